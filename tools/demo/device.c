@@ -1,0 +1,39 @@
+#include "device.h"
+
+#include <sys/param.h>
+
+/* Each cube core does 16 x 16 x 16 multiply-adds a cycle. */
+#define CUBE_FLOPS_PER_US (INT64_C(2) * 16 * 16 * 16 * CUBE_CORES * CLOCK_MHZ)
+
+enum { MEMORY_BYTES_PER_US = 1400000 };
+
+const CoreTraits device_cores[] = {
+    [CUBE] = {"AI_CORE", "AI_CORE", CUBE_CORES, 0, 9000, MEMORY_BYTES_PER_US, 84},
+    [VECTOR] = {"AI_VECTOR_CORE", "AI_CORE", 0, VECTOR_CORES, 2500, MEMORY_BYTES_PER_US, 88},
+    [MIXED] = {"MIX_AIC", "MIX_AIC", CUBE_CORES, VECTOR_CORES, 20000, MEMORY_BYTES_PER_US, 38},
+    [AI_CPU] = {"AI_CPU", "AI_CPU", 0, 0, 90000, 250, 100},
+    [COLLECTIVE] = {"COMMUNICATION", NULL, 0, 0, 40000, 50000, 100},
+    [COPY] = {NULL, "PCIE_DMA_SQE", 0, 0, 12000, 20000, 100},
+};
+
+static int64_t total_bytes(const Tensor tensors[MAX_TENSORS]) {
+    int64_t bytes = 0;
+    for (size_t i = 0; i < tensor_count(tensors); i++)
+        bytes += tensor_elements(&tensors[i]) * tensors[i].type->bytes;
+    return bytes;
+}
+
+Cost device_cost(const Operator *row, int rank_count) {
+    const CoreTraits *core = &device_cores[row->core];
+    int64_t read_bytes = row->read_bytes ? row->read_bytes : total_bytes(row->inputs);
+    if (row->core == COLLECTIVE) /* a ring passes every other rank's share twice */
+        read_bytes = read_bytes * 2 * (rank_count - 1) / rank_count;
+    Cost cost = {
+        .cube_ns = row->flops * 1000 / CUBE_FLOPS_PER_US,
+        .load_ns = read_bytes * 1000 / core->bytes_per_us,
+        .store_ns = total_bytes(row->outputs) * 1000 / core->bytes_per_us,
+    };
+    int64_t busy_ns = MAX(cost.cube_ns, cost.load_ns + cost.store_ns);
+    cost.duration_ns = core->startup_ns + busy_ns * 100 / core->busy_percent;
+    return cost;
+}

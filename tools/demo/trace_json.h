@@ -1,0 +1,22 @@
+/* Writes trace_view.json as torch_npu does: one bare array on one line, with the M events last. */
+#ifndef DEMO_TRACE_JSON_H
+#define DEMO_TRACE_JSON_H
+
+#include "output.h"
+#include "schedule.h"
+
+#define TRACE_FILE_NAME "trace_view.json"
+
+typedef struct {
+    Output output;
+    const char *source_folder; /* absolute; borrowed until trace_json_close */
+    int64_t os_pid;
+    int device;
+    const char *separator; /* goes before the next event */
+} TraceJson;
+
+void trace_json_open(TraceJson *trace, const char *folder, const char *source_folder, int rank, int device);
+void trace_json_write_step(TraceJson *trace, const Step *step);
+void trace_json_close(TraceJson *trace);
+
+#endif
