@@ -1,0 +1,42 @@
+/* Allocation for bookkeeping: small objects whose failure ends the program with a message.
+ * Anything that grows with the input comes from budget.h instead. */
+#ifndef OPSCOPE_BASE_MEM_H
+#define OPSCOPE_BASE_MEM_H
+
+#include <stdarg.h>
+#include <stddef.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+#define NEVER_NULL __attribute__((returns_nonnull))
+
+/* Appends to an array that starts as NULL with a count of 0. */
+#define ARRAY_APPEND(items, count, ...)                          \
+    do {                                                         \
+        (items) = mem_extend((items), (count), sizeof *(items)); \
+        (items)[count] = __VA_ARGS__;                            \
+        (count)++;                                               \
+    } while (0)
+
+/* `hook` runs before the last message, to give the terminal back. */
+void mem_on_exhausted(void (*hook)(void));
+_Noreturn void mem_exhausted(void);
+
+/* Zeroed. */
+NEVER_NULL void *mem_alloc(size_t count, size_t size);
+NEVER_NULL void *mem_resize(void *items, size_t count, size_t size);
+/* Makes room for one item more than `count`. */
+NEVER_NULL void *mem_extend(void *items, size_t count, size_t size);
+NEVER_NULL void *mem_copy(const void *items, size_t count, size_t size);
+
+/* NULL stays NULL. */
+char *mem_text(const char *text);
+NEVER_NULL char *mem_text_part(const char *text, size_t length);
+NEVER_NULL PRINTF_LIKE(1, 2) char *mem_format(const char *format, ...);
+NEVER_NULL PRINTF_LIKE(1, 0) char *mem_vformat(const char *format, va_list args);
+/* Frees `*slot` and stores `text`, which it then owns. */
+void mem_replace(char **slot, char *text);
+
+#endif

@@ -1,0 +1,24 @@
+/* PCRE2 patterns. A Pattern keeps its last match, so it belongs to one thread at a time. */
+#ifndef OPSCOPE_BASE_PATTERN_H
+#define OPSCOPE_BASE_PATTERN_H
+
+#include "opscope/base/job.h"
+#include "opscope/base/text.h"
+
+typedef struct Pattern Pattern;
+
+enum {
+    PATTERN_WHOLE = 1, /* must match the whole text */
+    PATTERN_ANY_CASE = 2,
+    PATTERN_SMART_CASE = 4, /* ignores case unless the pattern has a capital */
+};
+
+/* A fault fails the job as `kind`, and points at its place in `source`. */
+Pattern *pattern_new(const char *source, unsigned flags, ErrorKind kind, Job *job);
+void pattern_free(Pattern *pattern);
+/* Past PCRE2's match limit it fails the job: check job_stopped after a run of matches. */
+bool pattern_match(Pattern *pattern, Slice text, Job *job);
+/* A named group of the last match; `bytes` is NULL when the group took no part. */
+Slice pattern_group(const Pattern *pattern, const char *name);
+
+#endif

@@ -1,0 +1,85 @@
+/* The catalogue maps a table's name to the function that opens it. Providers and analysers register
+ * into it from above; queries and screens only ask it. Once filled, it is safe to share. */
+#ifndef OPSCOPE_TABLE_CATALOG_H
+#define OPSCOPE_TABLE_CATALOG_H
+
+#include "opscope/table/table.h"
+
+typedef struct Catalog Catalog;
+
+typedef struct {
+    bool narrowed; /* false: every row, those outside any step too */
+    int64_t first, last;
+} StepRange;
+
+#define ALL_STEPS ((StepRange){0})
+#define ALL_PROFILES SIZE_MAX
+
+/* The part of the job that a query or view looks at. */
+typedef struct {
+    size_t profile; /* or ALL_PROFILES */
+    StepRange steps;
+} Scope;
+
+typedef struct TableKind TableKind;
+
+typedef struct {
+    Catalog *catalog;
+    const TableKind *kind;
+    void *context; /* as registered */
+    Scope scope;   /* one profile, unless the kind is TABLE_OF_JOB */
+} TableRequest;
+
+enum {
+    TABLE_OF_JOB = 1 << 0,      /* one for the whole job; opened anew each time */
+    TABLE_INTERNAL = 1 << 1,    /* for other tables' use; users never see it */
+    TABLE_TAKES_STEPS = 1 << 2, /* `open` narrows to the steps; otherwise its `step` column does */
+};
+
+struct TableKind {
+    const char *name;
+    const char *help;
+    unsigned flags;
+    Table *(*open)(const TableRequest *request, Job *job);
+    /* Where the profile's table comes from, or NULL when it has none. The caller frees it.
+     * Not for TABLE_OF_JOB. */
+    char *(*origin)(const TableRequest *request, Job *job);
+    const char *lead; /* space-separated columns that screens show first, or NULL */
+    const char
+        *sums_up; /* the table whose rows one of these stands for, by its COLUMN_KEY columns; or NULL */
+    /* A further filter for those rows, given a frame with the default columns. May be, or give, NULL. */
+    char *(*narrow)(const Frame *frame, size_t row);
+    const void *detail; /* for `open` and `origin` */
+};
+
+NEVER_NULL Catalog *catalog_new(void);
+void catalog_free(Catalog *catalog);
+/* `kinds` and `context` must outlive the catalogue. */
+void catalog_register(Catalog *catalog, const TableKind *kinds, size_t count, void *context);
+/* Profiles are numbered in the order added, and are added before any kind is registered. */
+void catalog_add_profile(Catalog *catalog, const char *name, int64_t rank);
+
+size_t catalog_profile_count(const Catalog *catalog);
+const char *catalog_profile_name(const Catalog *catalog, size_t profile);
+size_t catalog_kind_count(const Catalog *catalog);
+const TableKind *catalog_kind_at(const Catalog *catalog, size_t index);
+/* NULL when there is none. */
+const TableKind *catalog_kind(const Catalog *catalog, const char *name);
+/* As TableKind.origin. */
+char *catalog_origin(Catalog *catalog, const char *name, size_t profile, Job *job);
+bool catalog_offers(Catalog *catalog, const char *name, size_t profile, Job *job);
+
+/* One profile's own table, for analysers. The caller releases it. */
+Table *catalog_open_part(Catalog *catalog, const char *name, Scope scope, Job *job);
+/* Loads columns of that table. The frame needs frame_free whatever the outcome. */
+bool catalog_load(Catalog *catalog, const char *name, Scope scope, const char *columns, Frame *frame,
+                  Job *job);
+/* A table as users see it: the rows of each profile in scope, with `profile` and `rank`. */
+Table *catalog_open(Catalog *catalog, const char *name, Scope scope, Job *job);
+
+bool scope_equal(Scope a, Scope b);
+/* "7" or "7..9" */
+bool step_range_parse(const char *text, StepRange *steps, Job *job);
+NEVER_NULL char *step_range_text(StepRange steps);
+
+#endif

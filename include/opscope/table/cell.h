@@ -1,0 +1,19 @@
+/* A cell as text. */
+#ifndef OPSCOPE_TABLE_CELL_H
+#define OPSCOPE_TABLE_CELL_H
+
+#include "opscope/table/schema.h"
+
+typedef enum {
+    CELL_PLAIN,    /* for programs: every digit */
+    CELL_READABLE, /* the same with thousands separators, and shares to three decimals */
+    CELL_SCREEN,   /* also rounds COLUMN_COARSE columns */
+} CellStyle;
+
+/* NULL for a null cell. A number is written into `scratch`; text is the column's own, unescaped. */
+const char *cell_text(const ColumnSpec *spec, const Column *column, size_t row, CellStyle style,
+                      NumberText *scratch);
+/* A key of a number column. */
+NumberText cell_number(const ColumnSpec *spec, const Column *column, int64_t key, CellStyle style);
+
+#endif

@@ -1,0 +1,24 @@
+/* Tables made of other tables. Each loads from its parts only the columns asked of it. */
+#ifndef OPSCOPE_TABLE_COMPOSE_H
+#define OPSCOPE_TABLE_COMPOSE_H
+
+#include "opscope/table/table.h"
+
+/* Some rows of `table`. Takes over `rows`. */
+NEVER_NULL Table *table_subset(Table *table, Rows rows);
+
+/* One profile's table, within a union. */
+typedef struct {
+    Table *table;
+    const char *profile;
+    int64_t rank; /* or KEY_NULL */
+} UnionPart;
+
+/* The rows of each part in turn, with the columns of all and with `profile` and `rank`, which show by
+ * default if `several`. A part that cannot be read becomes a notice, as long as another can. */
+NEVER_NULL Table *table_union(const UnionPart *parts, size_t count, bool several);
+
+/* Whether the error of `part` concerns one profile only, so that work on the others can go on. */
+bool failure_is_local(const Job *part);
+
+#endif

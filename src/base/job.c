@@ -1,0 +1,97 @@
+#include "opscope/base/job.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "opscope/base/text.h"
+
+#define ERROR_ROW(identifier, name, status) {name, status},
+static const struct {
+    const char *name;
+    int exit_status;
+} ERRORS[] = {ERROR_KINDS(ERROR_ROW)};
+
+void job_init(Job *job, Notices *notices) {
+    *job = (Job){.notices = notices};
+}
+
+void job_init_part(Job *part, Job *parent) {
+    *part = (Job){.parent = parent, .notices = parent->notices};
+}
+
+void job_free(Job *job) {
+    mem_replace(&job->message, NULL);
+    mem_replace(&job->source, NULL);
+}
+
+void job_set_error(Job *job, ErrorKind kind, const char *format, ...) {
+    ErrorKind none = ERROR_NONE;
+    if (!atomic_compare_exchange_strong(&job->error, &none, kind))
+        return;
+    va_list args;
+    va_start(args, format);
+    job->message = mem_vformat(format, args);
+    va_end(args);
+}
+
+void job_point_at(Job *job, const char *source, size_t offset) {
+    mem_replace(&job->source, mem_text(source));
+    job->offset = offset;
+}
+
+bool job_pass_up(const Job *part) {
+    job_set_error(part->parent, part->error, "%s", part->message);
+    if (part->source)
+        job_point_at(part->parent, part->source, part->offset);
+    return false;
+}
+
+void job_to_notice(const Job *part, const char *file, const char *outcome) {
+    if (part->error == ERROR_CANCELLED)
+        return;
+    const char *reason = part->message;
+    if (text_starts_with(reason, file) && text_starts_with(reason + strlen(file), ": "))
+        reason += strlen(file) + strlen(": ");
+    notices_add(part->notices, (Notice){.severity = SEVERITY_WARNING, .file = file}, "%s: %s", outcome,
+                reason);
+}
+
+void job_cancel(Job *job) {
+    job_set_error(job, ERROR_CANCELLED, "cancelled");
+}
+
+bool job_stopped(Job *job) {
+    for (const Job *above = job->parent; above; above = above->parent)
+        if (above->error != ERROR_NONE)
+            job_cancel(job);
+    return job->error != ERROR_NONE;
+}
+
+bool job_lock(Job *job, pthread_mutex_t *mutex) {
+    const struct timespec pause = {.tv_nsec = 2000000};
+    while (pthread_mutex_trylock(mutex) != 0) {
+        if (job_stopped(job))
+            return false;
+        nanosleep(&pause, NULL);
+    }
+    return true;
+}
+
+void job_expect(Job *job, uint64_t bytes) {
+    for (; job; job = job->parent)
+        job->total += bytes;
+}
+
+void job_advance(Job *job, uint64_t bytes) {
+    for (; job; job = job->parent)
+        job->done += bytes;
+}
+
+const char *error_name(ErrorKind kind) {
+    return ERRORS[kind].name;
+}
+
+int error_exit_status(ErrorKind kind) {
+    return ERRORS[kind].exit_status;
+}

@@ -1,0 +1,96 @@
+#include "opscope/base/notices.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "opscope/base/text.h"
+
+struct Notices {
+    pthread_mutex_t lock;
+    Notice *items;
+    size_t count;
+    Strings texts; /* owns what the items point to */
+};
+
+Notices *notices_new(void) {
+    Notices *notices = mem_alloc(1, sizeof *notices);
+    pthread_mutex_init(&notices->lock, NULL);
+    return notices;
+}
+
+void notices_free(Notices *notices) {
+    if (!notices)
+        return;
+    pthread_mutex_destroy(&notices->lock);
+    strings_free(&notices->texts);
+    free(notices->items);
+    free(notices);
+}
+
+static bool is_known(const Notices *notices, const char *file, const char *message) {
+    for (size_t i = 0; i < notices->count; i++)
+        if (text_equal(notices->items[i].file, file) && text_equal(notices->items[i].message, message))
+            return true;
+    return false;
+}
+
+void notices_add(Notices *notices, Notice place, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    char *message = mem_vformat(format, args);
+    va_end(args);
+
+    pthread_mutex_lock(&notices->lock);
+    if (is_known(notices, place.file, message)) {
+        free(message);
+    } else {
+        char *file = mem_text(place.file);
+        strings_adopt(&notices->texts, file);
+        strings_adopt(&notices->texts, message);
+        place.file = file;
+        place.message = message;
+        place.count = MAX(place.count, 1);
+        ARRAY_APPEND(notices->items, notices->count, place);
+    }
+    pthread_mutex_unlock(&notices->lock);
+}
+
+size_t notices_count(Notices *notices, Severity least) {
+    size_t count = 0;
+    pthread_mutex_lock(&notices->lock);
+    for (size_t i = 0; i < notices->count; i++)
+        count += notices->items[i].severity <= least;
+    pthread_mutex_unlock(&notices->lock);
+    return count;
+}
+
+/* A total order, so that the list does not depend on which thread came first. */
+static int compare_notices(const void *left, const void *right) {
+    const Notice *a = left, *b = right;
+    if (a->severity != b->severity)
+        return a->severity < b->severity ? -1 : 1;
+    int by_file = strverscmp(a->file ? a->file : "", b->file ? b->file : "");
+    return by_file != 0 ? by_file : strcmp(a->message, b->message);
+}
+
+Notice *notices_list(Notices *notices, size_t *count) {
+    pthread_mutex_lock(&notices->lock);
+    *count = notices->count;
+    Notice *list = mem_copy(notices->items, *count, sizeof *list);
+    pthread_mutex_unlock(&notices->lock);
+    qsort(list, *count, sizeof *list, compare_notices);
+    return list;
+}
+
+const char *severity_name(Severity severity) {
+    static const char *const NAMES[] = {"error", "warning", "info"};
+    return NAMES[severity];
+}
+
+char *notice_position(const Notice *notice) {
+    if (notice->line > 0)
+        return mem_format("line %" PRIu64, notice->line);
+    return notice->byte > 0 ? mem_format("byte %" PRIu64, notice->byte - 1) : NULL;
+}

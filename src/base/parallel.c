@@ -1,0 +1,72 @@
+#include "opscope/base/parallel.h"
+
+#include <sched.h>
+
+/* Threads that may still be started, beside those that call parallel_run. */
+static atomic_size_t spare_threads;
+
+typedef struct {
+    size_t count;
+    ParallelWork work;
+    void *context;
+    Job *job;
+    atomic_size_t next;
+} Batch;
+
+typedef struct {
+    Batch *batch;
+    size_t index;
+    pthread_t thread;
+} Worker;
+
+size_t parallel_default_threads(void) {
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0)
+        return JOB_DEFAULT_THREADS;
+    return MIN((size_t)CPU_COUNT(&cores), (size_t)JOB_DEFAULT_THREADS);
+}
+
+void parallel_set_threads(size_t threads) {
+    spare_threads = MIN(threads, (size_t)JOB_MAX_THREADS) - 1;
+}
+
+static bool claim_thread(void) {
+    size_t spare = spare_threads;
+    while (spare > 0 && !atomic_compare_exchange_weak(&spare_threads, &spare, spare - 1))
+        continue;
+    return spare > 0;
+}
+
+/* False when nothing is left to do. */
+static bool run_one(Batch *batch, size_t worker) {
+    size_t item = batch->next++;
+    return item < batch->count && !job_stopped(batch->job) && batch->work(batch->context, item, worker);
+}
+
+static void *run_worker(void *argument) {
+    const Worker *worker = argument;
+    while (run_one(worker->batch, worker->index))
+        continue;
+    spare_threads++;
+    return NULL;
+}
+
+bool parallel_run(size_t count, ParallelWork work, void *context, Job *job) {
+    Batch batch = {.count = count, .work = work, .context = context, .job = job};
+    Worker workers[JOB_MAX_THREADS];
+    size_t started = 1;
+    do {
+        /* Asked before every item, to take over threads that other work has let go. */
+        while (started < JOB_MAX_THREADS && batch.next + started < count && claim_thread()) {
+            workers[started] = (Worker){.batch = &batch, .index = started};
+            if (pthread_create(&workers[started].thread, NULL, run_worker, &workers[started]) != 0) {
+                spare_threads++;
+                break;
+            }
+            started++;
+        }
+    } while (run_one(&batch, 0));
+    for (size_t i = 1; i < started; i++)
+        pthread_join(workers[i].thread, NULL);
+    return !job_stopped(job);
+}

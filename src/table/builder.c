@@ -1,0 +1,65 @@
+#include "opscope/table/builder.h"
+
+#include <stdlib.h>
+
+#include "opscope/base/budget.h"
+
+void builder_init(Builder *builder, Encoding encoding, Job *job) {
+    if (encoding.storage == STORE_TEXT)
+        encoding.dict = encoding.dict ? dict_hold(encoding.dict) : dict_new();
+    *builder = (Builder){.encoding = encoding, .job = job};
+}
+
+void builder_add_key(Builder *builder, int64_t key) {
+    if (builder->job->error == ERROR_NONE && BUDGET_RESERVE(builder->keys, builder->count + 1, builder->job))
+        builder->keys[builder->count++] = key;
+}
+
+void builder_add_text(Builder *builder, const char *text) {
+    builder_add_key(builder,
+                    text ? dict_intern(builder->encoding.dict, slice_of(text), builder->job) : KEY_NULL);
+}
+
+Column *builder_finish(Builder *builder) {
+    Column *column = NULL;
+    if (!job_stopped(builder->job))
+        column = column_from_keys(builder->encoding, builder->keys, builder->count, builder->job);
+    budget_free(builder->keys);
+    dict_release(builder->encoding.dict);
+    *builder = (Builder){0};
+    return column;
+}
+
+void sheet_init(Sheet *sheet, const ColumnSpec *specs, size_t width, Job *job) {
+    *sheet = (Sheet){.specs = specs, .width = width, .builders = mem_alloc(width, sizeof *sheet->builders)};
+    for (size_t i = 0; i < width; i++)
+        builder_init(&sheet->builders[i], unit_encoding(specs[i].unit), job);
+}
+
+static Builder *next_builder(Sheet *sheet) {
+    return &sheet->builders[sheet->next++ % sheet->width];
+}
+
+void sheet_key(Sheet *sheet, int64_t key) {
+    builder_add_key(next_builder(sheet), key);
+}
+
+void sheet_text(Sheet *sheet, const char *text) {
+    builder_add_text(next_builder(sheet), text);
+}
+
+Table *sheet_finish(Sheet *sheet, const char *noun) {
+    Column **columns = mem_alloc(sheet->width, sizeof *columns);
+    bool complete = true;
+    for (size_t i = 0; i < sheet->width; i++)
+        complete &= (columns[i] = builder_finish(&sheet->builders[i])) != NULL;
+    Schema schema = {0};
+    schema_add_all(&schema, sheet->specs, sheet->width);
+    Table *table = table_from_columns(schema, noun, columns);
+    free(columns);
+    free(sheet->builders);
+    if (complete)
+        return table;
+    table_release(table);
+    return NULL;
+}

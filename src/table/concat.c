@@ -1,0 +1,148 @@
+#include "opscope/table/concat.h"
+
+#include <stdlib.h>
+
+#include "opscope/base/budget.h"
+
+/* Entries of a code map. Larger ones are the new code plus FIRST_CODE. */
+enum { NOT_SEEN, BECOMES_NULL, FIRST_CODE };
+
+typedef struct {
+    const Dict *dict;
+    uint32_t *codes;
+} CodeMap;
+
+typedef struct {
+    Encoding encoding;
+    const TextMap *text_map;
+    CodeMap *code_maps; /* one per dictionary; parts often share theirs */
+    size_t code_map_count;
+    Buffer scratch;
+    Job *job;
+} Joiner;
+
+static bool rescale_fits(const Column *part, int decimals) {
+    int64_t bound = NUMBER_LIMIT / POWERS_OF_TEN[decimals - part->encoding.decimals];
+    return part->encoding.decimals == decimals || (part->range.min > -bound && part->range.max < bound);
+}
+
+static Encoding common_encoding(Column *const *parts, size_t count) {
+    Encoding common = {STORE_FIXED, 0, NULL};
+    bool any_value = false;
+    for (size_t i = 0; i < count; i++)
+        any_value |= !column_is_all_null(parts[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (any_value && column_is_all_null(parts[i]))
+            continue;
+        common.storage = MAX(common.storage, parts[i]->encoding.storage);
+        common.decimals = MAX(common.decimals, parts[i]->encoding.decimals);
+    }
+    for (size_t i = 0; i < count && common.storage == STORE_FIXED; i++)
+        if (!column_is_all_null(parts[i]) && !rescale_fits(parts[i], common.decimals))
+            common.storage = STORE_REAL;
+    return common;
+}
+
+static uint32_t *code_map_for(Joiner *joiner, const Dict *dict) {
+    for (size_t i = joiner->code_map_count; i-- > 0;)
+        if (joiner->code_maps[i].dict == dict)
+            return joiner->code_maps[i].codes;
+    uint32_t *codes = budget_zeroed(dict_size(dict), sizeof *codes, joiner->job);
+    ARRAY_APPEND(joiner->code_maps, joiner->code_map_count, (CodeMap){dict, codes});
+    return codes;
+}
+
+static uint32_t map_text(Joiner *joiner, Slice text) {
+    if (joiner->text_map) {
+        buffer_truncate(&joiner->scratch, 0);
+        if (!joiner->text_map->rewrite(joiner->text_map->context, text, &joiner->scratch))
+            return BECOMES_NULL;
+        text = (Slice){buffer_text(&joiner->scratch), joiner->scratch.length};
+    }
+    /* A failed dict_intern gives -1, and so BECOMES_NULL; the job keeps the error. */
+    return (uint32_t)(dict_intern(joiner->encoding.dict, text, joiner->job) + FIRST_CODE);
+}
+
+static void convert_to_text(Joiner *joiner, const Column *part, int64_t *keys, size_t count) {
+    uint32_t *codes = column_is_text(part) ? code_map_for(joiner, part->encoding.dict) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t entry = BECOMES_NULL;
+        if (keys[i] != KEY_NULL && codes) {
+            if (codes[keys[i]] == NOT_SEEN)
+                codes[keys[i]] = map_text(joiner, dict_text(part->encoding.dict, keys[i]));
+            entry = codes[keys[i]];
+        } else if (keys[i] != KEY_NULL && !column_is_text(part)) {
+            entry = map_text(joiner, slice_of(column_number_text(part, keys[i]).text));
+        }
+        keys[i] = entry == BECOMES_NULL ? KEY_NULL : (int64_t)entry - FIRST_CODE;
+    }
+}
+
+static void convert(Joiner *joiner, const Column *part, int64_t *keys, size_t count) {
+    Encoding to = joiner->encoding;
+    if (column_is_all_null(part))
+        return;
+    if (to.storage == STORE_TEXT) {
+        convert_to_text(joiner, part, keys, count);
+    } else if (to.storage != part->encoding.storage) {
+        for (size_t i = 0; i < count; i++)
+            keys[i] = keys[i] == KEY_NULL ? KEY_NULL : key_from_real(column_value(part, keys[i]));
+    } else if (to.storage == STORE_FIXED && to.decimals != part->encoding.decimals) {
+        int64_t factor = POWERS_OF_TEN[to.decimals - part->encoding.decimals];
+        for (size_t i = 0; i < count; i++)
+            keys[i] = keys[i] == KEY_NULL ? KEY_NULL : keys[i] * factor;
+    }
+}
+
+static void widen_by_part(Joiner *joiner, const Column *part, KeyRange *range) {
+    int64_t keys[BLOCK_ROWS];
+    if (joiner->encoding.storage == STORE_TEXT) {
+        for (size_t first = 0; first < part->rows; first += BLOCK_ROWS) {
+            size_t count = column_read(part, NULL, first, keys);
+            convert(joiner, part, keys, count);
+            key_range_widen(range, keys, count);
+        }
+        return;
+    }
+    /* Numbers keep their order, so the ends are enough. */
+    keys[0] = part->range.min;
+    keys[1] = part->range.max;
+    convert(joiner, part, keys, 2);
+    key_range_widen(range, keys, column_is_all_null(part) ? 0 : 2);
+    range->has_nulls |= part->range.has_nulls;
+}
+
+static Column *join(Joiner *joiner, Column *const *parts, size_t count) {
+    KeyRange range = KEY_RANGE_EMPTY;
+    size_t rows = 0;
+    for (size_t i = 0; i < count && !job_stopped(joiner->job); i++) {
+        widen_by_part(joiner, parts[i], &range);
+        rows += parts[i]->rows;
+    }
+    Column *joined = job_stopped(joiner->job) ? NULL : column_new(joiner->encoding, range, rows, joiner->job);
+    int64_t keys[BLOCK_ROWS];
+    for (size_t i = 0, written = 0; joined && joined->width > 0 && i < count; i++) {
+        for (size_t first = 0; first < parts[i]->rows; first += BLOCK_ROWS) {
+            size_t block = column_read(parts[i], NULL, first, keys);
+            convert(joiner, parts[i], keys, block);
+            column_write(joined, written, keys, block);
+            written += block;
+        }
+    }
+    return joined;
+}
+
+Column *column_concat(Column *const *parts, size_t count, const TextMap *map, Job *job) {
+    Joiner joiner = {.encoding = common_encoding(parts, count), .text_map = map, .job = job};
+    bool is_text = joiner.encoding.storage == STORE_TEXT;
+    if (count == 1 && !(map && is_text))
+        return column_hold(parts[0]);
+    joiner.encoding.dict = is_text ? dict_new() : NULL;
+    Column *joined = join(&joiner, parts, count);
+    for (size_t i = 0; i < joiner.code_map_count; i++)
+        budget_free(joiner.code_maps[i].codes);
+    free(joiner.code_maps);
+    buffer_free(&joiner.scratch);
+    dict_release(joiner.encoding.dict);
+    return joined;
+}

@@ -1,0 +1,163 @@
+#include "opscope/table/dict.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "opscope/base/budget.h"
+
+enum { FIRST_SLOTS = 64 };
+
+typedef struct {
+    uint32_t hash;
+    uint32_t code_after; /* code + 1; 0 in an empty slot */
+} Slot;
+
+struct Dict {
+    atomic_uint holders;
+    size_t size;
+    char *bytes;     /* the texts, each with a NUL after it */
+    size_t *offsets; /* size + 1 of them */
+    Slot *slots;     /* open addressing, at most half full */
+    size_t slot_count;
+    uint32_t *_Atomic ranks;
+};
+
+Dict *dict_new(void) {
+    Dict *dict = mem_alloc(1, sizeof *dict);
+    dict->holders = 1;
+    return dict;
+}
+
+Dict *dict_hold(Dict *dict) {
+    if (dict)
+        dict->holders++;
+    return dict;
+}
+
+void dict_release(Dict *dict) {
+    if (!dict || --dict->holders > 0)
+        return;
+    budget_free(dict->bytes);
+    budget_free(dict->offsets);
+    budget_free(dict->slots);
+    budget_free(dict->ranks);
+    free(dict);
+}
+
+static uint64_t load(const char *bytes, size_t size) {
+    uint64_t word = 0;
+    memcpy(&word, bytes, size);
+    return word;
+}
+
+static uint64_t mix(uint64_t a, uint64_t b) {
+    __extension__ unsigned __int128 product = a ^ 0x9E3779B97F4A7C15;
+    product *= b ^ 0xD6E8FEB86659FD93;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* Sixteen bytes to a multiplication. The last words overlap those before them instead of being padded. */
+static uint32_t hash_of(Slice text) {
+    const char *at = text.bytes, *end = at + text.length;
+    uint64_t state = text.length, first = 0, last = 0;
+    if (text.length > 16) {
+        for (; end - at > 16; at += 16)
+            state = mix(load(at, 8), load(at + 8, 8) ^ state);
+        at = end - 16;
+    }
+    if (text.length >= 8) {
+        first = load(at, 8);
+        last = load(end - 8, 8);
+    } else if (text.length >= 4) {
+        first = load(at, 4) << 32;
+        last = load(end - 4, 4) << 32;
+    } else if (text.length > 0) {
+        first = load(at, 1) << 16 | load(at + text.length / 2, 1) << 8 | load(end - 1, 1);
+    }
+    return (uint32_t)((mix(first, last ^ state) * 0x9E3779B97F4A7C15) >> 32);
+}
+
+size_t dict_size(const Dict *dict) {
+    return dict->size;
+}
+
+Slice dict_text(const Dict *dict, int64_t code) {
+    return (Slice){dict->bytes + dict->offsets[code], dict->offsets[code + 1] - dict->offsets[code] - 1};
+}
+
+/* The slot that holds the text, or the empty one where it belongs. */
+static Slot *slot_for(const Dict *dict, Slice text, uint32_t hash) {
+    for (size_t at = hash;; at++) {
+        Slot *slot = &dict->slots[at & (dict->slot_count - 1)];
+        if (slot->code_after == 0)
+            return slot;
+        if (slot->hash != hash)
+            continue;
+        Slice held = dict_text(dict, slot->code_after - 1);
+        if (held.length == text.length && memcmp(held.bytes, text.bytes, text.length) == 0)
+            return slot;
+    }
+}
+
+static bool grow_slots(Dict *dict, Job *job) {
+    size_t count = MAX(dict->slot_count * 2, (size_t)FIRST_SLOTS);
+    Slot *slots = budget_zeroed(count, sizeof *slots, job);
+    if (!slots)
+        return false;
+    for (size_t i = 0; i < dict->slot_count; i++) {
+        if (dict->slots[i].code_after == 0)
+            continue;
+        size_t at = dict->slots[i].hash & (count - 1);
+        while (slots[at].code_after != 0)
+            at = (at + 1) & (count - 1);
+        slots[at] = dict->slots[i];
+    }
+    budget_free(dict->slots);
+    dict->slots = slots;
+    dict->slot_count = count;
+    return true;
+}
+
+int64_t dict_intern(Dict *dict, Slice text, Job *job) {
+    if (dict->size * 2 >= dict->slot_count && !grow_slots(dict, job))
+        return -1;
+    uint32_t hash = hash_of(text);
+    Slot *slot = slot_for(dict, text, hash);
+    if (slot->code_after == 0) {
+        size_t start = dict->size > 0 ? dict->offsets[dict->size] : 0, end = start + text.length + 1;
+        if (!BUDGET_RESERVE(dict->bytes, end, job) || !BUDGET_RESERVE(dict->offsets, dict->size + 2, job))
+            return -1;
+        memcpy(dict->bytes + start, text.bytes, text.length);
+        dict->bytes[end - 1] = '\0';
+        dict->offsets[dict->size++] = start;
+        dict->offsets[dict->size] = end;
+        *slot = (Slot){hash, (uint32_t)dict->size};
+    }
+    return (int64_t)slot->code_after - 1;
+}
+
+int64_t dict_find(const Dict *dict, Slice text) {
+    return dict->size > 0 ? (int64_t)slot_for(dict, text, hash_of(text))->code_after - 1 : -1;
+}
+
+static int compare_codes(const void *a, const void *b, void *dict) {
+    return strcmp(dict_text(dict, *(const uint32_t *)a).bytes, dict_text(dict, *(const uint32_t *)b).bytes);
+}
+
+const uint32_t *dict_ranks(Dict *dict, Job *job) {
+    if (dict->ranks)
+        return dict->ranks;
+    uint32_t *order = budget_alloc(dict->size, sizeof *order, job);
+    uint32_t *ranks = order ? budget_alloc(dict->size, sizeof *ranks, job) : NULL, *none = NULL;
+    if (ranks) {
+        for (uint32_t code = 0; code < dict->size; code++)
+            order[code] = code;
+        qsort_r(order, dict->size, sizeof *order, compare_codes, dict);
+        for (uint32_t rank = 0; rank < dict->size; rank++)
+            ranks[order[rank]] = rank;
+        if (!atomic_compare_exchange_strong(&dict->ranks, &none, ranks))
+            budget_free(ranks);
+    }
+    budget_free(order);
+    return dict->ranks;
+}
