@@ -1,0 +1,30 @@
+/* One value for each group of a partition. Null cells take no part; a group of nulls gives null. */
+#ifndef OPSCOPE_QUERY_AGGREGATE_H
+#define OPSCOPE_QUERY_AGGREGATE_H
+
+#include "opscope/query/partition.h"
+
+typedef enum {
+    AGGREGATE_COUNT, /* of rows, null or not */
+    AGGREGATE_SUM,
+    AGGREGATE_SHARE, /* of the sum over all groups, in percent */
+    AGGREGATE_MEAN,
+    AGGREGATE_MIN,
+    AGGREGATE_P50, /* the value at position (n - 1) x p, without interpolation */
+    AGGREGATE_P99,
+    AGGREGATE_MAX,
+    AGGREGATE_WEIGHTED_MEAN,
+} Aggregate;
+
+typedef struct {
+    const Rows *rows;
+    const Partition *partition;
+    const Column *values;  /* STORE_FIXED, except for sums and weighted means */
+    const Column *weights; /* for the weighted mean; NULL weighs all rows the same */
+} AggregateInput;
+
+Column *aggregate(Aggregate kind, const AggregateInput *input, Job *job);
+/* The sum of a STORE_FIXED column over the rows, or KEY_NULL when no cell has a value. */
+bool aggregate_total(const Column *column, const Rows *rows, int64_t *total, Job *job);
+
+#endif

@@ -1,0 +1,41 @@
+/* What commands and screens both ask of a table: filter, group, filter the groups, sort, page. */
+#ifndef OPSCOPE_QUERY_QUERY_H
+#define OPSCOPE_QUERY_QUERY_H
+
+#include "opscope/table/table.h"
+
+/* Columns are named as users type them. A zeroed Query gives the whole table in source order. */
+typedef struct {
+    Strings where;
+    Strings group;
+    Strings having;
+    char *sort;
+    bool ascending;
+    bool paged;
+    size_t limit, page;
+    Strings columns;   /* none: all but those on request */
+    const char *lead;  /* static: space-separated columns that come first when none are chosen */
+    size_t load_first; /* load only so many of the shown columns; 0 for all */
+} Query;
+
+Query query_copy(const Query *query);
+void query_free(Query *query);
+/* Reads COLUMN, COLUMN:asc or COLUMN:desc. */
+bool query_set_sort(Query *query, const char *text, Job *job);
+
+typedef struct {
+    Frame frame;
+    Rows rows;   /* of the frame, in order, after paging */
+    size_t size; /* the rows that passed the filters, before paging */
+    size_t *shown;
+    size_t shown_count;
+    ptrdiff_t sorted_by; /* a column, or -1 */
+} Result;
+
+/* `result` needs result_free whatever the outcome. */
+bool query_run(Table *table, const Query *query, Result *result, Job *job);
+/* Sets the shown columns from the query, without loading them. */
+bool result_choose_columns(Result *result, const Query *query, Job *job);
+void result_free(Result *result);
+
+#endif

@@ -1,0 +1,12 @@
+/* Stable in both directions: ties keep their order. Null is the smallest value; text is in byte order. */
+#ifndef OPSCOPE_QUERY_SORT_H
+#define OPSCOPE_QUERY_SORT_H
+
+#include "opscope/table/column.h"
+
+bool sort_rows(Rows *rows, const Column *column, bool descending, Job *job);
+
+/* The element that sorting would put at `position`. It reorders `keys`. */
+int64_t select_nth(int64_t *keys, size_t count, size_t position);
+
+#endif

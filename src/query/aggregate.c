@@ -1,0 +1,165 @@
+#include "opscope/query/aggregate.h"
+
+#include "opscope/base/budget.h"
+#include "opscope/query/sort.h"
+#include "opscope/table/schema.h"
+
+typedef struct {
+    Wide sum;
+    int64_t min, max;
+    size_t count; /* of the cells that are not null */
+} Tally;
+
+static bool sum_to_key(Wide sum, int64_t *key, Job *job) {
+    *key = (int64_t)sum;
+    return (sum < NUMBER_LIMIT && sum > -NUMBER_LIMIT) ||
+           job_fail(job, ERROR_LIMIT, "a sum is over the limit of 62 bits: some values cannot be right");
+}
+
+bool aggregate_total(const Column *column, const Rows *rows, int64_t *total, Job *job) {
+    int64_t keys[BLOCK_ROWS];
+    Wide sum = 0;
+    bool any = false;
+    for (size_t first = 0; first < rows->count; first += BLOCK_ROWS) {
+        size_t count = column_read(column, rows, first, keys);
+        for (size_t i = 0; i < count; i++) {
+            sum += keys[i] == KEY_NULL ? 0 : keys[i];
+            any |= keys[i] != KEY_NULL;
+        }
+    }
+    *total = KEY_NULL;
+    return !any || sum_to_key(sum, total, job);
+}
+
+static Tally *tally_groups(const AggregateInput *input, Job *job) {
+    size_t groups = input->partition->firsts.count;
+    Tally *tallies = budget_alloc(groups, sizeof *tallies, job);
+    for (size_t group = 0; tallies && group < groups; group++)
+        tallies[group] = (Tally){.min = INT64_MAX, .max = INT64_MIN};
+    int64_t keys[BLOCK_ROWS];
+    for (size_t first = 0; tallies && first < input->rows->count; first += BLOCK_ROWS) {
+        size_t count = column_read(input->values, input->rows, first, keys);
+        for (size_t i = 0; i < count; i++) {
+            Tally *tally = &tallies[input->partition->group_of[first + i]];
+            if (keys[i] != KEY_NULL)
+                *tally = (Tally){tally->sum + keys[i], MIN(tally->min, keys[i]), MAX(tally->max, keys[i]),
+                                 tally->count + 1};
+        }
+    }
+    return tallies;
+}
+
+static bool find_percentiles(const AggregateInput *input, double fraction, const Tally *tallies, int64_t *out,
+                             Job *job) {
+    size_t groups = input->partition->firsts.count, total = 0;
+    int64_t *values = budget_alloc(input->rows->count, sizeof *values, job), keys[BLOCK_ROWS];
+    if (!values)
+        return false;
+    /* `out` first serves as each group's write position in `values`. */
+    for (size_t group = 0; group < groups; total += tallies[group++].count)
+        out[group] = (int64_t)total;
+    for (size_t first = 0; first < input->rows->count; first += BLOCK_ROWS) {
+        size_t count = column_read(input->values, input->rows, first, keys);
+        for (size_t i = 0; i < count; i++)
+            if (keys[i] != KEY_NULL)
+                values[out[input->partition->group_of[first + i]]++] = keys[i];
+    }
+    for (size_t group = 0; group < groups; group++) {
+        size_t count = tallies[group].count;
+        out[group] = count == 0 ? KEY_NULL
+                                : select_nth(values + out[group] - count, count,
+                                             (size_t)((double)(count - 1) * fraction));
+    }
+    budget_free(values);
+    return true;
+}
+
+static bool from_tallies(Aggregate kind, const Tally *tallies, size_t groups, int64_t *out, Job *job) {
+    Wide whole = 0, percent = (Wide)100 * POWERS_OF_TEN[unit_encoding(UNIT_PERCENT).decimals];
+    for (size_t group = 0; group < groups; group++)
+        whole += tallies[group].sum;
+    for (size_t group = 0; group < groups; group++) {
+        const Tally *tally = &tallies[group];
+        if (tally->count == 0 || (kind == AGGREGATE_SHARE && whole == 0))
+            out[group] = KEY_NULL;
+        else if (kind == AGGREGATE_MIN || kind == AGGREGATE_MAX)
+            out[group] = kind == AGGREGATE_MIN ? tally->min : tally->max;
+        else if (kind == AGGREGATE_MEAN)
+            out[group] = number_divide(tally->sum, (Wide)tally->count);
+        else if (!sum_to_key(tally->sum, &out[group], job))
+            return false;
+        else if (kind == AGGREGATE_SHARE)
+            out[group] = number_divide(tally->sum * percent, whole);
+    }
+    return true;
+}
+
+static bool aggregate_exactly(Aggregate kind, const AggregateInput *input, int64_t *out, Job *job) {
+    Tally *tallies = tally_groups(input, job);
+    bool done =
+        tallies && (kind == AGGREGATE_P50 || kind == AGGREGATE_P99
+                        ? find_percentiles(input, kind == AGGREGATE_P50 ? 0.5 : 0.99, tallies, out, job)
+                        : from_tallies(kind, tallies, input->partition->firsts.count, out, job));
+    budget_free(tallies);
+    return done;
+}
+
+typedef struct {
+    double sum, weight;
+} Moment;
+
+/* Sums of doubles, and weighted means. Results are rounded to the decimals of a measure where they fit. */
+static bool aggregate_roughly(Aggregate kind, const AggregateInput *input, int64_t *out, Encoding *encoding,
+                              Job *job) {
+    size_t groups = input->partition->firsts.count;
+    Moment *moments = budget_zeroed(groups, sizeof *moments, job);
+    if (!moments)
+        return false;
+    for (size_t position = 0; position < input->rows->count; position++) {
+        size_t row = rows_at(input->rows, position);
+        int64_t key = column_key(input->values, row);
+        int64_t weight = kind == AGGREGATE_SUM || !input->weights ? 1 : column_key(input->weights, row);
+        Moment *moment = &moments[input->partition->group_of[position]];
+        if (key != KEY_NULL && weight > 0)
+            *moment = (Moment){moment->sum + column_value(input->values, key) * (double)weight,
+                               moment->weight + (double)weight};
+    }
+    *encoding = unit_encoding(UNIT_MEASURE);
+    double scale = (double)POWERS_OF_TEN[encoding->decimals], bound = (double)NUMBER_LIMIT / scale;
+    for (size_t group = 0; group < groups; group++) {
+        moments[group].sum /= kind == AGGREGATE_SUM || moments[group].weight == 0 ? 1 : moments[group].weight;
+        if (!(moments[group].sum < bound && moments[group].sum > -bound))
+            *encoding = (Encoding){STORE_REAL, 0, NULL};
+    }
+    for (size_t group = 0; group < groups; group++) {
+        double value = moments[group].sum;
+        out[group] = moments[group].weight == 0        ? KEY_NULL
+                     : encoding->storage == STORE_REAL ? key_from_real(value)
+                                                       : (int64_t)(value * scale + (value < 0 ? -0.5 : 0.5));
+    }
+    budget_free(moments);
+    return true;
+}
+
+Column *aggregate(Aggregate kind, const AggregateInput *input, Job *job) {
+    size_t groups = input->partition->firsts.count;
+    if (kind != AGGREGATE_COUNT && column_is_text(input->values))
+        return column_constant(unit_encoding(UNIT_MEASURE), KEY_NULL, groups, job);
+    int64_t *out = budget_zeroed(groups, sizeof *out, job);
+    if (!out)
+        return NULL;
+    Encoding encoding = unit_encoding(UNIT_COUNT);
+    bool done = true;
+    if (kind == AGGREGATE_COUNT) {
+        for (size_t position = 0; position < input->rows->count; position++)
+            out[input->partition->group_of[position]]++;
+    } else if (kind == AGGREGATE_WEIGHTED_MEAN || input->values->encoding.storage == STORE_REAL) {
+        done = aggregate_roughly(kind, input, out, &encoding, job);
+    } else {
+        encoding = kind == AGGREGATE_SHARE ? unit_encoding(UNIT_PERCENT) : input->values->encoding;
+        done = aggregate_exactly(kind, input, out, job);
+    }
+    Column *column = done ? column_from_keys(encoding, out, groups, job) : NULL;
+    budget_free(out);
+    return column;
+}

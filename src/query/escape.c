@@ -1,0 +1,72 @@
+/* Keeps text inert in each output format. */
+#include <ctype.h>
+#include <string.h>
+
+#include "opscope/query/output.h"
+
+static void add_csv(Buffer *out, const char *text) {
+    bool quoted = !*text || strpbrk(text, ",;\"\r\n\t");
+    buffer_add(out, quoted ? "\"" : "");
+    /* A spreadsheet would run it as a formula. */
+    if (*text && strchr("=+-@\t\r", *text))
+        buffer_add_char(out, '\'');
+    for (Slice rest = slice_of(text); rest.length > 0;) {
+        const char *at = rest.bytes;
+        int32_t code = text_next(&rest);
+        if (code == '"')
+            buffer_add(out, "\"\"");
+        else if (text_is_control(code) && code != '\n' && code != '\r' && code != '\t')
+            buffer_add(out, TEXT_REPLACEMENT);
+        else
+            buffer_add_bytes(out, at, (size_t)(rest.bytes - at));
+    }
+    buffer_add(out, quoted ? "\"" : "");
+}
+
+static void add_json(Buffer *out, const char *text) {
+    buffer_add_char(out, '"');
+    for (Slice rest = slice_of(text); rest.length > 0;) {
+        const char *at = rest.bytes;
+        int32_t code = text_next(&rest);
+        if (code == '"' || code == '\\' || code == '\n')
+            buffer_add_bytes(out, (char[]){'\\', code == '\n' ? 'n' : *at}, 2);
+        else if (text_is_control(code))
+            buffer_format(out, "\\u%04x", code == TEXT_INVALID ? 0xFFFD : (unsigned)code);
+        else
+            buffer_add_bytes(out, at, (size_t)(rest.bytes - at));
+    }
+    buffer_add_char(out, '"');
+}
+
+/* Underscores inside a word, as in most kernel names, start no emphasis and stay readable. */
+static bool is_inside_word(const char *text, const char *at) {
+    const char *before = at, *after = at + strspn(at, "_");
+    while (before > text && before[-1] == '_')
+        before--;
+    return before > text && isalnum((unsigned char)before[-1]) && isalnum((unsigned char)*after);
+}
+
+static void add_markdown(Buffer *out, const char *raw) {
+    Buffer printable = {0};
+    text_add_printable(&printable, raw, false);
+    const char *text = buffer_text(&printable);
+    for (const char *at = text; *at; at++) {
+        bool starts_link =
+            text_starts_with(at, "://") || (*at == '.' && at - text >= 3 && text_starts_with(at - 3, "www"));
+        if (strchr("\\`*[]<>|&~#!$@", *at) || starts_link || (*at == '_' && !is_inside_word(text, at)))
+            buffer_add_char(out, '\\');
+        buffer_add_char(out, *at);
+    }
+    buffer_free(&printable);
+}
+
+void output_add_text(Buffer *out, const char *text, Format format) {
+    if (format == FORMAT_CSV)
+        add_csv(out, text);
+    else if (format == FORMAT_JSON)
+        add_json(out, text);
+    else if (format == FORMAT_MARKDOWN)
+        add_markdown(out, text);
+    else
+        text_add_printable(out, text, false);
+}

@@ -1,0 +1,160 @@
+#include "opscope/query/output.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "opscope/table/cell.h"
+
+enum { HEADER_ROW = -1, MAX_PADDED_WIDTH = 80 };
+
+typedef struct {
+    const char *name, *other_name, *extension;
+    const char *row_start, *separator, *row_end, *null;
+    bool for_people; /* aligned, with units in the header and thousands separators */
+} Layout;
+
+static const Layout LAYOUTS[FORMAT_COUNT] = {
+    [FORMAT_TABLE] = {"table", "text", ".txt", "", "  ", "\n", "-", true},
+    [FORMAT_CSV] = {"csv", NULL, ".csv", "", ",", "\n", "", false},
+    [FORMAT_JSON] = {"json", NULL, ".json", "[", ", ", "]", "null", false},
+    [FORMAT_MARKDOWN] = {"markdown", "md", ".md", "| ", " | ", " |\n", "-", true},
+};
+
+const char *format_name(Format format) {
+    return LAYOUTS[format].name;
+}
+
+bool format_parse(const char *name, Format *format, Job *job) {
+    for (Format candidate = 0; candidate < FORMAT_COUNT; candidate++) {
+        if (text_equal(name, LAYOUTS[candidate].name) || text_equal(name, LAYOUTS[candidate].other_name)) {
+            *format = candidate;
+            return true;
+        }
+    }
+    return job_fail(job, ERROR_USAGE, "\"%s\" is not a format: use table, csv, json or markdown", name);
+}
+
+Format format_for_path(const char *path, Format otherwise) {
+    for (Format format = 0; format < FORMAT_COUNT; format++)
+        if (text_ends_with(path, LAYOUTS[format].extension))
+            return format;
+    return otherwise;
+}
+
+typedef struct {
+    const Result *result;
+    Format format;
+    const Layout *layout;
+    size_t *widths; /* by shown column; all 0 when not aligned */
+    Buffer cell, line;
+} Writer;
+
+static bool is_text(const Writer *writer, size_t shown) {
+    return column_is_text(writer->result->frame.columns[writer->result->shown[shown]]);
+}
+
+/* Leaves the cell's text in writer->cell. */
+static void render_cell(Writer *writer, ptrdiff_t position, size_t shown) {
+    const Result *result = writer->result;
+    const ColumnSpec *spec = frame_spec(&result->frame, result->shown[shown]);
+    buffer_truncate(&writer->cell, 0);
+    if (position == HEADER_ROW) {
+        output_add_text(&writer->cell, spec->name, writer->format);
+        if (writer->layout->for_people && unit_symbol(spec->unit))
+            buffer_format(&writer->cell, "(%s)", unit_symbol(spec->unit));
+        return;
+    }
+    NumberText scratch;
+    const char *text =
+        cell_text(spec, result->frame.columns[result->shown[shown]], rows_at(&result->rows, (size_t)position),
+                  writer->layout->for_people ? CELL_READABLE : CELL_PLAIN, &scratch);
+    if (text && is_text(writer, shown))
+        output_add_text(&writer->cell, text, writer->format);
+    else
+        buffer_add(&writer->cell, text ? text : writer->layout->null);
+}
+
+static size_t cell_width(const Writer *writer) {
+    return text_width((Slice){buffer_text(&writer->cell), writer->cell.length});
+}
+
+/* One very long cell is left to stick out, instead of pushing every row aside. */
+static void measure(Writer *writer, Job *job) {
+    for (ptrdiff_t position = HEADER_ROW;
+         position < (ptrdiff_t)writer->result->rows.count && !job_stopped(job); position++) {
+        for (size_t i = 0; i < writer->result->shown_count; i++) {
+            render_cell(writer, position, i);
+            size_t width = cell_width(writer);
+            writer->widths[i] = MAX(writer->widths[i], MIN(width, (size_t)MAX_PADDED_WIDTH));
+        }
+    }
+}
+
+static void add_row(Writer *writer, ptrdiff_t position) {
+    size_t count = writer->result->shown_count;
+    Buffer *line = &writer->line;
+    buffer_add(line, writer->layout->row_start);
+    for (size_t i = 0; i < count; i++) {
+        render_cell(writer, position, i);
+        size_t width = writer->widths[i] > 0 ? cell_width(writer) : 0;
+        size_t padding = writer->widths[i] - MIN(width, writer->widths[i]);
+        bool ends_line = i + 1 == count && writer->format == FORMAT_TABLE;
+        buffer_add(line, i > 0 ? writer->layout->separator : "");
+        buffer_repeat(line, " ", is_text(writer, i) ? 0 : padding);
+        /* A lone empty field would be a blank line, which readers skip. */
+        buffer_add(line, count == 1 && writer->cell.length == 0 && writer->format == FORMAT_CSV
+                             ? "\"\""
+                             : buffer_text(&writer->cell));
+        buffer_repeat(line, " ", is_text(writer, i) && !ends_line ? padding : 0);
+    }
+    buffer_add(line, writer->layout->row_end);
+}
+
+static void add_header(Writer *writer) {
+    buffer_add(&writer->line, writer->format == FORMAT_JSON ? "{\"col_name\": " : "");
+    add_row(writer, HEADER_ROW);
+    buffer_add(&writer->line, writer->format == FORMAT_JSON ? ", \"object\": [" : "");
+    if (writer->format != FORMAT_MARKDOWN)
+        return;
+    for (size_t i = 0; i < writer->result->shown_count; i++) {
+        buffer_add(&writer->line, "|");
+        buffer_repeat(&writer->line, "-", writer->widths[i] + 1);
+        buffer_add(&writer->line, is_text(writer, i) ? "-" : ":");
+    }
+    buffer_add(&writer->line, "|\n");
+}
+
+static void flush_line(Writer *writer, FILE *stream, Job *job) {
+    if (fwrite(buffer_text(&writer->line), 1, writer->line.length, stream) != writer->line.length)
+        job_set_error(job, ERROR_OUTPUT, "cannot write the result: %s", strerror(errno));
+    buffer_truncate(&writer->line, 0);
+}
+
+bool output_result(FILE *stream, const Result *result, Format format, Job *job) {
+    Writer writer = {result, format, &LAYOUTS[format],
+                     .widths = mem_alloc(result->shown_count, sizeof(size_t))};
+    if (writer.layout->for_people)
+        measure(&writer, job);
+    add_header(&writer);
+    for (size_t position = 0; position < result->rows.count && !job_stopped(job); position++) {
+        if (format == FORMAT_JSON)
+            buffer_add(&writer.line, position > 0 ? ",\n  " : "\n  ");
+        add_row(&writer, (ptrdiff_t)position);
+        flush_line(&writer, stream, job);
+    }
+    if (format == FORMAT_JSON)
+        buffer_format(&writer.line, "%s], \"size\": %zu}", result->rows.count > 0 ? "\n" : "", result->size);
+    flush_line(&writer, stream, job);
+    buffer_free(&writer.cell);
+    buffer_free(&writer.line);
+    free(writer.widths);
+    return !job_stopped(job);
+}
+
+bool output_document(FILE *stream, const Result *result, Format format, Job *job) {
+    bool written = output_result(stream, result, format, job);
+    if (written && format == FORMAT_JSON)
+        fputc('\n', stream);
+    return written;
+}

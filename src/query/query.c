@@ -1,0 +1,156 @@
+#include "opscope/query/query.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "opscope/base/debug.h"
+#include "opscope/query/filter.h"
+#include "opscope/query/group.h"
+#include "opscope/query/sort.h"
+
+Query query_copy(const Query *query) {
+    Query copy = *query;
+    copy.where = strings_copy(&query->where);
+    copy.group = strings_copy(&query->group);
+    copy.having = strings_copy(&query->having);
+    copy.columns = strings_copy(&query->columns);
+    copy.sort = mem_text(query->sort);
+    return copy;
+}
+
+void query_free(Query *query) {
+    strings_free(&query->where);
+    strings_free(&query->group);
+    strings_free(&query->having);
+    strings_free(&query->columns);
+    mem_replace(&query->sort, NULL);
+}
+
+bool query_set_sort(Query *query, const char *text, Job *job) {
+    const char *colon = strrchr(text, ':');
+    query->ascending = colon && text_among(colon + 1, "asc ascending");
+    if (colon && !query->ascending && !text_among(colon + 1, "desc descending"))
+        return job_fail(job, ERROR_BAD_SORT, "\"%s\" is no direction to sort in: use :asc or :desc", colon);
+    mem_replace(&query->sort, mem_text_part(text, colon ? (size_t)(colon - text) : strlen(text)));
+    return true;
+}
+
+static void show(Result *result, size_t column) {
+    for (size_t i = 0; i < result->shown_count; i++)
+        if (result->shown[i] == column)
+            return;
+    ARRAY_APPEND(result->shown, result->shown_count, column);
+}
+
+static void show_defaults(Result *result, const char *lead) {
+    const Schema *schema = &result->frame.table->schema;
+    Strings names = {0};
+    strings_split(&names, lead ? lead : "", ' ');
+    for (size_t i = 0; i < names.count; i++) {
+        ptrdiff_t column = schema_find(schema, names.items[i]);
+        if (column >= 0 && !(schema->columns[column].flags & COLUMN_ON_REQUEST))
+            show(result, (size_t)column);
+    }
+    strings_free(&names);
+    for (size_t i = 0; i < schema->count; i++)
+        if (!(schema->columns[i].flags & (COLUMN_ON_REQUEST | COLUMN_INTERNAL)))
+            show(result, i);
+    if (result->sorted_by >= 0)
+        show(result, (size_t)result->sorted_by);
+}
+
+bool result_choose_columns(Result *result, const Query *query, Job *job) {
+    result->shown_count = 0;
+    if (query->columns.count == 0)
+        show_defaults(result, query->group.count > 0 ? NULL : query->lead);
+    for (size_t i = 0; i < query->columns.count; i++) {
+        ptrdiff_t column = schema_resolve(&result->frame.table->schema, query->columns.items[i], job);
+        if (column < 0)
+            return false;
+        show(result, (size_t)column);
+    }
+    return true;
+}
+
+/* Loads what the frame wants, in one pass with the filters' own columns, and applies the filters. */
+static bool select_rows(Frame *frame, const Strings *expressions, Rows *rows, Job *job) {
+    Filter **filters = mem_alloc(expressions->count, sizeof *filters);
+    bool done = true;
+    for (size_t i = 0; done && i < expressions->count; i++)
+        if ((done = (filters[i] = filter_parse(expressions->items[i], &frame->table->schema, job)) != NULL))
+            filter_want(filters[i], frame);
+    done = done && frame_load(frame, job);
+    *rows = (Rows){.count = frame->rows};
+    for (size_t i = 0; i < expressions->count; i++) {
+        done = done && filter_apply(filters[i], frame, rows, job);
+        filter_free(filters[i]);
+    }
+    free(filters);
+    return done;
+}
+
+static Table *group_rows(Table *table, const Query *query, Job *job) {
+    Frame frame;
+    Rows rows = {0};
+    frame_init(&frame, table);
+    Table *grouped = NULL;
+    if (group_want(&frame, &query->group, job) && select_rows(&frame, &query->where, &rows, job))
+        grouped = group_table(table, rows, &query->group, "group", job);
+    else
+        rows_free(&rows);
+    frame_free(&frame);
+    return grouped;
+}
+
+static bool keep_page(Rows *rows, const Query *query, Job *job) {
+    size_t first;
+    if (__builtin_mul_overflow(query->limit, query->page, &first) || first > rows->count)
+        first = rows->count;
+    if (first > 0 && !rows_spell_out(rows, job))
+        return false;
+    rows->count = MIN(rows->count - first, query->limit);
+    if (first > 0)
+        memmove(rows->index, rows->index + first, rows->count * sizeof *rows->index);
+    return true;
+}
+
+static bool want_columns(Result *result, const Query *query, Job *job) {
+    Frame *frame = &result->frame;
+    if (query->sort && (result->sorted_by = schema_resolve(&frame->table->schema, query->sort, job)) < 0)
+        return false;
+    if (!result_choose_columns(result, query, job))
+        return false;
+    if (query->sort)
+        frame->wanted[result->sorted_by] = true;
+    for (size_t i = 0; i < result->shown_count && (i < query->load_first || query->load_first == 0); i++)
+        frame->wanted[result->shown[i]] = true;
+    return true;
+}
+
+bool query_run(Table *table, const Query *query, Result *result, Job *job) {
+    *result = (Result){.sorted_by = -1};
+    double started = clock_ms();
+    bool grouped = query->group.count > 0;
+    Table *rows_of = grouped ? group_rows(table, query, job) : table_hold(table);
+    if (!rows_of)
+        return false;
+    frame_init(&result->frame, rows_of);
+    table_release(rows_of);
+    if (!want_columns(result, query, job) ||
+        !select_rows(&result->frame, grouped ? &query->having : &query->where, &result->rows, job))
+        return false;
+    result->size = result->rows.count;
+    bool done = (!query->sort || sort_rows(&result->rows, result->frame.columns[result->sorted_by],
+                                           !query->ascending, job)) &&
+                (!query->paged || keep_page(&result->rows, query, job));
+    debug_log("query kept %zu of %zu %ss in %.1f ms", result->size, result->frame.rows,
+              result->frame.table->noun, clock_ms() - started);
+    return done;
+}
+
+void result_free(Result *result) {
+    frame_free(&result->frame);
+    rows_free(&result->rows);
+    free(result->shown);
+    *result = (Result){.sorted_by = -1};
+}

@@ -1,0 +1,231 @@
+#include "opscope/read/csv_cells.h"
+
+#include <stdlib.h>
+
+#include "opscope/base/budget.h"
+#include "opscope/read/csv_file.h"
+#include "opscope/read/plain_number.h"
+
+enum { EXAMPLE_CELLS = 40, MAX_REAL_EXPONENT = 280 };
+
+void fault_record(Fault *fault, uint64_t line, Slice example) {
+    if (fault->count++ > 0)
+        return;
+    example = text_head(example, EXAMPLE_CELLS);
+    fault->line = line;
+    fault->example = mem_text_part(example.bytes, example.length);
+}
+
+static inline Slice cell_at(const CsvBatch *batch, size_t row, size_t cell) {
+    const uint32_t *ends = batch->ends + row * batch->stride;
+    uint32_t start = cell > 0 ? ends[cell - 1] + 1 : 0;
+    return (Slice){batch->text + batch->starts[row] + start, ends[cell] - start};
+}
+
+/* Timestamps end in a tab, and the last cell of a line in a carriage return. */
+static inline Slice without_last_blank(Slice cell) {
+    cell.length -=
+        cell.length > 0 && (cell.bytes[cell.length - 1] == '\t' || cell.bytes[cell.length - 1] == '\r');
+    return cell;
+}
+
+static bool is_missing(Slice cell) {
+    static const char *const WORDS[] = {"N/A", "", "NA", "#N/A", "NaN", "null", "None", "-"};
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++)
+        if (slice_is_any_case(cell, WORDS[i]))
+            return true;
+    return false;
+}
+
+static bool is_grouped_number(Slice cell) {
+    /* With the bytes of the no-break spaces and the apostrophe that some locales group by. */
+    static const char ALLOWED[] = "0123456789.,' _+-eE\xC2\xA0\xE2\x80\xAF\x99";
+    bool any_digit = false, any_mark = false;
+    for (size_t at = 0; at < cell.length; at++) {
+        char byte = cell.bytes[at];
+        if (!memchr(ALLOWED, byte, sizeof ALLOWED - 1))
+            return false;
+        any_digit |= byte >= '0' && byte <= '9';
+        any_mark |= byte == ',' || byte == '.' || byte == ' ' || byte == '\'' || (byte & 0x80);
+    }
+    return any_digit && any_mark;
+}
+
+/* Whatever plain_number_parse refuses. False for a null, which may be a fault. */
+static bool parse_slowly(Slice *cell, Unit unit, uint32_t line, CellFaults *faults, Decimal *number) {
+    *cell = slice_trim(*cell);
+    if (cell->length >= 2 && cell->bytes[0] == '"' && cell->bytes[cell->length - 1] == '"')
+        *cell = slice_trim((Slice){cell->bytes + 1, cell->length - 2});
+    if (decimal_parse(cell->bytes, cell->length, number))
+        return true;
+    bool is_fraction = unit == UNIT_RATIO || unit == UNIT_PERCENT;
+    if (is_fraction && cell->length > 1 && cell->bytes[cell->length - 1] == '%' &&
+        decimal_parse(cell->bytes, cell->length - 1, number)) {
+        number->exponent -= unit == UNIT_RATIO ? 2 : 0;
+        return true;
+    }
+    if (!is_missing(*cell))
+        fault_record(&faults->kinds[is_grouped_number(*cell) ? CELL_AMBIGUOUS : CELL_NOT_A_NUMBER], line,
+                     *cell);
+    return false;
+}
+
+static inline bool is_not_available(Slice cell) {
+    return cell.length == 3 && memcmp(cell.bytes, "N/A", 3) == 0;
+}
+
+static int64_t time_slowly(Slice cell, CellPlan plan, uint32_t line, CellFaults *faults) {
+    Decimal number;
+    int64_t ns;
+    if (!parse_slowly(&cell, plan.unit, line, faults, &number))
+        return KEY_NULL;
+    faults->has_fraction |= number.exponent < 0;
+    bool coarser_than_us = number.exponent > 0 && number.exponent + plan.exponent > 0;
+    if (plan.unit == UNIT_TIMESTAMP && coarser_than_us && number.digits != 0)
+        fault_record(&faults->kinds[CELL_ROUNDED], line, cell);
+    else if (!decimal_scale(number, TIME_DECIMALS + plan.exponent, ROUND_NEAREST, &ns))
+        fault_record(&faults->kinds[CELL_NOT_A_NUMBER], line, cell);
+    else
+        return ns;
+    return KEY_NULL;
+}
+
+static void convert_times(int64_t *keys, const CsvBatch *batch, CellPlan plan, CellFaults *faults) {
+    int any_decimals = 0;
+    for (size_t row = 0; row < batch->count; row++) {
+        Slice cell = without_last_blank(cell_at(batch, row, plan.cell));
+        PlainNumber number;
+        uint64_t ns;
+        if (plain_number_parse(cell.bytes, cell.length, &number) &&
+            number.decimals <= TIME_DECIMALS + plan.exponent &&
+            !__builtin_mul_overflow(number.digits,
+                                    (uint64_t)POWERS_OF_TEN[TIME_DECIMALS + plan.exponent - number.decimals],
+                                    &ns) &&
+            ns < NUMBER_LIMIT) {
+            keys[row] = (int64_t)ns;
+            any_decimals |= number.decimals;
+        } else {
+            keys[row] =
+                is_not_available(cell) ? KEY_NULL : time_slowly(cell, plan, batch->lines[row], faults);
+        }
+    }
+    faults->has_fraction |= any_decimals != 0;
+}
+
+static int64_t number_slowly(Slice cell, Unit unit, uint32_t line, CellFaults *faults, int16_t *decimals) {
+    Decimal number;
+    int64_t key;
+    if (!parse_slowly(&cell, unit, line, faults, &number))
+        return KEY_NULL;
+    if (decimal_scale(number, 0, ROUND_NEAREST, &key) && number.exponent >= 0)
+        return key;
+    /* A whole number that is too long may be an id, which rounding would corrupt. */
+    if (number.exponent == 0 || abs(number.exponent) > MAX_REAL_EXPONENT) {
+        fault_record(&faults->kinds[CELL_NOT_A_NUMBER], line, cell);
+        return KEY_NULL;
+    }
+    int scale = -number.exponent;
+    while (!decimal_scale(number, scale, ROUND_NEAREST, &key))
+        scale--;
+    *decimals = (int16_t)scale;
+    return key;
+}
+
+static void convert_numbers(int64_t *keys, int16_t *decimals, const CsvBatch *batch, CellPlan plan,
+                            CellFaults *faults) {
+    for (size_t row = 0; row < batch->count; row++) {
+        Slice cell = without_last_blank(cell_at(batch, row, plan.cell));
+        PlainNumber number;
+        if (plain_number_parse(cell.bytes, cell.length, &number) && number.digits < NUMBER_LIMIT) {
+            keys[row] = (int64_t)number.digits;
+            decimals[row] = (int16_t)number.decimals;
+        } else {
+            decimals[row] = 0;
+            keys[row] = is_not_available(cell)
+                            ? KEY_NULL
+                            : number_slowly(cell, plan.unit, batch->lines[row], faults, &decimals[row]);
+        }
+    }
+}
+
+bool cells_convert(CellStage *stage, const CsvBatch *batch, CellPlan plan, CellFaults *faults, Job *job) {
+    size_t first = stage->count;
+    if (!BUDGET_RESERVE(stage->keys, first + batch->count, job))
+        return false;
+    int64_t *keys = stage->keys + first;
+    if (plan.unit == UNIT_TEXT) {
+        stage->dict = stage->dict ? stage->dict : dict_new();
+        for (size_t row = 0; row < batch->count; row++)
+            if ((keys[row] = dict_intern(stage->dict, cell_at(batch, row, plan.cell), job)) < 0)
+                return false;
+    } else if (unit_is_time(plan.unit)) {
+        convert_times(keys, batch, plan, faults);
+    } else {
+        if (!BUDGET_RESERVE(stage->decimals, first + batch->count, job))
+            return false;
+        convert_numbers(keys, stage->decimals + first, batch, plan, faults);
+    }
+    stage->count += batch->count;
+    return true;
+}
+
+static bool scale_fits(const CellStage *stage, int decimals) {
+    for (size_t i = 0; i < stage->count; i++) {
+        int64_t key = stage->keys[i] == KEY_NULL ? 0 : stage->keys[i], scaled;
+        if (__builtin_mul_overflow(key, POWERS_OF_TEN[decimals - stage->decimals[i]], &scaled) ||
+            scaled >= NUMBER_LIMIT || scaled <= -NUMBER_LIMIT)
+            return false;
+    }
+    return true;
+}
+
+static bool all_whole(const CellStage *stage) {
+    for (size_t i = 0; i < stage->count; i++)
+        if (stage->decimals[i] > 0 && stage->keys[i] % POWERS_OF_TEN[stage->decimals[i]] != 0)
+            return false;
+    return true;
+}
+
+/* Brings the keys to one scale that holds them all; when there is none, makes them doubles. */
+static Encoding unify_scales(CellStage *stage) {
+    int64_t *keys = stage->keys;
+    const int16_t *decimals = stage->decimals;
+    int least = INT16_MAX, most = 0;
+    for (size_t i = 0; i < stage->count; i++) {
+        least = MIN(least, decimals[i]);
+        most = MAX(most, decimals[i]);
+    }
+    bool scalable = least >= 0 && most <= NUMBER_MAX_DECIMALS;
+    if (scalable && (most == 0 || all_whole(stage))) {
+        /* Ids and counts that a data frame wrote as "50.0" are whole numbers again. */
+        for (size_t i = 0; most > 0 && i < stage->count; i++)
+            keys[i] /= POWERS_OF_TEN[decimals[i]];
+        return (Encoding){STORE_FIXED, 0, NULL};
+    }
+    if (scalable && scale_fits(stage, most)) {
+        for (size_t i = 0; i < stage->count; i++)
+            keys[i] *= keys[i] == KEY_NULL ? 1 : POWERS_OF_TEN[most - decimals[i]];
+        return (Encoding){STORE_FIXED, most, NULL};
+    }
+    for (size_t i = 0; i < stage->count; i++)
+        if (keys[i] != KEY_NULL)
+            keys[i] = key_from_real(decimal_to_double((Decimal){keys[i], -decimals[i]}));
+    return (Encoding){STORE_REAL, 0, NULL};
+}
+
+Column *cells_finish(CellStage *stage, Unit unit, Job *job) {
+    Encoding encoding = unit_encoding(unit);
+    if (unit == UNIT_TEXT)
+        encoding.dict = stage->dict;
+    else if (!unit_is_time(unit))
+        encoding = unify_scales(stage);
+    Column *column = column_from_keys(encoding, stage->keys, stage->count, job);
+    stage->count = 0;
+    return column;
+}
+
+void cells_free(CellStage *stage) {
+    budget_free(stage->keys);
+    budget_free(stage->decimals);
+    dict_release(stage->dict);
+}

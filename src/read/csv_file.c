@@ -1,0 +1,115 @@
+#include "opscope/read/csv_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "opscope/read/csv_scan.h"
+
+enum { HEAD_BYTES = 128 << 10, HEAD_LINES = 30 };
+static const char SEPARATORS[] = ",;\t|";
+static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
+
+void csv_decode_cell(Slice raw, Buffer *out) {
+    raw = slice_trim(raw);
+    if (raw.length == 0 || raw.bytes[0] != '"') {
+        buffer_add_bytes(out, raw.bytes, raw.length);
+        return;
+    }
+    Buffer content = {0};
+    bool quoted = true;
+    for (size_t at = 1; at < raw.length; at++) {
+        bool is_quote = quoted && raw.bytes[at] == '"';
+        if (is_quote && (at + 1 == raw.length || raw.bytes[at + 1] != '"')) {
+            quoted = false;
+            continue;
+        }
+        buffer_add_char(&content, raw.bytes[at]);
+        at += is_quote;
+    }
+    Slice trimmed = slice_trim((Slice){buffer_text(&content), content.length});
+    buffer_add_bytes(out, trimmed.bytes, trimmed.length);
+    buffer_free(&content);
+}
+
+bool csv_record_is_blank(Slice record, char separator) {
+    for (size_t at = 0; at < record.length; at++) {
+        char byte = record.bytes[at];
+        if (byte != separator && byte != '"' && byte != ' ' && byte != '\t' && byte != '\r' && byte != '\n')
+            return false;
+    }
+    return true;
+}
+
+static Strings split_titles(const char *record, const uint32_t *ends, size_t count) {
+    Strings titles = {0};
+    Buffer decoded = {0};
+    for (size_t i = 0; i < count; i++) {
+        uint32_t start = i > 0 ? ends[i - 1] + 1 : 0;
+        Buffer title = {0};
+        buffer_truncate(&decoded, 0);
+        csv_decode_cell((Slice){record + start, ends[i] - start}, &decoded);
+        text_add_valid(&title, (Slice){buffer_text(&decoded), decoded.length});
+        strings_adopt(&titles, buffer_take(&title));
+    }
+    buffer_free(&decoded);
+    return titles;
+}
+
+/* Tries the record at `at` as the header. False when it is not, or the job has failed. */
+static bool try_header(CsvFile *file, const Window *head, size_t at, const CsvHeader *header, Job *job) {
+    uint32_t ends[CSV_COLUMN_LIMIT];
+    const char *text = head->bytes + at, *path = file->input.path;
+    CsvRecord record = csv_scan_scalar(text, head->length - at, file->separator, ends, CSV_COLUMN_LIMIT);
+    strings_free(&file->titles);
+    file->titles = split_titles(text, ends, MIN(record.cells, (uint32_t)CSV_COLUMN_LIMIT));
+    if (!header->accepts(&file->titles))
+        return false;
+    Slice written = slice_trim((Slice){text, record.length});
+    if (record.line_feeds == record.terminated && memchr(written.bytes, '\r', written.length))
+        return job_fail(job, ERROR_INPUT,
+                        "%s: its lines end in a bare carriage return; save it with LF or CRLF", path);
+    if (record.cells > CSV_COLUMN_LIMIT || (!record.terminated && !window_ends_file(head, &file->input)))
+        return job_fail(job, ERROR_LIMIT, "%s: the header is over the limit of %d columns or %d KB", path,
+                        CSV_COLUMN_LIMIT, HEAD_BYTES >> 10);
+    file->header = mem_text_part(written.bytes, written.length);
+    file->data_offset = at + record.length;
+    file->data_line += record.line_feeds;
+    return true;
+}
+
+static bool find_header(CsvFile *file, const Window *head, const CsvHeader *header, Job *job) {
+    const char *path = file->input.path;
+    if (head->length == 0)
+        return job_fail(job, ERROR_INPUT, "%s: the file is empty", path);
+    if (text_starts_with(head->bytes, "\xFF\xFE") || text_starts_with(head->bytes, "\xFE\xFF"))
+        return job_fail(job, ERROR_INPUT, "%s: the text is UTF-16; save it as UTF-8", path);
+
+    size_t at = text_starts_with(head->bytes, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    for (file->data_line = 1; file->data_line <= HEAD_LINES && at < head->length; file->data_line++) {
+        for (const char *separator = SEPARATORS; *separator; separator++) {
+            file->separator = *separator;
+            if (try_header(file, head, at, header, job) || job_stopped(job))
+                return !job_stopped(job);
+        }
+        const char *feed = memchr(head->bytes + at, '\n', head->length - at);
+        at = feed ? (size_t)(feed - head->bytes) + 1 : head->length;
+    }
+    return job_fail(job, ERROR_INPUT, "%s: no header with %s in its first %d lines", path,
+                    header->description, HEAD_LINES);
+}
+
+bool csv_open(CsvFile *file, const char *path, const CsvHeader *header, Job *job) {
+    *file = (CsvFile){0};
+    Window head = {0};
+    bool found = input_open(&file->input, path, job) &&
+                 window_read(&head, &file->input, 0, HEAD_BYTES, job) &&
+                 find_header(file, &head, header, job);
+    window_free(&head);
+    return found;
+}
+
+void csv_close(CsvFile *file) {
+    input_free(&file->input);
+    strings_free(&file->titles);
+    mem_replace(&file->header, NULL);
+}

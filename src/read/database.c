@@ -1,0 +1,96 @@
+#include "opscope/read/database.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "opscope/base/path.h"
+#include "opscope/table/column.h"
+
+enum { STEPS_BETWEEN_POLLS = 20000 };
+
+static bool fail_with_sqlite(const Database *database) {
+    return job_fail(database->job, ERROR_INPUT, "%s: %s", database->path, sqlite3_errmsg(database->handle));
+}
+
+static int poll_job(void *job) {
+    return job_stopped(job);
+}
+
+/* `immutable` would ignore a write-ahead log that holds data. Such a file is opened without locks and in
+ * exclusive mode instead, where SQLite keeps the log's index in memory and not in a -shm file. */
+static char *uri_for(const char *path) {
+    char *absolute = path_resolve(path), *log = mem_format("%s-wal", absolute);
+    struct stat status;
+    bool has_log = stat(log, &status) == 0 && status.st_size > 0;
+    Buffer uri = {0};
+    buffer_add(&uri, "file:");
+    for (const unsigned char *at = (const unsigned char *)absolute; *at; at++)
+        buffer_format(&uri, *at == '/' || (*at < 0x80 && isalnum(*at)) ? "%c" : "%%%02X", *at);
+    buffer_add(&uri, has_log ? "?mode=ro&vfs=unix-none" : "?immutable=1");
+    free(log);
+    free(absolute);
+    return buffer_take(&uri);
+}
+
+bool database_open(Database *database, const char *path, Job *job) {
+    *database = (Database){.path = path, .job = job};
+    char *uri = uri_for(path);
+    int status = sqlite3_open_v2(uri, &database->handle,
+                                 SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
+    free(uri);
+    if (status != SQLITE_OK)
+        return fail_with_sqlite(database);
+    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_progress_handler(database->handle, STEPS_BETWEEN_POLLS, poll_job, job);
+    const char *prepare =
+        "PRAGMA locking_mode = EXCLUSIVE; PRAGMA trusted_schema = OFF; PRAGMA temp_store = MEMORY;"
+        "SELECT count(*) FROM sqlite_master";
+    return sqlite3_exec(database->handle, prepare, NULL, NULL, NULL) == SQLITE_OK ||
+           fail_with_sqlite(database);
+}
+
+void database_close(Database *database) {
+    sqlite3_close(database->handle);
+    database->handle = NULL;
+}
+
+bool database_has(const Database *database, const char *table, const char *column) {
+    sqlite3_stmt *row = database_query(
+        database, "SELECT 1 FROM pragma_table_info(?1) WHERE ?2 IS NULL OR name = ?2 COLLATE NOCASE");
+    sqlite3_bind_text(row, 1, table, -1, NULL);
+    sqlite3_bind_text(row, 2, column, -1, NULL);
+    bool found = false;
+    while (database_next(database, row))
+        found = true;
+    return found;
+}
+
+sqlite3_stmt *database_query(const Database *database, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    char *sql = mem_vformat(format, args);
+    va_end(args);
+    sqlite3_stmt *statement = NULL;
+    if (sqlite3_prepare_v2(database->handle, sql, -1, &statement, NULL) != SQLITE_OK)
+        fail_with_sqlite(database);
+    free(sql);
+    return statement;
+}
+
+bool database_next(const Database *database, sqlite3_stmt *statement) {
+    int status = statement && database->job->error == ERROR_NONE ? sqlite3_step(statement) : SQLITE_DONE;
+    if (status == SQLITE_ROW)
+        return true;
+    if (status != SQLITE_DONE)
+        fail_with_sqlite(database);
+    sqlite3_finalize(statement);
+    return false;
+}
+
+int64_t database_key(sqlite3_stmt *row, int column) {
+    if (sqlite3_column_type(row, column) == SQLITE_NULL)
+        return KEY_NULL;
+    int64_t value = sqlite3_column_int64(row, column);
+    return value > -NUMBER_LIMIT && value < NUMBER_LIMIT ? value : KEY_NULL;
+}
