@@ -1,0 +1,18 @@
+/* The profiles that a user opened, and the catalogue of their tables. */
+#ifndef OPSCOPE_ANALYSE_SESSION_H
+#define OPSCOPE_ANALYSE_SESSION_H
+
+#include "opscope/profile/discover.h"
+
+typedef struct {
+    Profiles profiles;
+    Catalog *catalog;
+} Session;
+
+Session *session_open(const Search *search, Job *job);
+/* No job may still be using it. */
+void session_free(Session *session);
+/* Fails if writing `path` would replace a file that a profile is read from. */
+bool session_may_write(const Session *session, const char *path, Job *job);
+
+#endif

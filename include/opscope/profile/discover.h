@@ -1,0 +1,18 @@
+/* Finds the profiles under the paths that a user names. It reads headers and small files only. */
+#ifndef OPSCOPE_PROFILE_DISCOVER_H
+#define OPSCOPE_PROFILE_DISCOVER_H
+
+#include "opscope/profile/profile.h"
+
+enum { DEPTH_LIMIT = 10 };
+
+typedef struct {
+    Strings paths;
+    char *match;          /* a pattern that the profile's path must contain, or NULL */
+    int64_t rank, device; /* KEY_NULL for any */
+} Search;
+
+/* Fails when there is none, saying what was looked for. `profiles` needs profiles_free either way. */
+bool discover(const Search *search, Profiles *profiles, Job *job);
+
+#endif

@@ -1,0 +1,16 @@
+/* The columns that `kernels` has whichever format it came from, and what the optional ones mean. */
+#ifndef OPSCOPE_PROFILE_KERNEL_SCHEMA_H
+#define OPSCOPE_PROFILE_KERNEL_SCHEMA_H
+
+#include "opscope/table/schema.h"
+
+#define COMMUNICATION "COMMUNICATION"
+
+enum { KERNEL_CORE_COLUMNS = 12 };
+extern const ColumnSpec KERNEL_COLUMNS[KERNEL_CORE_COLUMNS];
+
+/* The spec of a core or other known column, by its normalised name. For an unknown one, a bare measure.
+ * The result's name is `name` itself. */
+ColumnSpec kernel_column_spec(const char *name);
+
+#endif

@@ -1,0 +1,30 @@
+/* Turns the rows that a provider has read into the `kernels` table: one row for each execution, with
+ * communication marked, "none" ids made null, and missing types derived from the names. */
+#ifndef OPSCOPE_PROFILE_KERNELS_H
+#define OPSCOPE_PROFILE_KERNELS_H
+
+#include "opscope/profile/kernel_schema.h"
+#include "opscope/profile/profile.h"
+
+/* `model_id` as the file has it, for scene detection. */
+#define WRITTEN_MODEL_ID "written_model_id"
+
+typedef struct {
+    const char *file;          /* for notices */
+    bool every_task;           /* the rows include copies and waits, so only known kinds of kernel are kept */
+    bool steps_are_iterations; /* `step` is read from `infer_id` */
+} KernelRules;
+
+/* `written` has the core columns, and maybe `device_id`. Takes it over. */
+NEVER_NULL Table *kernels_from(Table *written, const Profile *profile, KernelRules rules);
+
+/* The rows of a loaded frame that are this profile's kernels. It loads more columns if it must. */
+bool kernel_rows_select(Frame *written, const Profile *profile, KernelRules rules, Rows *rows, Job *job);
+/* The usual name of a kind of core, or NULL when the task type is no kind of kernel. */
+const char *kernel_core_name(const char *task_type);
+bool kernel_is_collective(const char *name);
+
+/* Adds the operator type that a kernel's name implies. */
+void op_type_from_name(const char *name, Buffer *type);
+
+#endif

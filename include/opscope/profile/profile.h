@@ -1,0 +1,46 @@
+/* One rank or device of one capture, and the files that describe it. */
+#ifndef OPSCOPE_PROFILE_PROFILE_H
+#define OPSCOPE_PROFILE_PROFILE_H
+
+#include "opscope/profile/scene.h"
+#include "opscope/table/catalog.h"
+
+struct Profile {
+    char *name; /* unique among those opened */
+    char *path;
+    const char *kind;          /* static */
+    int64_t rank, device;      /* KEY_NULL when unknown */
+    int64_t chip_id;           /* the same */
+    char *host, *chip, *level; /* NULL when unknown */
+    bool shares_files;         /* with the capture's other devices: only rows of `device` are its own */
+    Source *sources;           /* by provider level */
+    size_t source_count;
+
+    Catalog *catalog; /* set on registration, with the profile's number there */
+    size_t number;
+    pthread_mutex_t scene_lock;
+    Scene scene;
+};
+
+typedef struct {
+    Profile **items;
+    size_t count;
+} Profiles;
+
+NEVER_NULL Profile *profile_new(const char *path, const char *kind);
+void profile_free(Profile *profile);
+void profiles_free(Profiles *profiles);
+
+/* The preferred source of a table, or NULL. */
+const Source *profile_source(const Profile *profile, const char *table);
+/* Stores a copy of `value`, which may be NULL, unless the fact is already known. */
+void profile_learn_text(char **fact, const char *value);
+/* The same for an id; a negative one means unset. */
+void profile_learn_id(int64_t *fact, int64_t value);
+/* Keeps the rows whose `device_id` is the profile's, when it shares its files. Takes over `table`. */
+Table *profile_own_rows(const Profile *profile, Table *table, Job *job);
+
+/* Adds the profiles to an empty catalogue, with the tables that their files hold. */
+void profiles_register(Profiles *profiles, Catalog *catalog);
+
+#endif

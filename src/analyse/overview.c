@@ -1,0 +1,117 @@
+#include "opscope/analyse/overview.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "opscope/profile/kernels.h"
+#include "opscope/query/aggregate.h"
+
+const SpanPartName SPAN_PARTS[PART_COUNT] = {
+    [PART_COMPUTE] = {"computing", "compute"},
+    [PART_EXPOSED] = {"not_overlapped", "exposed communication"},
+    [PART_FREE] = {"free", "free"},
+};
+
+/* Also loads what the scene, the steps and the types need, so that the file is read once. */
+static bool count_kernels(const Session *session, Scope scope, Overview *overview, Job *job) {
+    Job part;
+    job_init_part(&part, job);
+    Frame kernels;
+    if (catalog_load(session->catalog, "kernels", scope,
+                     "step op_name op_type task_type task_start_time task_duration " WRITTEN_MODEL_ID,
+                     &kernels, &part)) {
+        overview->kernels = kernels.rows;
+        aggregate_total(frame_column(&kernels, "task_duration"), &(Rows){kernels.rows, NULL},
+                        &overview->kernel_time, job);
+    } else if (part.error == ERROR_NO_DATA) {
+        overview->no_kernels = mem_text(part.message);
+    } else {
+        job_pass_up(&part);
+    }
+    frame_free(&kernels);
+    job_free(&part);
+    return !job_stopped(job);
+}
+
+static bool is_timed(const Frame *steps, size_t row) {
+    bool timed = frame_key(steps, "span", row) != KEY_NULL;
+    for (size_t part = 0; part < PART_COUNT; part++)
+        timed &= frame_key(steps, SPAN_PARTS[part].column, row) != KEY_NULL;
+    return timed;
+}
+
+static void average_steps(const Frame *steps, Overview *overview) {
+    Wide span = 0, parts[PART_COUNT] = {0};
+    for (size_t row = 0; row < steps->rows; row++) {
+        if (!is_timed(steps, row))
+            continue;
+        overview->steps++;
+        span += frame_key(steps, "span", row);
+        for (size_t part = 0; part < PART_COUNT; part++)
+            parts[part] += frame_key(steps, SPAN_PARTS[part].column, row);
+    }
+    const Column *numbers = frame_column(steps, "step");
+    if (!column_is_all_null(numbers))
+        overview->marked = (StepRange){true, numbers->range.min, numbers->range.max};
+    if (overview->steps == 0)
+        return;
+    overview->span = number_divide(span, (Wide)overview->steps);
+    for (size_t part = 0; part < PART_COUNT; part++)
+        overview->parts[part] = number_divide(parts[part], (Wide)overview->steps);
+}
+
+bool overview_build(const Session *session, Scope scope, Overview *overview, Job *job) {
+    Profile *profile = session->profiles.items[scope.profile];
+    *overview = (Overview){.profile = profile,
+                           .kernel_time = KEY_NULL,
+                           .span = KEY_NULL,
+                           .parts = {KEY_NULL, KEY_NULL, KEY_NULL}};
+    if (!count_kernels(session, scope, overview, job) || !(overview->scene = profile_scene(profile, job)))
+        return false;
+    Frame steps = {0};
+    if (catalog_offers(session->catalog, "steps", scope.profile, job) &&
+        catalog_load(session->catalog, "steps", scope, "step span computing not_overlapped free", &steps,
+                     job))
+        average_steps(&steps, overview);
+    frame_free(&steps);
+    return !job_stopped(job);
+}
+
+void overview_free(Overview *overview) {
+    free(overview->no_kernels);
+    *overview = (Overview){0};
+}
+
+char *overview_step_label(const Overview *overview) {
+    if (overview->steps > 1)
+        return mem_format("Mean of %s steps", number_format_count(overview->steps).text);
+    return overview->marked.narrowed ? mem_format("Step %" PRId64, overview->marked.first)
+                                     : mem_format("Whole capture");
+}
+
+char *overview_scene_line(const Overview *overview) {
+    const Scene *scene = overview->scene;
+    return mem_format("Scene %s, %s: %s", scene_name(scene->kind), scene->inferred ? "inferred" : "exact",
+                      scene->evidence);
+}
+
+Strings overview_facts(const Overview *overview) {
+    const Profile *profile = overview->profile;
+    Strings facts = {0};
+    strings_add(&facts, profile->kind);
+    if (profile->rank != KEY_NULL)
+        strings_adopt(&facts, mem_format("rank %" PRId64, profile->rank));
+    if (profile->device != KEY_NULL)
+        strings_adopt(&facts, mem_format("device %" PRId64, profile->device));
+    const char *const texts[] = {profile->host, profile->chip, profile->level};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (texts[i])
+            strings_add(&facts, texts[i]);
+    return facts;
+}
+
+NumberText overview_share(const Overview *overview, SpanPart part) {
+    int64_t tenths =
+        overview->span > 0 ? number_divide((Wide)overview->parts[part] * 1000, overview->span) : 0;
+    return number_format(tenths, 1, 1, false);
+}

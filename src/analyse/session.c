@@ -1,0 +1,50 @@
+#include "opscope/analyse/session.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "opscope/analyse/analysers.h"
+
+Session *session_open(const Search *search, Job *job) {
+    Session *session = mem_alloc(1, sizeof *session);
+    if (!discover(search, &session->profiles, job)) {
+        session_free(session);
+        return NULL;
+    }
+    session->catalog = catalog_new();
+    profiles_register(&session->profiles, session->catalog);
+    op_groups_register(session->catalog);
+    steps_register(session->catalog);
+    listings_register(session->catalog);
+    return session;
+}
+
+void session_free(Session *session) {
+    if (!session)
+        return;
+    catalog_free(session->catalog);
+    profiles_free(&session->profiles);
+    free(session);
+}
+
+static bool reads_file(const Profile *profile, const struct stat *file) {
+    for (const Source *source = profile->sources; source < profile->sources + profile->source_count;
+         source++) {
+        for (size_t i = 0; i < source->files.count; i++) {
+            struct stat own;
+            if (stat(source->files.items[i], &own) == 0 && own.st_dev == file->st_dev &&
+                own.st_ino == file->st_ino)
+                return true;
+        }
+    }
+    return false;
+}
+
+bool session_may_write(const Session *session, const char *path, Job *job) {
+    struct stat file;
+    for (size_t i = 0; i < session->profiles.count && stat(path, &file) == 0; i++)
+        if (reads_file(session->profiles.items[i], &file))
+            return job_fail(job, ERROR_USAGE, "%s is part of the profile %s: write to another file", path,
+                            session->profiles.items[i]->name);
+    return true;
+}

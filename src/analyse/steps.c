@@ -1,0 +1,263 @@
+/* Where each step's time went. Busy time is a union of intervals, never a sum: streams run in parallel. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "opscope/analyse/analysers.h"
+#include "opscope/base/budget.h"
+#include "opscope/profile/kernel_schema.h"
+#include "opscope/query/partition.h"
+#include "opscope/query/sort.h"
+#include "opscope/table/builder.h"
+
+enum { MEASURED_COLUMNS = 10 };
+
+static const ColumnSpec COLUMNS[] = {
+    {"step", "Step", UNIT_ID, COLUMN_KEY, "The framework's step; missing for a whole capture without marks",
+     NULL},
+    {"span", "Span", UNIT_DURATION, COLUMN_COST | COLUMN_COARSE,
+     "From its first kernel's start to its last one's end", NULL},
+    {"computing", "Compute", UNIT_DURATION, COLUMN_COARSE, "Time in which a compute kernel ran", NULL},
+    {"communication", "Comm", UNIT_DURATION, COLUMN_COARSE, "Time in which a collective ran", NULL},
+    {"not_overlapped", "Exposed", UNIT_DURATION, COLUMN_COARSE, "Communication with no compute beside it",
+     "exposed"},
+    {"overlapped", "Overlapped", UNIT_DURATION, COLUMN_COARSE, "Communication hidden behind compute", NULL},
+    {"free", "Free", UNIT_DURATION, COLUMN_COARSE, "Time with neither; memory copies count as free", NULL},
+    {"bubble", "Bubble", UNIT_DURATION, COLUMN_COARSE,
+     "Time summed over hcom_receive operators, as the vendor defines it", NULL},
+    {"p2p_time", "P2P", UNIT_DURATION, COLUMN_COARSE, "Time in which a point-to-point send or receive ran",
+     NULL},
+    {"first_start", NULL, UNIT_TIMESTAMP, COLUMN_INTERNAL, NULL, NULL},
+    [MEASURED_COLUMNS] = {"wall_time", "Wall", UNIT_DURATION, COLUMN_ON_REQUEST | COLUMN_COARSE,
+                          "The host's span of the step", NULL},
+    {"preparing", "Preparing", UNIT_DURATION, COLUMN_ON_REQUEST | COLUMN_COARSE,
+     "From the step's start on the host to its first kernel; outside the span", NULL},
+};
+
+/* The length of a union of intervals that arrive in order of their starts. */
+typedef struct {
+    int64_t length, end;
+} Cover;
+
+static void cover(Cover *covered, int64_t start, int64_t end) {
+    int64_t from = MAX(start, covered->end);
+    covered->length += MAX(end - from, 0);
+    covered->end = MAX(covered->end, end);
+}
+
+typedef struct {
+    int64_t first_start;
+    Cover compute, communication, either, p2p;
+    Wide bubble;
+} Step;
+
+typedef struct {
+    const Column *starts, *durations, *cores, *names;
+    int64_t communication; /* its key among the cores */
+} Kernels;
+
+static bool is_point_to_point(const char *name) {
+    return strcasestr(name, "send") || strcasestr(name, "recv") || strcasestr(name, "receive");
+}
+
+/* False for a kernel that cannot be placed in time. */
+static bool add_kernel(Step *step, const Kernels *kernels, size_t row) {
+    int64_t start = column_key(kernels->starts, row), duration = column_key(kernels->durations, row);
+    bool communicates = column_key(kernels->cores, row) == kernels->communication;
+    const char *name = communicates ? column_text(kernels->names, row) : NULL;
+    if (name && duration != KEY_NULL && text_starts_with(name, "hcom_receive"))
+        step->bubble += duration;
+    if (start == KEY_NULL || start < 0 || duration == KEY_NULL)
+        return false;
+    step->first_start = step->first_start == KEY_NULL ? start : step->first_start;
+    cover(communicates ? &step->communication : &step->compute, start, start + duration);
+    cover(&step->either, start, start + duration);
+    if (name && is_point_to_point(name))
+        cover(&step->p2p, start, start + duration);
+    return true;
+}
+
+static void add_row(Sheet *sheet, int64_t number, const Step *step) {
+    bool timed = step->first_start != KEY_NULL;
+    int64_t span = timed ? step->either.end - step->first_start : 0,
+            exposed = step->either.length - step->compute.length;
+    const int64_t figures[] = {span,
+                               step->compute.length,
+                               step->communication.length,
+                               exposed,
+                               step->communication.length - exposed,
+                               span - step->either.length};
+    sheet_key(sheet, number);
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        sheet_key(sheet, timed ? figures[i] : KEY_NULL);
+    sheet_key(sheet, step->bubble < NUMBER_LIMIT ? (int64_t)step->bubble : KEY_NULL);
+    sheet_key(sheet, timed ? step->p2p.length : KEY_NULL);
+    sheet_key(sheet, step->first_start);
+}
+
+static void note(const TableRequest *request, Severity severity, uint64_t count, const char *message,
+                 Job *job) {
+    const char *profile = catalog_profile_name(request->catalog, request->scope.profile);
+    if (count > 0)
+        notices_add(job->notices, (Notice){.severity = severity, .file = profile, .count = count}, "%s",
+                    message);
+}
+
+/* `rows` are in order of their starts, and `partition` groups them by step. */
+static Table *sweep(const TableRequest *request, const Frame *frame, const Rows *rows,
+                    const Partition *partition, Job *job) {
+    Column *numbers = frame_column(frame, "step");
+    Kernels kernels = {frame_column(frame, "task_start_time"), frame_column(frame, "task_duration"),
+                       frame_column(frame, "task_type"), frame_column(frame, "op_name"), 0};
+    kernels.communication = column_find_text(kernels.cores, COMMUNICATION);
+    Step *steps = budget_alloc(partition->firsts.count, sizeof *steps, job);
+    if (!steps)
+        return NULL;
+    for (size_t i = 0; i < partition->firsts.count; i++)
+        steps[i] = (Step){.first_start = KEY_NULL};
+    uint64_t untimed = 0, outside = 0;
+    bool marked = !column_is_all_null(numbers);
+    for (size_t i = 0; i < rows->count; i++) {
+        untimed += !add_kernel(&steps[partition->group_of[i]], &kernels, rows_at(rows, i));
+        outside += marked && column_key(numbers, rows_at(rows, i)) == KEY_NULL;
+    }
+    note(request, SEVERITY_WARNING, untimed,
+         "kernels without a start time or duration are left out of the step figures", job);
+    note(request, SEVERITY_INFO, outside,
+         "kernels outside every step are in the totals, but in no row of steps", job);
+
+    Column *number_of = column_gather(numbers, &partition->firsts, job);
+    Rows order = {partition->firsts.count, NULL};
+    Sheet sheet;
+    sheet_init(&sheet, COLUMNS, MEASURED_COLUMNS, job);
+    bool sorted = number_of && sort_rows(&order, number_of, false, job);
+    for (size_t i = 0; sorted && i < order.count; i++)
+        if (!marked || column_key(number_of, rows_at(&order, i)) != KEY_NULL)
+            add_row(&sheet, column_key(number_of, rows_at(&order, i)), &steps[rows_at(&order, i)]);
+    rows_free(&order);
+    column_release(number_of);
+    budget_free(steps);
+    return sheet_finish(&sheet, "step");
+}
+
+static Table *measure_kernels(const TableRequest *request, Job *job) {
+    Frame frame;
+    Partition partition = {0};
+    bool loaded = catalog_load(request->catalog, "kernels", request->scope,
+                               "step op_name task_type task_start_time task_duration", &frame, job);
+    Rows rows = {frame.rows, NULL};
+    Column *numbers = frame_column(&frame, "step");
+    bool grouped = loaded && sort_rows(&rows, frame_column(&frame, "task_start_time"), false, job) &&
+                   partition_rows(&partition, &rows, &numbers, 1, job);
+    Table *table = grouped ? sweep(request, &frame, &rows, &partition, job) : NULL;
+    partition_free(&partition);
+    rows_free(&rows);
+    frame_free(&frame);
+    return table;
+}
+
+static Table *take_reported(const TableRequest *request, Job *job) {
+    static const char *const AS_REPORTED[] = {"computing",  "communication", "not_overlapped",
+                                              "overlapped", "free",          "bubble"};
+    Frame reported;
+    bool loaded = catalog_load(request->catalog, "reported_steps", request->scope,
+                               "step stage computing communication not_overlapped overlapped free bubble",
+                               &reported, job);
+    Sheet sheet;
+    sheet_init(&sheet, COLUMNS, MEASURED_COLUMNS, job);
+    for (size_t row = 0; loaded && row < reported.rows; row++) {
+        int64_t stage = frame_key(&reported, "stage", row), bubble = frame_key(&reported, "bubble", row);
+        sheet_key(&sheet, frame_key(&reported, "step", row));
+        sheet_key(&sheet, stage == KEY_NULL || bubble == KEY_NULL ? KEY_NULL : stage + bubble);
+        for (size_t i = 0; i < COUNT_OF(AS_REPORTED); i++)
+            sheet_key(&sheet, frame_key(&reported, AS_REPORTED[i], row));
+        sheet_key(&sheet, KEY_NULL);
+        sheet_key(&sheet, KEY_NULL);
+    }
+    note(request, SEVERITY_INFO, loaded,
+         "there is no kernel table, so the steps are the vendor's own figures", job);
+    frame_free(&reported);
+    return sheet_finish(&sheet, "step");
+}
+
+typedef struct {
+    TableRequest request;
+    Table *measured;
+} Steps;
+
+/* The `column` of another table, for each of the measured steps; null where that table lacks the step. */
+static Column *look_up(const Steps *steps, const Frame *measured, const char *table, const char *column,
+                       Job *job) {
+    const TableRequest *request = &steps->request;
+    Frame other = {0};
+    char *columns = mem_format("step %s", column);
+    if (catalog_offers(request->catalog, table, request->scope.profile, job))
+        catalog_load(request->catalog, table, request->scope, columns, &other, job);
+    free(columns);
+    Builder builder;
+    builder_init(&builder, unit_encoding(UNIT_DURATION), job);
+    const Column *ours = frame_column(measured, "step"), *theirs = frame_column(&other, "step");
+    for (size_t row = 0, at = 0; row < measured->rows && !job_stopped(job); row++) {
+        /* Both are usually in order, so the search goes on from the last match. */
+        size_t tried = 0;
+        for (; tried < other.rows && column_key(theirs, at) != column_key(ours, row); tried++)
+            at = (at + 1) % other.rows;
+        builder_add_key(&builder, tried < other.rows ? frame_key(&other, column, at) : KEY_NULL);
+    }
+    frame_free(&other);
+    return builder_finish(&builder);
+}
+
+static bool load_steps(void *state, Frame *frame, Job *job) {
+    const Steps *steps = state;
+    Frame measured;
+    bool loaded = frame_open(&measured, steps->measured, "step first_start", job) &&
+                  frame_fill_from(frame, steps->measured, job);
+    for (size_t i = MEASURED_COLUMNS; loaded && i < COUNT_OF(COLUMNS); i++)
+        if (frame_lacks(frame, i))
+            loaded = (frame->columns[i] =
+                          look_up(steps, &measured, "reported_steps", COLUMNS[i].name, job)) != NULL;
+    frame_free(&measured);
+    return loaded;
+}
+
+static void release_steps(void *state) {
+    Steps *steps = state;
+    table_release(steps->measured);
+    free(steps);
+}
+
+static const char *source_of_steps(const TableRequest *request, Job *job) {
+    if (catalog_offers(request->catalog, "kernels", request->scope.profile, job))
+        return "kernels";
+    return catalog_offers(request->catalog, "reported_steps", request->scope.profile, job) ? "reported_steps"
+                                                                                           : NULL;
+}
+
+static Table *open_steps(const TableRequest *request, Job *job) {
+    static const TableSource SOURCE = {load_steps, release_steps, .forwards = true};
+    bool reported = text_equal(source_of_steps(request, job), "reported_steps");
+    Steps steps = {*request, reported ? take_reported(request, job) : measure_kernels(request, job)};
+    if (!steps.measured)
+        return NULL;
+    Schema schema = {0};
+    schema_add_all(&schema, COLUMNS, COUNT_OF(COLUMNS));
+    return table_new(schema, "step", &SOURCE, mem_copy(&steps, 1, sizeof steps));
+}
+
+static char *origin_of_steps(const TableRequest *request, Job *job) {
+    const char *source = source_of_steps(request, job);
+    return text_equal(source, "reported_steps")
+               ? catalog_origin(request->catalog, source, request->scope.profile, job)
+               : mem_text(source);
+}
+
+static const TableKind KIND = {.name = "steps",
+                               .help = "Each framework step: compute, communication and free time",
+                               .open = open_steps,
+                               .origin = origin_of_steps,
+                               .lead = "step span computing not_overlapped free",
+                               .sums_up = "kernels"};
+
+void steps_register(Catalog *catalog) {
+    catalog_register(catalog, &KIND, 1, NULL);
+}

@@ -1,0 +1,152 @@
+/* Splits a capture into one profile for each device, and chooses the files of each. */
+#include "opscope/profile/capture.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "opscope/base/debug.h"
+#include "opscope/base/path.h"
+#include "opscope/profile/ascend/providers.h"
+
+static bool is_pinned(const Capture *capture, const Candidate *file) {
+    char *resolved = path_resolve(file->path);
+    bool pinned = false;
+    for (size_t i = 0; i < capture->pins.count; i++) {
+        const char *pin = capture->pins.items[i];
+        pinned |= text_starts_with(resolved, pin) && strchr("/", resolved[strlen(pin)]);
+    }
+    free(resolved);
+    return pinned;
+}
+
+/* When the user named a kernel table, or a folder with one, the capture's other kernel tables give way. */
+static void drop_unpinned(Capture *capture) {
+    bool any = false;
+    for (size_t i = 0; capture->pins.count > 0 && i < capture->file_count; i++)
+        any |=
+            provider_yields(capture->files[i].provider, "kernels") && is_pinned(capture, &capture->files[i]);
+    size_t kept = 0;
+    for (size_t i = 0; i < capture->file_count; i++) {
+        Candidate *file = &capture->files[i];
+        if (any && provider_yields(file->provider, "kernels") && !is_pinned(capture, file)) {
+            debug_log("skipped %s: another part of the capture was named", file->path);
+            candidate_free(file);
+        } else {
+            capture->files[kept++] = *file;
+        }
+    }
+    capture->file_count = kept;
+}
+
+static int compare_sources(const void *left, const void *right) {
+    const Provider *a = ((const Source *)left)->provider, *b = ((const Source *)right)->provider;
+    return a->level != b->level ? a->level - b->level : (a > b) - (a < b);
+}
+
+/* The sources from the files that all devices share, and from those of `device`. */
+static void add_sources(Profile *profile, const Capture *capture, int64_t device, Job *job) {
+    const Candidate **files = mem_alloc(capture->file_count, sizeof *files);
+    for (const Provider *provider = PROVIDERS; provider < PROVIDERS + PROVIDER_COUNT; provider++) {
+        size_t count = 0;
+        for (const Candidate *file = capture->files; file < capture->files + capture->file_count; file++)
+            if (file->provider == provider && (file->device == KEY_NULL || file->device == device))
+                files[count++] = file;
+        if (count == 0)
+            continue;
+        /* Only files that hold a table are worth a notice when they are passed over. */
+        Job quiet;
+        job_init(&quiet, notices_new());
+        Source source = {provider, {0}};
+        export_choose(files, count, &source.files, provider->tables ? job : &quiet);
+        ARRAY_APPEND(profile->sources, profile->source_count, source);
+        notices_free(quiet.notices);
+    }
+    free(files);
+    if (profile->source_count > 1)
+        qsort(profile->sources, profile->source_count, sizeof *profile->sources, compare_sources);
+}
+
+static void drop_source(Profile *profile, size_t at, const char *reason) {
+    debug_log("skipped %s: %s", profile->sources[at].files.items[0], reason);
+    strings_free(&profile->sources[at].files);
+    profile->source_count--;
+    memmove(profile->sources + at, profile->sources + at + 1, (profile->source_count - at) * sizeof(Source));
+}
+
+static void identify(Profile *profile, Job *job) {
+    for (size_t i = 0; i < profile->source_count && !job_stopped(job);) {
+        const Provider *provider = profile->sources[i].provider;
+        bool chip_known = profile->chip_id != KEY_NULL && profile->chip_id < 32;
+        if (provider->chips != 0 && chip_known && !(provider->chips & CHIP(profile->chip_id))) {
+            drop_source(profile, i, "its provider does not read this chip");
+            continue;
+        }
+        if (provider->identify)
+            provider->identify(profile, &profile->sources[i], job);
+        i++;
+    }
+    identify_by_folder_name(profile, job);
+}
+
+/* The devices that the rows of the shared kernel table name. A fault shows when the table is read. */
+static bool list_shared_devices(const Capture *capture, Devices *devices, bool *has_table, Job *job) {
+    Profile *shared = profile_new(capture->path, capture->kind);
+    Job part;
+    job_init_part(&part, job);
+    add_sources(shared, capture, KEY_NULL, &part);
+    const Source *source = profile_source(shared, "kernels");
+    *has_table = source != NULL;
+    bool listed =
+        source && source->provider->list_devices && source->provider->list_devices(source, devices, &part);
+    job_free(&part);
+    profile_free(shared);
+    return listed;
+}
+
+static void drop_shared_kernels(Profile *profile, Job *job) {
+    const Source *source = profile_source(profile, "kernels");
+    notices_add(job->notices, (Notice){.severity = SEVERITY_WARNING, .file = source->files.items[0]},
+                "its rows name no device: all are listed under the first");
+    while ((source = profile_source(profile, "kernels")))
+        drop_source(profile, (size_t)(source - profile->sources), "it is listed under the first device");
+}
+
+/* In a lifted op_summary_<device>_....csv the name is the only trace of the device. */
+static int64_t device_in_file_name(const Capture *capture) {
+    for (size_t i = 0; i < capture->file_count; i++) {
+        const Candidate *file = &capture->files[i];
+        if (provider_yields(file->provider, "kernels") && *file->ids && strchr(file->ids + 1, '_'))
+            return strtoll(file->ids + 1, NULL, 10);
+    }
+    return KEY_NULL;
+}
+
+bool capture_to_profiles(Capture *capture, Profiles *profiles, Job *job) {
+    drop_unpinned(capture);
+    Devices devices = {0};
+    const Devices *folders = &capture->folders;
+    bool has_table, splittable = list_shared_devices(capture, &devices, &has_table, job);
+    /* One device may go by two numbers, and a framework's export lists every device that did work. */
+    bool rows_decide = devices.count > 0 && (folders->count <= 1 || !text_equal(capture->kind, "msprof"));
+    for (size_t i = 0; !rows_decide && i < folders->count; i++)
+        devices_add(&devices, folders->ids[i]);
+    if (devices.count == 0)
+        devices_add(&devices, device_in_file_name(capture));
+
+    for (size_t i = 0; i < devices.count && !job_stopped(job); i++) {
+        int64_t device = devices.ids[i];
+        if (devices.count > 1 && capture->asked.count > 0 && !devices_contain(&capture->asked, device))
+            continue;
+        Profile *profile = profile_new(capture->path, capture->kind);
+        ARRAY_APPEND(profiles->items, profiles->count, profile);
+        profile->device = device;
+        profile->shares_files = devices.count > 1;
+        add_sources(profile, capture, devices.count == 1 && folders->count == 1 ? folders->ids[0] : device,
+                    job);
+        if (i > 0 && has_table && !splittable)
+            drop_shared_kernels(profile, job);
+        identify(profile, job);
+    }
+    free(devices.ids);
+    return !job_stopped(job);
+}

@@ -1,0 +1,172 @@
+#include "opscope/profile/discover.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "opscope/base/debug.h"
+#include "opscope/base/parallel.h"
+#include "opscope/base/path.h"
+#include "opscope/base/pattern.h"
+#include "opscope/profile/capture.h"
+
+typedef struct {
+    Captures captures;
+    Profiles *found; /* by capture */
+    Job *job;
+} Splitting;
+
+static bool split_capture(void *context, size_t item, size_t worker) {
+    (void)worker;
+    Splitting *splitting = context;
+    return capture_to_profiles(&splitting->captures.items[item], &splitting->found[item], splitting->job);
+}
+
+static bool find_all(const Search *search, Profiles *profiles, Job *job) {
+    Splitting splitting = {.job = job};
+    bool found = captures_find(&splitting.captures, &search->paths, job);
+    size_t count = splitting.captures.count;
+    splitting.found = mem_alloc(count, sizeof *splitting.found);
+    found = found && parallel_run(count, split_capture, &splitting, job);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t device = 0; device < splitting.found[i].count; device++)
+            ARRAY_APPEND(profiles->items, profiles->count, splitting.found[i].items[device]);
+        free(splitting.found[i].items);
+    }
+    free(splitting.found);
+    captures_free(&splitting.captures);
+    if (found && profiles->count == 0)
+        refuse_paths(&search->paths, job);
+    return !job_stopped(job);
+}
+
+/* Links and overlapping paths can lead to one kernel table by ways that share no folder. */
+static bool is_repeat(const Profile *profile, Dict *seen, Job *job) {
+    const Source *source = profile_source(profile, "kernels");
+    if (!source)
+        return false;
+    char *file = path_resolve(source->files.items[0]);
+    char *key = mem_format("%s:%" PRId64, file, profile->shares_files ? profile->device : 0);
+    size_t before = dict_size(seen);
+    dict_intern(seen, slice_of(key), job);
+    free(key);
+    free(file);
+    return dict_size(seen) == before;
+}
+
+static const char *reason_to_skip(const Profile *profile, const Search *search, Pattern *match, Dict *seen,
+                                  Job *job) {
+    if (match && !pattern_match(match, slice_of(profile->path), job))
+        return "its path does not match --match";
+    if (search->rank != KEY_NULL && profile->rank != search->rank)
+        return "it is not of that --rank";
+    if (search->device != KEY_NULL && profile->device != search->device)
+        return "it is not of that --device";
+    return is_repeat(profile, seen, job) ? "its kernel table is already open" : NULL;
+}
+
+static bool keep_wanted(Profiles *profiles, const Search *search, Pattern *match, Job *job) {
+    size_t kept = 0, found = profiles->count;
+    Dict *seen = dict_new();
+    for (size_t i = 0; i < found; i++) {
+        const char *reason = reason_to_skip(profiles->items[i], search, match, seen, job);
+        if (reason) {
+            debug_log("skipped %s: %s", profiles->items[i]->path, reason);
+            profile_free(profiles->items[i]);
+        } else {
+            profiles->items[kept++] = profiles->items[i];
+        }
+    }
+    dict_release(seen);
+    profiles->count = kept;
+    if (kept == 0)
+        job_set_error(job, ERROR_NO_PROFILE,
+                      "found %zu profile%s, but none fits%s%s%s; `opscope scan` lists them", found,
+                      text_plural(found), match ? " --match" : "", search->rank != KEY_NULL ? " --rank" : "",
+                      search->device != KEY_NULL ? " --device" : "");
+    return !job_stopped(job);
+}
+
+static bool are_siblings(const Profile *a, const Profile *b) {
+    size_t length = (size_t)(path_name(a->path) - a->path);
+    return length == (size_t)(path_name(b->path) - b->path) && strncmp(a->path, b->path, length) == 0;
+}
+
+/* Rank folders are named after host and process, so those of one job are put in the order of their ranks. */
+static void order_by_rank(Profiles *profiles) {
+    for (size_t i = 1; i < profiles->count; i++) {
+        Profile *profile = profiles->items[i];
+        size_t at = i;
+        for (; at > 0 && profile->rank != KEY_NULL && profiles->items[at - 1]->rank > profile->rank &&
+               are_siblings(profiles->items[at - 1], profile);
+             at--)
+            profiles->items[at] = profiles->items[at - 1];
+        profiles->items[at] = profile;
+    }
+}
+
+static char *name_with_segments(const Profile *profile, size_t segments) {
+    char *resolved = path_resolve(profile->path);
+    const char *start = resolved + strlen(resolved);
+    for (size_t taken = 0; start > resolved && (start[-1] != '/' || ++taken < segments);)
+        start--;
+    char *name =
+        profile->shares_files ? mem_format("%s/device_%" PRId64, start, profile->device) : mem_text(start);
+    free(resolved);
+    return name;
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp((*(Profile *const *)a)->name, (*(Profile *const *)b)->name);
+}
+
+/* Each gets the shortest end of its path that no other has. */
+static void assign_names(const Profiles *profiles) {
+    enum { MAX_SEGMENTS = 2 * DEPTH_LIMIT };
+    Profile **sorted = mem_copy(profiles->items, profiles->count, sizeof *sorted);
+    for (size_t i = 0; i < profiles->count; i++)
+        sorted[i]->name = name_with_segments(sorted[i], 1);
+    bool clashed = true;
+    for (size_t segments = 2; clashed && segments <= MAX_SEGMENTS; segments++) {
+        qsort(sorted, profiles->count, sizeof *sorted, compare_names);
+        clashed = false;
+        for (size_t first = 0, end = 0; first < profiles->count; first = end) {
+            while (end < profiles->count && compare_names(&sorted[first], &sorted[end]) == 0)
+                end++;
+            clashed |= end - first > 1;
+            for (size_t i = first; end - first > 1 && i < end; i++)
+                mem_replace(&sorted[i]->name, name_with_segments(sorted[i], segments));
+        }
+    }
+    free(sorted);
+}
+
+static void log_choices(const Profile *profile) {
+    const Source *kernels = profile_source(profile, "kernels");
+    debug_log("profile %s: %s at %s", profile->name, profile->kind, profile->path);
+    for (const Source *source = profile->sources; source < profile->sources + profile->source_count;
+         source++) {
+        bool gives_way = source != kernels && text_equal(source->provider->tables, "kernels");
+        for (size_t i = 0; i < source->files.count; i++)
+            debug_log("  %s %s%s", gives_way ? "skipped" : "chose", source->files.items[i],
+                      gives_way ? ": the same run as the kernel table chosen" : "");
+    }
+}
+
+bool discover(const Search *search, Profiles *profiles, Job *job) {
+    double started = clock_ms();
+    *profiles = (Profiles){0};
+    Pattern *match = search->match ? pattern_new(search->match, 0, ERROR_USAGE, job) : NULL;
+    bool found =
+        !job_stopped(job) && find_all(search, profiles, job) && keep_wanted(profiles, search, match, job);
+    pattern_free(match);
+    if (!found)
+        return false;
+    order_by_rank(profiles);
+    assign_names(profiles);
+    for (size_t i = 0; i < profiles->count; i++)
+        log_choices(profiles->items[i]);
+    debug_log("found %zu profile%s in %.1f ms", profiles->count, text_plural(profiles->count),
+              clock_ms() - started);
+    return true;
+}

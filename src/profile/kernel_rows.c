@@ -1,0 +1,164 @@
+/* Which rows of a file are kernels of this profile. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "opscope/base/budget.h"
+#include "opscope/profile/kernels.h"
+#include "opscope/query/sort.h"
+
+/* A collective that runs on vector cores is listed a second time, under this name. */
+#define COLLECTIVE_TWIN "AivKernel"
+
+static const struct {
+    const char *written, *core;
+} CORES[] = {
+    {"AI_CORE", "AI_CORE"},
+    {"KERNEL_AICORE", "AI_CORE"},
+    {"AI_VECTOR_CORE", "AI_VECTOR_CORE"},
+    {"KERNEL_AIVEC", "AI_VECTOR_CORE"},
+    {"MIX_AIC", "MIX_AIC"},
+    {"KERNEL_MIX_AIC", "MIX_AIC"},
+    {"MIX_AIV", "MIX_AIV"},
+    {"KERNEL_MIX_AIV", "MIX_AIV"},
+    {"AI_CPU", "AI_CPU"},
+    {"KERNEL_AICPU", "AI_CPU"},
+    {"DSA_SQE", "DSA_SQE"},
+    {COMMUNICATION, COMMUNICATION},
+    {"HCCL", COMMUNICATION},
+    {"HCCL_AI_CPU", COMMUNICATION},
+};
+
+const char *kernel_core_name(const char *task_type) {
+    for (size_t i = 0; i < COUNT_OF(CORES); i++)
+        if (strcasecmp(CORES[i].written, task_type) == 0)
+            return CORES[i].core;
+    return NULL;
+}
+
+bool kernel_is_collective(const char *name) {
+    return text_starts_with(name, "hcom_");
+}
+
+typedef enum { ALWAYS, IF_NAMED, NEVER } IsKernel;
+
+static IsKernel judge_task_type(const char *task_type, KernelRules rules) {
+    if (task_type && kernel_core_name(task_type))
+        return ALWAYS;
+    if (!task_type)
+        return rules.every_task ? IF_NAMED : ALWAYS;
+    return rules.every_task || text_among(task_type, "WRITE_BACK INVALID") ? NEVER : IF_NAMED;
+}
+
+static bool keep_kernels(const Frame *written, const Profile *profile, KernelRules rules, Rows *rows,
+                         Job *job) {
+    const Column *names = frame_column(written, "op_name"), *types = frame_column(written, "task_type");
+    const Column *devices = frame_column(written, "device_id");
+    size_t kinds = types->encoding.dict ? dict_size(types->encoding.dict) : 0;
+    uint8_t *verdicts = mem_alloc(kinds + 1, 1); /* the last is for no type */
+    bool by_device = profile->shares_files && devices && !column_is_all_null(devices), plain = !by_device;
+    for (size_t kind = 0; kind <= kinds; kind++) {
+        verdicts[kind] = judge_task_type(
+            kind < kinds ? dict_text(types->encoding.dict, (int64_t)kind).bytes : NULL, rules);
+        plain &= verdicts[kind] == ALWAYS || (verdicts[kind] == IF_NAMED && !names->range.has_nulls);
+    }
+    uint64_t others = 0;
+    *rows = (Rows){plain ? written->rows : 0,
+                   plain ? NULL : budget_alloc(written->rows, sizeof *rows->index, job)};
+    for (size_t row = 0; rows->index && row < written->rows; row++) {
+        if (by_device && column_key(devices, row) != profile->device)
+            continue;
+        int64_t type = column_key(types, row);
+        uint8_t verdict = verdicts[type == KEY_NULL ? kinds : (size_t)type];
+        if (verdict == ALWAYS || (verdict == IF_NAMED && column_key(names, row) != KEY_NULL))
+            rows->index[rows->count++] = (uint32_t)row;
+        else
+            others++;
+    }
+    free(verdicts);
+    if (others > 0)
+        notices_add(
+            job->notices, (Notice){.severity = SEVERITY_INFO, .file = rules.file, .count = others},
+            "tasks that are not kernels, such as events and placeholders, are left out of the kernel table");
+    if (!profile->shares_files && devices && devices->range.min < devices->range.max)
+        notices_add(
+            job->notices, (Notice){.severity = SEVERITY_WARNING, .file = rules.file},
+            "a few rows are of another device and count with the rest; filter by device_id to part them");
+    return !job_stopped(job);
+}
+
+typedef struct {
+    const Column *starts, *durations;
+    Rows collectives; /* by start */
+    bool *claimed;
+} Partners;
+
+/* The two overlap for at least half of the twin's time. Without timestamps, they last equally long. */
+static bool is_partner(const Partners *partners, size_t twin, size_t collective) {
+    int64_t start = column_key(partners->starts, twin), length = column_key(partners->durations, twin);
+    int64_t other_start = column_key(partners->starts, collective),
+            other_length = column_key(partners->durations, collective);
+    if (start == KEY_NULL || other_start == KEY_NULL || length == KEY_NULL || other_length == KEY_NULL)
+        return length == other_length;
+    int64_t overlap = MIN(start + length, other_start + other_length) - MAX(start, other_start);
+    return overlap >= length - length / 2;
+}
+
+static bool claim_partner(Partners *partners, const Column *order, size_t twin) {
+    enum { NEIGHBOURS = 32 };
+    size_t low = 0, high = partners->collectives.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        bool before = column_key(order, rows_at(&partners->collectives, middle)) < column_key(order, twin);
+        *(before ? &low : &high) = middle + before;
+    }
+    for (size_t step = 0; step < NEIGHBOURS; step++) {
+        size_t at = step % 2 == 0 ? low + step / 2 : low - 1 - step / 2;
+        if (at < partners->collectives.count && !partners->claimed[at] &&
+            is_partner(partners, twin, rows_at(&partners->collectives, at)))
+            return partners->claimed[at] = true;
+    }
+    return false;
+}
+
+static bool drop_twins(Frame *written, KernelRules rules, Rows *rows, Job *job) {
+    const Column *names = frame_column(written, "op_name");
+    int64_t twin = column_find_text(names, COLLECTIVE_TWIN);
+    if (twin < 0)
+        return true;
+    frame_want(written, "task_start_time task_duration");
+    if (!frame_load(written, job) || !rows_spell_out(rows, job))
+        return false;
+    Partners partners = {frame_column(written, "task_start_time"),
+                         frame_column(written, "task_duration"),
+                         {0, budget_alloc(rows->count, sizeof(uint32_t), job)},
+                         budget_zeroed(rows->count, sizeof(bool), job)};
+    for (size_t i = 0; partners.collectives.index && i < rows->count; i++) {
+        const char *name = column_text(names, rows->index[i]);
+        if (name && kernel_is_collective(name))
+            partners.collectives.index[partners.collectives.count++] = rows->index[i];
+    }
+    const Column *order = column_is_all_null(partners.starts) ? partners.durations : partners.starts;
+    if (!job_stopped(job) && sort_rows(&partners.collectives, order, false, job)) {
+        size_t kept = 0;
+        for (size_t i = 0; i < rows->count; i++)
+            if (column_key(names, rows->index[i]) != twin || !claim_partner(&partners, order, rows->index[i]))
+                rows->index[kept++] = rows->index[i];
+        if (kept < rows->count)
+            notices_add(job->notices,
+                        (Notice){.severity = SEVERITY_INFO, .file = rules.file, .count = rows->count - kept},
+                        COLLECTIVE_TWIN
+                        " rows that repeat an hcom_ collective are left out, so that it counts once");
+        rows->count = kept;
+    }
+    rows_free(&partners.collectives);
+    budget_free(partners.claimed);
+    return !job_stopped(job);
+}
+
+bool kernel_rows_select(Frame *written, const Profile *profile, KernelRules rules, Rows *rows, Job *job) {
+    *rows = (Rows){0};
+    frame_want(written, "op_name task_type device_id");
+    return frame_load(written, job) && keep_kernels(written, profile, rules, rows, job) &&
+           drop_twins(written, rules, rows, job);
+}

@@ -1,0 +1,189 @@
+/* Registers the tables that come straight from a profile's files, and the list of profiles. */
+#include <stdlib.h>
+
+#include "opscope/base/debug.h"
+#include "opscope/base/parallel.h"
+#include "opscope/base/path.h"
+#include "opscope/profile/iterations.h"
+#include "opscope/table/builder.h"
+
+/* What to do for a profile in which no file holds the table. */
+typedef struct {
+    const char *advice;
+    Table *(*otherwise)(Profile *profile, Job *job);
+} Absence;
+
+static Profile *profile_of(const TableRequest *request) {
+    return ((const Profiles *)request->context)->items[request->scope.profile];
+}
+
+static char *origin_in_files(const TableRequest *request, Job *job) {
+    (void)job;
+    const Source *source = profile_source(profile_of(request), request->kind->name);
+    if (!source)
+        return NULL;
+    const char *name = path_name(source->files.items[0]);
+    return source->files.count > 1 ? mem_format("%s and %zu more", name, source->files.count - 1)
+                                   : mem_text(name);
+}
+
+static char *origin_of_iterations(const TableRequest *request, Job *job) {
+    const Scene *scene = profile_scene(profile_of(request), job);
+    if (!scene || scene->kind == SCENE_SINGLE_OP)
+        return NULL;
+    char *origin = origin_in_files(request, job);
+    return origin ? origin : mem_text("kernels");
+}
+
+/* Tries each provider of the table in turn. The error of the last that failed is the one reported. */
+static Table *open_from_files(const TableRequest *request, Job *job) {
+    Profile *profile = profile_of(request);
+    const char *name = request->kind->name, *failed_file = NULL;
+    const Absence *absence = request->kind->detail;
+    Table *table = NULL;
+    Job attempt;
+    job_init_part(&attempt, job);
+    for (const Source *source = profile->sources; !table && source < profile->sources + profile->source_count;
+         source++) {
+        if (!provider_yields(source->provider, name))
+            continue;
+        if (attempt.error == ERROR_INPUT)
+            job_to_notice(&attempt, failed_file, "another file is read instead");
+        else if (attempt.error != ERROR_NONE && attempt.error != ERROR_NO_DATA)
+            break;
+        job_free(&attempt);
+        job_init_part(&attempt, job);
+        failed_file = source->files.items[0];
+        debug_log("opening %s of %s from %s", name, profile->name, failed_file);
+        table = source->provider->open(profile, source, name, &attempt);
+    }
+    bool absent = !table && (attempt.error == ERROR_NONE || attempt.error == ERROR_NO_DATA);
+    if (absent && absence->otherwise)
+        table = absence->otherwise(profile, job);
+    else if (absent && attempt.error == ERROR_NONE)
+        job_set_error(job, ERROR_NO_DATA, "%s: %s", profile->name, absence->advice);
+    else if (!table)
+        job_pass_up(&attempt);
+    job_free(&attempt);
+    return table;
+}
+
+enum { SCENE_COLUMN = 7, PATH_COLUMN, INFERRED_COLUMN, EVIDENCE_COLUMN };
+
+static const ColumnSpec PROFILE_COLUMNS[] = {
+    {"profile", "Profile", UNIT_TEXT, 0, "The shortest end of its path that tells it from the others",
+     "name"},
+    {"rank", "Rank", UNIT_ID, 0, "Its rank in the job; a rank is not a device number", NULL},
+    {"device", "Device", UNIT_ID, 0, "The device's number on its host", NULL},
+    {"host", "Host", UNIT_TEXT, 0, "The host that recorded it", NULL},
+    {"kind", "Kind", UNIT_TEXT, 0, "The profiler that wrote it, or `file` for a table on its own", NULL},
+    {"chip", "Chip", UNIT_TEXT, 0, "The accelerator's model", NULL},
+    {"level", "Level", UNIT_TEXT, 0, "The profiler level; Level0 has no types, shapes or counters", NULL},
+    [SCENE_COLUMN] = {"scene", "Scene", UNIT_TEXT, 0, "single-op (eager), step (compiled graphs) or mixed",
+                      NULL},
+    [PATH_COLUMN] = {"path", "Path", UNIT_TEXT, 0, "Where it is", NULL},
+    [INFERRED_COLUMN] = {"certainty", "Certainty", UNIT_TEXT, COLUMN_ON_REQUEST,
+                         "exact when the scene follows from the recorded iterations, else inferred", NULL},
+    [EVIDENCE_COLUMN] = {"evidence", "Evidence", UNIT_TEXT, COLUMN_ON_REQUEST, "What the scene rests on",
+                         NULL},
+};
+
+typedef struct {
+    const Profiles *profiles;
+    Job *job;
+} Survey;
+
+static bool detect_scene(void *context, size_t item, size_t worker) {
+    (void)worker;
+    const Survey *survey = context;
+    return profile_scene(survey->profiles->items[item], survey->job) != NULL;
+}
+
+static bool is_about_scene(size_t column) {
+    return column == SCENE_COLUMN || column == INFERRED_COLUMN || column == EVIDENCE_COLUMN;
+}
+
+static void add_profile_row(Sheet *sheet, const Profile *profile, const Scene *scene) {
+    sheet_text(sheet, profile->name);
+    sheet_key(sheet, profile->rank);
+    sheet_key(sheet, profile->device);
+    sheet_text(sheet, profile->host);
+    sheet_text(sheet, profile->kind);
+    sheet_text(sheet, profile->chip);
+    sheet_text(sheet, profile->level);
+    sheet_text(sheet, scene ? scene_name(scene->kind) : NULL);
+    sheet_text(sheet, profile->path);
+    sheet_text(sheet, scene ? (scene->inferred ? "inferred" : "exact") : NULL);
+    sheet_text(sheet, scene ? scene->evidence : NULL);
+}
+
+/* The scene can take a pass over a kernel table, so it is worked out only when one of its columns is wanted.
+ */
+static bool load_profiles(void *state, Frame *frame, Job *job) {
+    const Profiles *profiles = state;
+    bool with_scene = false;
+    for (size_t i = 0; i < frame_width(frame); i++)
+        with_scene |= frame_lacks(frame, i) && is_about_scene(i);
+    if (with_scene && !parallel_run(profiles->count, detect_scene, &(Survey){profiles, job}, job))
+        return false;
+    Sheet sheet;
+    sheet_init(&sheet, PROFILE_COLUMNS, COUNT_OF(PROFILE_COLUMNS), job);
+    for (size_t i = 0; i < profiles->count; i++)
+        add_profile_row(&sheet, profiles->items[i], with_scene ? &profiles->items[i]->scene : NULL);
+    Table *table = sheet_finish(&sheet, "profile");
+    bool loaded = table && frame_fill_from(frame, table, job);
+    table_release(table);
+    return loaded;
+}
+
+static Table *open_profiles(const TableRequest *request, Job *job) {
+    (void)job;
+    static const TableSource SOURCE = {load_profiles, free, .forwards = false};
+    const Profiles *all = request->context;
+    Profiles *listed = mem_copy(all, 1, sizeof *all);
+    if (request->scope.profile != ALL_PROFILES)
+        *listed = (Profiles){all->items + request->scope.profile, 1};
+    Schema schema = {0};
+    schema_add_all(&schema, PROFILE_COLUMNS, COUNT_OF(PROFILE_COLUMNS));
+    return table_new(schema, "profile", &SOURCE, listed);
+}
+
+static const TableKind KINDS[] = {
+    {.name = "profiles",
+     .help = "Each rank or device found",
+     .flags = TABLE_OF_JOB,
+     .open = open_profiles,
+     .lead = "profile rank device scene level kind chip host"},
+    {.name = "kernels",
+     .help = "Each kernel execution, communication included",
+     .open = open_from_files,
+     .origin = origin_in_files,
+     .lead = "op_name task_duration input_shapes op_type task_type step task_start_time task_wait_time",
+     .detail =
+         &(const Absence){
+             "it has no kernel table. A raw capture needs exporting first: msprof --export=on "
+             "--output=<PROF folder>, or torch_npu.profiler.profiler.analyse(<folder>). A profile of the "
+             "host alone needs ProfilerActivity.NPU",
+             NULL}},
+    {.name = "iterations",
+     .help = "Each run of a compiled graph",
+     .open = open_from_files,
+     .origin = origin_of_iterations,
+     .sums_up = "kernels",
+     .narrow = iteration_kernels,
+     .detail = &(const Absence){NULL, iterations_from_kernels}},
+    {.name = "reported_steps",
+     .flags = TABLE_INTERNAL,
+     .open = open_from_files,
+     .origin = origin_in_files,
+     .detail = &(const Absence){"it has no step table", NULL}},
+};
+
+void profiles_register(Profiles *profiles, Catalog *catalog) {
+    for (size_t i = 0; i < profiles->count; i++) {
+        profiles->items[i]->catalog = catalog;
+        profiles->items[i]->number = i;
+        catalog_add_profile(catalog, profiles->items[i]->name, profiles->items[i]->rank);
+    }
+    catalog_register(catalog, KINDS, COUNT_OF(KINDS), profiles);
+}

@@ -1,0 +1,91 @@
+#include "opscope/profile/ascend/providers.h"
+
+/* The vendor's name for an exported file: kind, up to three ids, slice and export time. */
+#define EXPORT(kind, extension) \
+    kind "(?<ids>(?:_\\d{1,10}){0,3})(?:_slice_(?<slice>\\d{1,9}))?(?:_(?<stamp>\\d{14}))?\\." extension
+
+#define KERNEL_CSV                                                                            \
+    .tables = "kernels", .list_devices = kernel_csv_list_devices, .witness = kernels_witness, \
+    .open = kernel_csv_open
+
+const Provider PROVIDERS[] = {
+    /* Identity. The chip that it finds decides which of the later rows apply. */
+    {.name = "profiler_info_<rank>.json",
+     .file_pattern = "profiler_info(?<ids>_\\d{1,9})?\\.json",
+     .level = 0,
+     .identify = identify_by_profiler_info},
+    {.name = "profiler_metadata.json",
+     .file_pattern = "profiler_metadata\\.json",
+     .level = 0,
+     .identify = identify_by_metadata},
+    {.name = "info.json",
+     .file_pattern = "info\\.json(?:\\.\\d+)?",
+     .side = SIDE_DEVICE,
+     .level = 1,
+     .identify = identify_by_device_info},
+    {.name = "sample.json",
+     .file_pattern = "sample\\.json",
+     .side = SIDE_DEVICE,
+     .level = 1,
+     .identify = identify_by_sample_json},
+    {.name = "host/info.json",
+     .file_pattern = "info\\.json",
+     .side = SIDE_HOST,
+     .level = 2,
+     .identify = identify_by_device_info},
+    {.name = "npu_module_mem.csv",
+     .file_pattern = EXPORT("npu_module_mem", "csv"),
+     .level = 2,
+     .identify = identify_by_memory_csv},
+    {.name = "memory_record.csv",
+     .file_pattern = EXPORT("memory_record", "csv"),
+     .level = 2,
+     .identify = identify_by_memory_csv},
+
+    /* Records of graph iterations, which are also the best evidence for the scene. */
+    {.name = "step_trace.db",
+     .tables = "iterations",
+     .file_pattern = "step_trace\\.db",
+     .side = SIDE_DEVICE,
+     .level = 10,
+     .witness = step_trace_db_witness,
+     .open = step_trace_db_open},
+    {.name = "ts_track.data",
+     .tables = "iterations",
+     .file_pattern = "ts_track\\.data\\.\\d+\\.slice_(?<slice>\\d{1,9})",
+     .chips = ~CHIP(0),
+     .side = SIDE_DEVICE,
+     .level = 11,
+     .witness = ts_track_witness,
+     .open = ts_track_open},
+    {.name = "step_trace_*.csv",
+     .tables = "iterations",
+     .file_pattern = EXPORT("step_trace", "csv"),
+     .level = 12,
+     .witness = step_trace_csv_witness,
+     .open = step_trace_csv_open},
+
+    /* Kernel tables, fullest first. They describe the same run, so only one is read. */
+    {.name = "kernel_details.csv",
+     .file_pattern = EXPORT("kernel_details", "csv"),
+     .level = 20,
+     KERNEL_CSV,
+     .renamed_pattern = ".*\\.[ct]sv",
+     .recognise = kernel_csv_recognise},
+    {.name = "op_summary*.csv", .file_pattern = EXPORT("op_summary", "csv"), .level = 21, KERNEL_CSV},
+    {.name = "task_time*.csv", .file_pattern = EXPORT("task_time", "csv"), .level = 23, KERNEL_CSV},
+
+    {.name = "step_trace_time.csv",
+     .tables = "reported_steps",
+     .file_pattern = EXPORT("step_trace_time", "csv"),
+     .level = 30,
+     .open = step_time_csv_open},
+    {.name = "step_trace_*.json",
+     .tables = "iterations",
+     .file_pattern = EXPORT("step_trace", "json"),
+     .level = 31,
+     .witness = step_trace_json_witness,
+     .open = step_trace_json_open},
+};
+
+const size_t PROVIDER_COUNT = COUNT_OF(PROVIDERS);
