@@ -1,0 +1,27 @@
+AC_INIT([opscope], [0.1.0])
+AC_CONFIG_SRCDIR([src/cli/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+dnl The column loops are written for the vectoriser, which GCC's -O2 mostly leaves off.
+: ${CFLAGS="-g -O2 -ftree-vectorize"}
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_AWK
+
+PKG_CHECK_MODULES([NCURSES], [ncursesw], [], [
+    AC_CHECK_LIB([ncursesw], [wget_wch], [NCURSES_LIBS=-lncursesw], [AC_MSG_ERROR([ncursesw is missing])])
+    AC_CHECK_LIB([tinfo], [keypad], [NCURSES_LIBS="$NCURSES_LIBS -ltinfo"])])
+PKG_CHECK_MODULES([CORE], [libcjson sqlite3 >= 3.20 libpcre2-8 >= 10.30 zlib])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+WARNINGS="-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla"
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
+AC_SUBST([WARNINGS])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,29 @@
+/* The command line. */
+#ifndef OPSCOPE_CLI_OPTIONS_H
+#define OPSCOPE_CLI_OPTIONS_H
+
+#include "opscope/analyse/session.h"
+#include "opscope/query/output.h"
+
+typedef struct Command Command;
+
+typedef struct {
+    const Command *command; /* NULL for the explorer */
+    Search search;
+    StepRange steps;
+    const char *table;
+    Query query;
+    Format format;
+    bool format_given;
+    const char *output;
+    const char *theme;
+    size_t threads, max_memory; /* 0 for the default */
+    bool ascii, debug, help, version;
+} Options;
+
+/* It reads on after a fault, so that --format still applies to the error. Needs options_free either way. */
+bool options_parse(Options *options, int argc, char **argv, Job *job);
+void options_free(Options *options);
+void options_print_help(FILE *stream);
+
+#endif

@@ -1,0 +1,129 @@
+#include "opscope/cli/commands.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "opscope/base/output_file.h"
+#include "opscope/cli/messages.h"
+
+bool command_ask(const Invocation *invocation, const char *table, size_t profile, const Query *query,
+                 Result *result) {
+    *result = (Result){0};
+    Scope scope = {profile, invocation->options->steps};
+    Table *source = catalog_open(invocation->session->catalog, table, scope, invocation->job);
+    bool answered = source && query_run(source, query, result, invocation->job);
+    table_release(source);
+    progress_stop();
+    return answered;
+}
+
+static bool print_query(const Invocation *invocation, const char *table, const Query *query) {
+    Result result;
+    bool printed = command_ask(invocation, table, ALL_PROFILES, query, &result) &&
+                   output_document(invocation->stream, &result, invocation->options->format, invocation->job);
+    result_free(&result);
+    return printed;
+}
+
+static bool run_scan(const Invocation *invocation) {
+    return print_query(invocation, "profiles", &invocation->options->query);
+}
+
+static bool run_tables(const Invocation *invocation) {
+    return print_query(invocation, "tables", &invocation->options->query);
+}
+
+static bool run_query(const Invocation *invocation) {
+    return print_query(invocation, invocation->options->table, &invocation->options->query);
+}
+
+/* One line for each profile, without a header, so that the verdict is the first word of every line. */
+static void print_scene_lines(FILE *stream, const Frame *scenes) {
+    Buffer line = {0};
+    for (size_t row = 0; row < scenes->rows; row++) {
+        buffer_truncate(&line, 0);
+        buffer_format(&line, "%-9s  %-8s  ", frame_text(scenes, "scene", row),
+                      frame_text(scenes, "certainty", row));
+        text_add_printable(&line, frame_text(scenes, "profile", row), false);
+        buffer_add(&line, ": ");
+        text_add_printable(&line, frame_text(scenes, "evidence", row), false);
+        fprintf(stream, "%s\n", buffer_text(&line));
+    }
+    buffer_free(&line);
+}
+
+static bool run_scene(const Invocation *invocation) {
+    Query query = {0};
+    strings_split(&query.columns, "scene certainty evidence profile rank device", ' ');
+    Result result = {0};
+    if (invocation->options->format != FORMAT_TABLE)
+        print_query(invocation, "profiles", &query);
+    else if (command_ask(invocation, "profiles", ALL_PROFILES, &query, &result))
+        print_scene_lines(invocation->stream, &result.frame);
+    result_free(&result);
+    query_free(&query);
+    return !job_stopped(invocation->job);
+}
+
+#define QUERY_OPTIONS "where group having sort limit page columns"
+
+const Command COMMANDS[] = {
+    {"scan", "PATH...", "list the profiles found", QUERY_OPTIONS, run_scan},
+    {"scene", "PATH...", "single-op, step or mixed, and the evidence", NULL, run_scene},
+    {"tables", "PATH...", "list the tables on offer", QUERY_OPTIONS, run_tables},
+    {"query", "PATH... -t TABLE", "print a table: filtered, grouped, sorted", "table " QUERY_OPTIONS,
+     run_query},
+    {"report", "PATH...", "print the overview", NULL, report_run},
+};
+
+const size_t COMMAND_COUNT = COUNT_OF(COMMANDS);
+
+const Command *command_find(const char *name) {
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        if (text_equal(COMMANDS[i].name, name))
+            return &COMMANDS[i];
+    return NULL;
+}
+
+static const char *_Atomic unfinished_draft;
+
+static void remove_draft_and_die(int number) {
+    const char *draft = unfinished_draft;
+    if (draft)
+        unlink(draft);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static bool run_into_file(const Command *command, Invocation *invocation) {
+    static const int FATAL_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
+    const char *path = invocation->options->output;
+    OutputFile file;
+    if (!session_may_write(invocation->session, path, invocation->job) ||
+        !output_file_open(&file, path, invocation->job))
+        return false;
+    unfinished_draft = file.draft;
+    for (size_t i = 0; i < COUNT_OF(FATAL_SIGNALS); i++)
+        if (signal(FATAL_SIGNALS[i], remove_draft_and_die) == SIG_IGN)
+            signal(FATAL_SIGNALS[i], SIG_IGN);
+    invocation->stream = file.stream;
+    command->run(invocation);
+    unfinished_draft = NULL;
+    return output_file_close(&file, invocation->job);
+}
+
+bool command_run(const Command *command, const Options *options, Job *job) {
+    if (!options->debug)
+        progress_start(job);
+    Session *session = session_open(&options->search, job);
+    Invocation invocation = {options, session, stdout, job};
+    if (session && options->output && !text_equal(options->output, "-"))
+        run_into_file(command, &invocation);
+    else if (session && command->run(&invocation) && (fflush(stdout) != 0 || ferror(stdout)))
+        job_set_error(job, ERROR_OUTPUT, "cannot write the result: %s", strerror(errno));
+    progress_stop();
+    session_free(session);
+    return !job_stopped(job);
+}

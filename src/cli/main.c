@@ -1,0 +1,72 @@
+#include <langinfo.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "opscope/base/budget.h"
+#include "opscope/base/debug.h"
+#include "opscope/base/parallel.h"
+#include "opscope/cli/commands.h"
+#include "opscope/cli/messages.h"
+#include "opscope/tui/tui.h"
+#include "version.h"
+
+static bool explore(const Options *options, Job *job) {
+    /* On the explorer's own terminal, the log waits until the screen is given back. */
+    char *log = NULL;
+    size_t log_size;
+    FILE *held = options->debug && isatty(STDERR_FILENO) ? open_memstream(&log, &log_size) : NULL;
+    if (held)
+        debug_to(held);
+    bool ascii = options->ascii || !text_equal(nl_langinfo(CODESET), "UTF-8");
+    bool explored = tui_run(&(TuiOptions){&options->search, options->steps, options->theme, ascii}, job);
+    if (held) {
+        debug_to(stderr);
+        fclose(held);
+        fputs(log, stderr);
+        free(log);
+    }
+    return explored;
+}
+
+static void run(const Options *options, Job *job) {
+    size_t threads = options->threads ? options->threads : parallel_default_threads();
+    size_t memory = options->max_memory ? options->max_memory : budget_default_limit();
+    parallel_set_threads(threads);
+    budget_set_limit(memory);
+    debug_to(options->debug ? stderr : NULL);
+    debug_log("%zu threads, memory budget %s", threads, number_format_size(memory).text);
+
+    bool interactive =
+        isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && !options->format_given && !options->output;
+    if (!options->command && interactive)
+        explore(options, job);
+    else
+        command_run(options->command ? options->command : command_find("report"), options, job);
+    debug_log("done; at most %s of the budget were in use", number_format_size(budget_peak()).text);
+}
+
+int main(int argc, char **argv) {
+    /* Only the character set: numbers are read and written with a decimal point everywhere. */
+    setlocale(LC_CTYPE, "");
+    /* Past a file size limit, a write fails with a message instead of killing the process. */
+    signal(SIGXFSZ, SIG_IGN);
+    Job job;
+    job_init(&job, notices_new());
+    Options options;
+    if (options_parse(&options, argc, argv, &job)) {
+        if (options.help)
+            options_print_help(stdout);
+        else if (options.version)
+            printf("opscope %s (commit %s)\n", OPSCOPE_VERSION, OPSCOPE_COMMIT);
+        else
+            run(&options, &job);
+    }
+    print_notices(job.notices);
+    int status = job.error == ERROR_NONE ? EXIT_SUCCESS : print_failure(&job, options.format);
+    options_free(&options);
+    notices_free(job.notices);
+    job_free(&job);
+    return status;
+}

@@ -1,0 +1,116 @@
+#include "opscope/cli/messages.h"
+
+#include <semaphore.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { NOTICES_PRINTED = 50 };
+
+static struct {
+    bool running;
+    pthread_t thread;
+    sem_t finished;
+} progress;
+
+static bool finishes_within(long milliseconds) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_nsec += milliseconds * 1000000;
+    deadline.tv_sec += deadline.tv_nsec / 1000000000;
+    deadline.tv_nsec %= 1000000000;
+    return sem_timedwait(&progress.finished, &deadline) == 0;
+}
+
+static void *show_progress(void *argument) {
+    enum { PATIENCE_MS = 900, REFRESH_MS = 200, LINE_WIDTH = 48 };
+    const Job *job = argument;
+    if (finishes_within(PATIENCE_MS))
+        return NULL;
+    do {
+        char *line = job->total == 0 ? mem_format("looking for profiles")
+                                     : mem_format("read %s of %s", number_format_size(job->done).text,
+                                                  number_format_size(job->total).text);
+        fprintf(stderr, "\r%-*s", LINE_WIDTH, line);
+        free(line);
+    } while (!finishes_within(REFRESH_MS));
+    fprintf(stderr, "\r%*s\r", LINE_WIDTH, "");
+    return NULL;
+}
+
+void progress_start(Job *job) {
+    progress.running = isatty(STDERR_FILENO) && sem_init(&progress.finished, 0, 0) == 0 &&
+                       pthread_create(&progress.thread, NULL, show_progress, job) == 0;
+}
+
+void progress_stop(void) {
+    if (!progress.running)
+        return;
+    progress.running = false;
+    sem_post(&progress.finished);
+    pthread_join(progress.thread, NULL);
+    sem_destroy(&progress.finished);
+}
+
+/* Only a line break before an indented line is kept as one. */
+static void print_line(const char *prefix, const char *text) {
+    Buffer line = {0};
+    for (const char *end; *text; text = *end ? end + 1 : end) {
+        end = strstr(text, "\n  ");
+        end = end ? end : text + strlen(text);
+        char *part = mem_text_part(text, (size_t)(end - text));
+        buffer_separate(&line, "\n");
+        text_add_printable(&line, part, false);
+        free(part);
+    }
+    fprintf(stderr, "%s%s\n", prefix, buffer_text(&line));
+    buffer_free(&line);
+}
+
+void print_notices(Notices *notices) {
+    size_t count;
+    Notice *list = notices_list(notices, &count);
+    for (size_t i = 0; i < MIN(count, (size_t)NOTICES_PRINTED); i++) {
+        Buffer line = {0};
+        char *position = notice_position(&list[i]);
+        const char *const parts[] = {severity_name(list[i].severity), list[i].file, position,
+                                     list[i].message};
+        for (size_t part = 0; part < COUNT_OF(parts); part++) {
+            buffer_separate(&line, parts[part] ? ": " : "");
+            buffer_add(&line, parts[part] ? parts[part] : "");
+        }
+        if (list[i].count > 1 || position)
+            buffer_format(&line, " (count %s)", number_format_count(list[i].count).text);
+        print_line("opscope: ", buffer_text(&line));
+        buffer_free(&line);
+        free(position);
+    }
+    if (count > NOTICES_PRINTED)
+        fprintf(stderr, "opscope: and %zu more notices: `opscope query -t notices` lists them all\n",
+                count - NOTICES_PRINTED);
+    free(list);
+}
+
+static void point_at_fault(const Job *job) {
+    Buffer before = {0};
+    char *start = mem_text_part(job->source, job->offset);
+    text_add_printable(&before, start, false);
+    print_line("  ", job->source);
+    fprintf(stderr, "  %*s^\n", (int)text_width(slice_of(buffer_text(&before))), "");
+    buffer_free(&before);
+    free(start);
+}
+
+int print_failure(const Job *job, Format format) {
+    print_line("opscope: ", job->message);
+    if (job->source)
+        point_at_fault(job);
+    if (format == FORMAT_JSON) {
+        Buffer message = {0};
+        output_add_text(&message, job->message, FORMAT_JSON);
+        printf("{\"error\": \"%s\", \"message\": %s}\n", error_name(job->error), buffer_text(&message));
+        buffer_free(&message);
+    }
+    return error_exit_status(job->error);
+}

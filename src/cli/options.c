@@ -1,0 +1,252 @@
+#include "opscope/cli/options.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "opscope/cli/commands.h"
+
+typedef struct {
+    Options *options;
+    const char *name;
+    const char *value;
+    Job *job;
+} Setting;
+
+static bool whole_number(const Setting *setting, int64_t least, int64_t *number) {
+    return (number_parse_integer(setting->value, number) && *number >= least) ||
+           job_fail(setting->job, ERROR_USAGE, "--%s needs a whole number from %lld up, not \"%s\"",
+                    setting->name, (long long)least, setting->value);
+}
+
+static void set_size(const Setting *setting, int64_t least, size_t *size) {
+    int64_t number;
+    if (whole_number(setting, least, &number))
+        *size = (size_t)number;
+}
+
+static void add_columns(const Setting *setting, Strings *columns) {
+    size_t before = columns->count;
+    strings_split(columns, setting->value, ',');
+    if (columns->count == before)
+        job_set_error(setting->job, ERROR_USAGE, "--%s needs at least one column", setting->name);
+}
+
+/* X(identifier, name, letter, argument, common to all commands, help) */
+#define OPTIONS(X)                                                                                    \
+    X(TABLE, "table", 't', "TABLE", false, "the table to query")                                      \
+    X(WHERE, "where", 0, "EXPR", false, "keep rows, as in: duration > 1ms and type ~ Conv")           \
+    X(GROUP, "group", 0, "COL,...", false, "one row for each group, with its count and times")        \
+    X(HAVING, "having", 0, "EXPR", false, "keep the groups that pass")                                \
+    X(SORT, "sort", 0, "COL[:asc|:desc]", false, "order the rows; descending unless told")            \
+    X(LIMIT, "limit", 0, "N", false, "at most N rows")                                                \
+    X(PAGE, "page", 0, "N", false, "which page of --limit rows, counted from 0")                      \
+    X(COLUMNS, "columns", 0, "COL,...", false, "the columns to print")                                \
+    X(FORMAT, "format", 0, "FORMAT", true, "table, csv, json or markdown")                            \
+    X(OUTPUT, "output", 'o', "FILE", true, "write to FILE, whole or not at all")                      \
+    X(MATCH, "match", 0, "REGEX", true, "keep the profiles whose path contains a match")              \
+    X(RANK, "rank", 0, "N", true, "keep the profiles of this rank")                                   \
+    X(DEVICE, "device", 0, "N", true, "keep the profiles of this device")                             \
+    X(STEP, "step", 0, "N[..M]", true, "look at these steps only")                                    \
+    X(JOBS, "jobs", 0, "N", true, "threads; by default the usable cores, at most 8")                  \
+    X(MAX_MEMORY, "max-memory", 0, "SIZE", true, "such as 2GB; by default half of what is available") \
+    X(THEME, "theme", 0, "NAME", true, "the explorer's colours: a name or a JSON file")               \
+    X(ASCII, "ascii", 0, NULL, true, "draw with ASCII only")                                          \
+    X(DEBUG, "debug", 0, NULL, true, "log what was matched, chosen and skipped, with times")          \
+    X(HELP, "help", 'h', NULL, true, "show this text")                                                \
+    X(VERSION, "version", 'V', NULL, true, "show the version and commit")
+
+#define OPTION_IDENTIFIER(identifier, ...) OPTION_##identifier,
+typedef enum { OPTIONS(OPTION_IDENTIFIER) OPTION_COUNT } OptionId;
+
+#define OPTION_ROW(identifier, ...) {__VA_ARGS__},
+static const struct {
+    const char *name;
+    char letter;
+    const char *argument;
+    bool common;
+    const char *help;
+} ROWS[] = {OPTIONS(OPTION_ROW)};
+
+enum { FIRST_LONG_CODE = 256, DEFAULT_PAGE_ROWS = 10 };
+
+static void apply(OptionId id, const Setting *setting) {
+    Options *options = setting->options;
+    const char *value = setting->value;
+    Job *job = setting->job;
+    switch (id) {
+    case OPTION_TABLE:
+        options->table = value;
+        break;
+    case OPTION_WHERE:
+        strings_add(&options->query.where, value);
+        break;
+    case OPTION_GROUP:
+        add_columns(setting, &options->query.group);
+        break;
+    case OPTION_HAVING:
+        strings_add(&options->query.having, value);
+        break;
+    case OPTION_SORT:
+        query_set_sort(&options->query, value, job);
+        break;
+    case OPTION_LIMIT:
+        set_size(setting, 0, &options->query.limit);
+        break;
+    case OPTION_PAGE:
+        set_size(setting, 0, &options->query.page);
+        break;
+    case OPTION_COLUMNS:
+        add_columns(setting, &options->query.columns);
+        break;
+    case OPTION_FORMAT:
+        options->format_given = format_parse(value, &options->format, job);
+        break;
+    case OPTION_OUTPUT:
+        options->output = value;
+        break;
+    case OPTION_MATCH:
+        mem_replace(&options->search.match, mem_text(value));
+        break;
+    case OPTION_RANK:
+        whole_number(setting, 0, &options->search.rank);
+        break;
+    case OPTION_DEVICE:
+        whole_number(setting, 0, &options->search.device);
+        break;
+    case OPTION_STEP:
+        step_range_parse(value, &options->steps, job);
+        break;
+    case OPTION_JOBS:
+        set_size(setting, 1, &options->threads);
+        break;
+    case OPTION_MAX_MEMORY:
+        if (!number_parse_size(value, &options->max_memory) || options->max_memory == 0)
+            job_set_error(job, ERROR_USAGE, "--max-memory needs a size, such as 512MB or 2GB, not \"%s\"",
+                          value);
+        break;
+    case OPTION_THEME:
+        options->theme = value;
+        break;
+    case OPTION_ASCII:
+        options->ascii = true;
+        break;
+    case OPTION_DEBUG:
+        options->debug = true;
+        break;
+    case OPTION_HELP:
+        options->help = true;
+        break;
+    case OPTION_VERSION:
+        options->version = true;
+        break;
+    case OPTION_COUNT:
+        break;
+    }
+}
+
+static void refuse_option(const char *word, bool lacks_value, Job *job) {
+    char *name = mem_text_part(word + strspn(word, "-"), strcspn(word + strspn(word, "-"), "="));
+    OptionId nearest = 0;
+    for (OptionId id = 0; id < OPTION_COUNT; id++)
+        if (text_distance(name, ROWS[id].name) < text_distance(name, ROWS[nearest].name))
+            nearest = id;
+    if (lacks_value)
+        job_set_error(job, ERROR_USAGE, "%s needs a value", word);
+    else if (text_distance(name, ROWS[nearest].name) <= strlen(name) / 3 + 1)
+        job_set_error(job, ERROR_USAGE, "bad option %s: did you mean --%s?", word, ROWS[nearest].name);
+    else
+        job_set_error(job, ERROR_USAGE, "bad option %s: `opscope --help` lists them", word);
+    free(name);
+}
+
+static void read_options(Options *options, int argc, char **argv, bool *given, Job *job) {
+    struct option longs[OPTION_COUNT + 1] = {{0}};
+    Buffer letters = {0};
+    buffer_add(&letters, ":");
+    for (OptionId id = 0; id < OPTION_COUNT; id++) {
+        longs[id] =
+            (struct option){ROWS[id].name, ROWS[id].argument != NULL, NULL, FIRST_LONG_CODE + (int)id};
+        if (ROWS[id].letter)
+            buffer_format(&letters, "%c%s", ROWS[id].letter, ROWS[id].argument ? ":" : "");
+    }
+    for (int code; (code = getopt_long(argc, argv, buffer_text(&letters), longs, NULL)) != -1;) {
+        OptionId id = 0;
+        while (id < OPTION_COUNT && code != FIRST_LONG_CODE + (int)id && code != ROWS[id].letter)
+            id++;
+        if (id == OPTION_COUNT) {
+            bool is_letter = optopt > 0 && optopt < FIRST_LONG_CODE;
+            refuse_option(is_letter ? (char[]){'-', (char)optopt, '\0'} : argv[optind - 1], code == ':', job);
+            continue;
+        }
+        given[id] = true;
+        apply(id, &(Setting){options, ROWS[id].name, optarg, job});
+    }
+    buffer_free(&letters);
+}
+
+static void check_combination(const Options *options, const bool *given, Job *job) {
+    const Command *command = options->command;
+    for (OptionId id = 0; id < OPTION_COUNT; id++)
+        if (given[id] && !ROWS[id].common && !(command && text_among(ROWS[id].name, command->options)))
+            job_set_error(job, ERROR_USAGE, "--%s belongs to `opscope query`%s%s", ROWS[id].name,
+                          command ? ", not to " : "", command ? command->name : "");
+    if (command && text_among("table", command->options) && !options->table)
+        job_set_error(job, ERROR_USAGE, "%s needs -t TABLE, such as -t op_types; `opscope tables` lists them",
+                      command->name);
+    if (given[OPTION_HAVING] && !given[OPTION_GROUP])
+        job_set_error(job, ERROR_USAGE, "--having filters the groups of --group; for rows, use --where");
+}
+
+bool options_parse(Options *options, int argc, char **argv, Job *job) {
+    *options = (Options){.search = {.rank = KEY_NULL, .device = KEY_NULL}, .query.limit = DEFAULT_PAGE_ROWS};
+    bool given[OPTION_COUNT] = {0};
+    read_options(options, argc, argv, given, job);
+    options->command = optind < argc ? command_find(argv[optind]) : NULL;
+    for (int i = optind + (options->command != NULL); i < argc; i++)
+        strings_add(&options->search.paths, argv[i]);
+    if (options->search.paths.count == 0)
+        strings_add(&options->search.paths, ".");
+    options->query.paged = given[OPTION_LIMIT] || given[OPTION_PAGE];
+    if (options->output && !options->format_given)
+        options->format = format_for_path(options->output, FORMAT_TABLE);
+    if (!options->help && !options->version)
+        check_combination(options, given, job);
+    return !job_stopped(job);
+}
+
+void options_free(Options *options) {
+    strings_free(&options->search.paths);
+    free(options->search.match);
+    query_free(&options->query);
+}
+
+static void print_options(FILE *stream, bool common) {
+    for (OptionId id = 0; id < OPTION_COUNT; id++) {
+        if (ROWS[id].common != common)
+            continue;
+        char *spelling = mem_format("%c%c%c --%s %s", ROWS[id].letter ? '-' : ' ',
+                                    ROWS[id].letter ? ROWS[id].letter : ' ', ROWS[id].letter ? ',' : ' ',
+                                    ROWS[id].name, ROWS[id].argument ? ROWS[id].argument : "");
+        fprintf(stream, " %-26s %s\n", spelling, ROWS[id].help);
+        free(spelling);
+    }
+}
+
+void options_print_help(FILE *stream) {
+    fputs("opscope: which kernels cost the time, in a terminal\n\n"
+          " opscope [PATH...]                 explore; without a terminal, print the report\n",
+          stream);
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        fprintf(stream, " opscope %-6s %-18s %s\n", COMMANDS[i].name, COMMANDS[i].arguments,
+                COMMANDS[i].help);
+    fputs(
+        "\nA PATH is a file, or any folder above profiles; its segments may be PCRE2 patterns.\n\nQueries:\n",
+        stream);
+    print_options(stream, false);
+    fputs("\nEverywhere:\n", stream);
+    print_options(stream, true);
+    fputs("\nExample: opscope query run/ -t kernels --where matmul --sort duration --limit 5\n"
+          "Press ? in the explorer for its keys; `man opscope` has the rest.\n",
+          stream);
+}
