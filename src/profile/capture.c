@@ -19,12 +19,35 @@ static bool is_pinned(const Capture *capture, const Candidate *file) {
     return pinned;
 }
 
+/* The slice after a named one, if the user did not name it too. */
+static const Candidate *unpinned_sequel(const Capture *capture, const Candidate *named) {
+    const Candidate *sequel = NULL;
+    for (const Candidate *file = capture->files; file < capture->files + capture->file_count; file++) {
+        if (file->provider != named->provider || file->device != named->device ||
+            !text_equal(file->ids, named->ids) || file->slice != MAX(named->slice, 0) + 1 ||
+            file->stamp < named->stamp)
+            continue;
+        if (is_pinned(capture, file))
+            return NULL;
+        sequel = sequel && sequel->stamp < file->stamp ? sequel : file;
+    }
+    return sequel;
+}
+
 /* When the user named a kernel table, or a folder with one, the capture's other kernel tables give way. */
-static void drop_unpinned(Capture *capture) {
+static void drop_unpinned(Capture *capture, Job *job) {
     bool any = false;
-    for (size_t i = 0; capture->pins.count > 0 && i < capture->file_count; i++)
-        any |=
-            provider_yields(capture->files[i].provider, "kernels") && is_pinned(capture, &capture->files[i]);
+    for (size_t i = 0; capture->pins.count > 0 && i < capture->file_count; i++) {
+        const Candidate *file = &capture->files[i];
+        if (!provider_yields(file->provider, "kernels") || !is_pinned(capture, file))
+            continue;
+        any = true;
+        const Candidate *sequel = unpinned_sequel(capture, file);
+        if (sequel)
+            notices_add(
+                job->notices, (Notice){.severity = SEVERITY_WARNING, .file = sequel->path},
+                "ignored: it continues the table that was named; name the folder to read every slice");
+    }
     size_t kept = 0;
     for (size_t i = 0; i < capture->file_count; i++) {
         Candidate *file = &capture->files[i];
@@ -121,8 +144,40 @@ static int64_t device_in_file_name(const Capture *capture) {
     return KEY_NULL;
 }
 
+static bool is_named_after_device(const Candidate *file) {
+    return file->provider->tables && file->device == KEY_NULL && *file->ids;
+}
+
+/* Where one folder holds the tables of several devices, the first id in a name does what device_N does. */
+static void part_by_file_names(Capture *capture) {
+    Candidate *end = capture->files + capture->file_count;
+    Devices named = {0};
+    for (const Candidate *file = capture->files; file < end; file++)
+        if (is_named_after_device(file) && provider_yields(file->provider, "kernels"))
+            devices_add(&named, strtoll(file->ids + 1, NULL, 10));
+    for (Candidate *file = capture->files; named.count > 1 && file < end; file++) {
+        if (!is_named_after_device(file))
+            continue;
+        file->device = strtoll(file->ids + 1, NULL, 10);
+        devices_add(&capture->folders, file->device);
+    }
+    free(named.ids);
+}
+
+/* That lifted tables of different kinds are of one run is only a guess. */
+static void note_lifted_twins(const Profile *profile, Job *job) {
+    const Source *chosen = profile_source(profile, "kernels");
+    for (const Source *other = chosen; chosen && ++other < profile->sources + profile->source_count;)
+        if (provider_yields(other->provider, "kernels"))
+            notices_add(job->notices, (Notice){.severity = SEVERITY_INFO, .file = other->files.items[0]},
+                        "ignored: taken for the same run as %s; name this file alone to open it",
+                        path_name(chosen->files.items[0]));
+}
+
 bool capture_to_profiles(Capture *capture, Profiles *profiles, Job *job) {
-    drop_unpinned(capture);
+    drop_unpinned(capture, job);
+    if (text_equal(capture->kind, "msprof"))
+        part_by_file_names(capture);
     Devices devices = {0};
     const Devices *folders = &capture->folders;
     bool has_table, splittable = list_shared_devices(capture, &devices, &has_table, job);
@@ -145,6 +200,8 @@ bool capture_to_profiles(Capture *capture, Profiles *profiles, Job *job) {
                     job);
         if (i > 0 && has_table && !splittable)
             drop_shared_kernels(profile, job);
+        if (text_equal(capture->kind, "file"))
+            note_lifted_twins(profile, job);
         identify(profile, job);
     }
     free(devices.ids);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "opscope/base/debug.h"
-#include "opscope/base/pattern.h"
+#include "opscope/profile/path_pattern.h"
 
 #define FRAMEWORK_OUTPUT "ASCEND_PROFILER_OUTPUT"
 #define MSPROF_OUTPUT "mindstudio_profiler_output"
@@ -91,8 +91,9 @@ static bool recognises(const Provider *provider, const char *path, Job *job) {
 
 bool classify_by_content(Classifier *classifier, const char *path, bool any_name, Candidate *candidate) {
     for (size_t i = 0; i < PROVIDER_COUNT; i++) {
+        Pattern *renamed = classifier->renamed[i];
         if (!PROVIDERS[i].recognise ||
-            !(any_name || matches(classifier, classifier->renamed[i], path_name(path))) ||
+            !(any_name || (renamed && path_matches(renamed, path_name(path), classifier->job))) ||
             !recognises(&PROVIDERS[i], path, classifier->job))
             continue;
         *candidate = (Candidate){mem_text(path), &PROVIDERS[i], true, KEY_NULL, mem_text(""), NO_SLICE, 0};

@@ -7,37 +7,32 @@
 #include "opscope/base/debug.h"
 #include "opscope/base/parallel.h"
 #include "opscope/base/path.h"
-#include "opscope/base/pattern.h"
 #include "opscope/profile/capture.h"
+#include "opscope/profile/path_pattern.h"
+
+/* What one capture yields. Its notices are held back, since the user may want none of its profiles. */
+typedef struct {
+    Profiles profiles;
+    Notices *notices;
+} Found;
 
 typedef struct {
     Captures captures;
-    Profiles *found; /* by capture */
+    Found *found; /* by capture */
     Job *job;
 } Splitting;
 
 static bool split_capture(void *context, size_t item, size_t worker) {
     (void)worker;
     Splitting *splitting = context;
-    return capture_to_profiles(&splitting->captures.items[item], &splitting->found[item], splitting->job);
-}
-
-static bool find_all(const Search *search, Profiles *profiles, Job *job) {
-    Splitting splitting = {.job = job};
-    bool found = captures_find(&splitting.captures, &search->paths, job);
-    size_t count = splitting.captures.count;
-    splitting.found = mem_alloc(count, sizeof *splitting.found);
-    found = found && parallel_run(count, split_capture, &splitting, job);
-    for (size_t i = 0; i < count; i++) {
-        for (size_t device = 0; device < splitting.found[i].count; device++)
-            ARRAY_APPEND(profiles->items, profiles->count, splitting.found[i].items[device]);
-        free(splitting.found[i].items);
-    }
-    free(splitting.found);
-    captures_free(&splitting.captures);
-    if (found && profiles->count == 0)
-        refuse_paths(&search->paths, job);
-    return !job_stopped(job);
+    Found *found = &splitting->found[item];
+    Job part;
+    job_init_part(&part, splitting->job);
+    part.notices = found->notices = notices_new();
+    bool split =
+        capture_to_profiles(&splitting->captures.items[item], &found->profiles, &part) || job_pass_up(&part);
+    job_free(&part);
+    return split;
 }
 
 /* Links and overlapping paths can lead to one kernel table by ways that share no folder. */
@@ -56,7 +51,7 @@ static bool is_repeat(const Profile *profile, Dict *seen, Job *job) {
 
 static const char *reason_to_skip(const Profile *profile, const Search *search, Pattern *match, Dict *seen,
                                   Job *job) {
-    if (match && !pattern_match(match, slice_of(profile->path), job))
+    if (match && !path_matches(match, profile->path, job))
         return "its path does not match --match";
     if (search->rank != KEY_NULL && profile->rank != search->rank)
         return "it is not of that --rank";
@@ -65,21 +60,52 @@ static const char *reason_to_skip(const Profile *profile, const Search *search, 
     return is_repeat(profile, seen, job) ? "its kernel table is already open" : NULL;
 }
 
-static bool keep_wanted(Profiles *profiles, const Search *search, Pattern *match, Job *job) {
-    size_t kept = 0, found = profiles->count;
-    Dict *seen = dict_new();
-    for (size_t i = 0; i < found; i++) {
-        const char *reason = reason_to_skip(profiles->items[i], search, match, seen, job);
+static void pass_on_notices(Notices *held, Job *job) {
+    size_t count;
+    Notice *list = notices_list(held, &count);
+    for (size_t i = 0; i < count; i++)
+        notices_add(job->notices, list[i], "%s", list[i].message);
+    free(list);
+}
+
+/* Moves the wanted profiles of one capture to `profiles`, and frees the rest of it. */
+static void keep_wanted(Found *found, Profiles *profiles, const Search *search, Pattern *match, Dict *seen,
+                        Job *job) {
+    size_t before = profiles->count;
+    for (size_t i = 0; i < found->profiles.count; i++) {
+        Profile *profile = found->profiles.items[i];
+        const char *reason = reason_to_skip(profile, search, match, seen, job);
         if (reason) {
-            debug_log("skipped %s: %s", profiles->items[i]->path, reason);
-            profile_free(profiles->items[i]);
+            debug_log("skipped %s: %s", profile->path, reason);
+            profile_free(profile);
         } else {
-            profiles->items[kept++] = profiles->items[i];
+            ARRAY_APPEND(profiles->items, profiles->count, profile);
         }
     }
+    if (profiles->count > before)
+        pass_on_notices(found->notices, job);
+    notices_free(found->notices);
+    free(found->profiles.items);
+}
+
+static bool find_wanted(const Search *search, Pattern *match, Profiles *profiles, Job *job) {
+    Splitting splitting = {.job = job};
+    bool walked = captures_find(&splitting.captures, &search->paths, job);
+    size_t count = splitting.captures.count, found = 0;
+    splitting.found = mem_alloc(count, sizeof *splitting.found);
+    if (walked)
+        parallel_run(count, split_capture, &splitting, job);
+    Dict *seen = dict_new();
+    for (size_t i = 0; i < count; i++) {
+        found += splitting.found[i].profiles.count;
+        keep_wanted(&splitting.found[i], profiles, search, match, seen, job);
+    }
     dict_release(seen);
-    profiles->count = kept;
-    if (kept == 0)
+    free(splitting.found);
+    captures_free(&splitting.captures);
+    if (found == 0)
+        refuse_paths(&search->paths, job);
+    else if (profiles->count == 0)
         job_set_error(job, ERROR_NO_PROFILE,
                       "found %zu profile%s, but none fits%s%s%s; `opscope scan` lists them", found,
                       text_plural(found), match ? " --match" : "", search->rank != KEY_NULL ? " --rank" : "",
@@ -157,8 +183,7 @@ bool discover(const Search *search, Profiles *profiles, Job *job) {
     double started = clock_ms();
     *profiles = (Profiles){0};
     Pattern *match = search->match ? pattern_new(search->match, 0, ERROR_USAGE, job) : NULL;
-    bool found =
-        !job_stopped(job) && find_all(search, profiles, job) && keep_wanted(profiles, search, match, job);
+    bool found = !job_stopped(job) && find_wanted(search, match, profiles, job);
     pattern_free(match);
     if (!found)
         return false;

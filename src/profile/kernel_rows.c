@@ -45,8 +45,9 @@ typedef enum { ALWAYS, IF_NAMED, NEVER } IsKernel;
 static IsKernel judge_task_type(const char *task_type, KernelRules rules) {
     if (task_type && kernel_core_name(task_type))
         return ALWAYS;
+    /* With neither core nor name, it is a row of totals or units that was added in a spreadsheet. */
     if (!task_type)
-        return rules.every_task ? IF_NAMED : ALWAYS;
+        return IF_NAMED;
     return rules.every_task || text_among(task_type, "WRITE_BACK INVALID") ? NEVER : IF_NAMED;
 }
 
@@ -79,7 +80,7 @@ static bool keep_kernels(const Frame *written, const Profile *profile, KernelRul
     if (others > 0)
         notices_add(
             job->notices, (Notice){.severity = SEVERITY_INFO, .file = rules.file, .count = others},
-            "tasks that are not kernels, such as events and placeholders, are left out of the kernel table");
+            "rows that are not kernels, such as events and placeholders, are left out of the kernel table");
     if (!profile->shares_files && devices && devices->range.min < devices->range.max)
         notices_add(
             job->notices, (Notice){.severity = SEVERITY_WARNING, .file = rules.file},

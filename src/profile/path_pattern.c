@@ -6,13 +6,20 @@
 #include <unistd.h>
 
 #include "opscope/base/debug.h"
-#include "opscope/base/pattern.h"
 #include "opscope/profile/discover.h"
 
 enum { MATCHES_NAMED = 16 };
 
 /* A dot or a hyphen alone does not make a pattern. */
 #define PATTERN_CHARACTERS " \t()[]{}?*+|^$\\&~#"
+
+bool path_matches(Pattern *pattern, const char *path, Job *job) {
+    Buffer valid = {0};
+    text_add_valid(&valid, slice_of(path));
+    bool matches = pattern_match(pattern, slice_of(buffer_text(&valid)), job);
+    buffer_free(&valid);
+    return matches;
+}
 
 bool listing_read_or_notice(Listing *listing, const char *folder, Job *job) {
     if (listing_read(listing, folder))
@@ -41,11 +48,11 @@ static void hunt_in(const Hunt *hunt, const char *folder, int depth) {
     Listing listing;
     listing_read_or_notice(&listing, folder, hunt->job);
     for (size_t i = 0; hunt->files_too && i < listing.files.count; i++)
-        if (pattern_match(hunt->pattern, slice_of(listing.files.items[i]), hunt->job))
+        if (path_matches(hunt->pattern, listing.files.items[i], hunt->job))
             strings_adopt(hunt->found, path_join(folder, listing.files.items[i]));
     for (size_t i = 0; i < listing.folders.count && may_descend(&listing, depth, hunt->top, hunt->job); i++) {
         char *child = path_join(folder, listing.folders.items[i]);
-        if (pattern_match(hunt->pattern, slice_of(listing.folders.items[i]), hunt->job))
+        if (path_matches(hunt->pattern, listing.folders.items[i], hunt->job))
             strings_add(hunt->found, child);
         hunt_in(hunt, child, depth + 1);
         free(child);

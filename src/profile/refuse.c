@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "opscope/base/pattern.h"
 #include "opscope/profile/capture.h"
 #include "opscope/profile/discover.h"
+#include "opscope/profile/path_pattern.h"
 #include "opscope/read/input.h"
 
 static const struct {
@@ -46,7 +46,7 @@ static void explain_file(const char *path, Job *job) {
         const char *source = PROVIDERS[i].renamed_pattern;
         Pattern *pattern =
             source ? pattern_new(source, PATTERN_WHOLE | PATTERN_ANY_CASE, ERROR_USAGE, job) : NULL;
-        if (pattern && pattern_match(pattern, slice_of(path), job))
+        if (pattern && path_matches(pattern, path, job))
             PROVIDERS[i].recognise(path, job);
         pattern_free(pattern);
     }

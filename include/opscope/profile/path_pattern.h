@@ -5,9 +5,14 @@
 
 #include "opscope/base/job.h"
 #include "opscope/base/path.h"
+#include "opscope/base/pattern.h"
 
 /* Adds the existing paths that `path` stands for. Fails when there is none. */
 bool path_expand(const char *path, Strings *found, Job *job);
+
+/* pattern_match for a path, which need not be UTF-8: each invalid byte counts as one character. It leaves no
+ * groups to read. */
+bool path_matches(Pattern *pattern, const char *path, Job *job);
 
 /* listing_read, with a notice when the folder cannot be read. */
 bool listing_read_or_notice(Listing *listing, const char *folder, Job *job);
