@@ -68,12 +68,39 @@ demo() {
     run 0 "$OPSCOPE_DEMO" "$@"
 }
 
+# query PATH TABLE COLUMNS [OPTION...]: those columns as CSV, for expect_rows.
+query() {
+    opscope query "$1" -t "$2" --columns "$3" --format csv "${@:4}"
+}
+
+# Inputs.
+
+# write FILE [LINE...]: these lines, or else standard input, in a file whose folders are made as needed.
+write() {
+    [[ $1 != */* ]] || mkdir -p "${1%/*}"
+    if (($# > 1)); then printf '%s\n' "${@:2}"; else cat; fi >"$1"
+}
+
+# kernel_table FILE NAME...: kernels of 1 us that start 10 us apart.
+kernel_table() {
+    local name start=0 rows=()
+    for name in "${@:2}"; do
+        rows+=("$name,Add,AI_CORE,$((start += 10)),1")
+    done
+    write "$1" 'Name,Type,Accelerator Core,Start Time(us),Duration(us)' "${rows[@]}"
+}
+
+# Every file below the folders, with its size and modification time.
+snapshot() {
+    find "$@" -printf '%p %s %T@\n' | sort
+}
+
 # Assertions.
 
 # expect_equal EXPECTED ACTUAL
 expect_equal() {
     [[ $1 == "$2" ]] || fail "${LAST_COMMAND-}" \
-        "$(diff -U 100 --label expected --label actual <(printf '%s\n' "$1") <(printf '%s\n' "$2") | head -n 200)"
+        "$(diff -U 100 --label expected --label actual <(printf '%s\n' "$1") <(printf '%s\n' "$2") | head -n 120)"
 }
 
 # expect_contains TEXT PART
@@ -93,6 +120,11 @@ expect_output() {
     else
         expect_equal "$(cat)" "$(<"$STDOUT")"
     fi
+}
+
+# expect_rows [ROW...]: the same for the lines below the header. No argument means no row.
+expect_rows() {
+    expect_equal "$(printf '%s\n' "$@")" "$(tail -n +2 "$STDOUT")"
 }
 
 expect_in_output() {
