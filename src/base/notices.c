@@ -29,6 +29,12 @@ void notices_free(Notices *notices) {
     free(notices);
 }
 
+void notices_clear(Notices *notices) {
+    pthread_mutex_lock(&notices->lock);
+    notices->count = 0;
+    pthread_mutex_unlock(&notices->lock);
+}
+
 static bool is_known(const Notices *notices, const char *file, const char *message) {
     for (size_t i = 0; i < notices->count; i++)
         if (text_equal(notices->items[i].file, file) && text_equal(notices->items[i].message, message))

@@ -11,8 +11,7 @@ struct Pattern {
     const char *subject; /* of the last match */
 };
 
-/* The letter of an escape such as \D is not a capital that the user is looking for. */
-static bool has_capital(const char *source) {
+bool pattern_has_capital(const char *source) {
     for (; *source; source++) {
         if (*source == '\\' && source[1])
             source++;
@@ -29,7 +28,7 @@ Pattern *pattern_new(const char *source, unsigned flags, ErrorKind kind, Job *jo
 #endif
     if (flags & PATTERN_WHOLE)
         options |= PCRE2_ANCHORED | PCRE2_ENDANCHORED;
-    if ((flags & PATTERN_ANY_CASE) || ((flags & PATTERN_SMART_CASE) && !has_capital(source)))
+    if ((flags & PATTERN_ANY_CASE) || ((flags & PATTERN_SMART_CASE) && !pattern_has_capital(source)))
         options |= PCRE2_CASELESS;
 
     int error;

@@ -21,6 +21,8 @@ typedef struct Notices Notices;
 
 Notices *notices_new(void);
 void notices_free(Notices *notices);
+/* Texts from notices_list stay valid. */
+void notices_clear(Notices *notices);
 /* Keeps one notice per file and message, so reading a file again adds nothing. */
 PRINTF_LIKE(3, 4) void notices_add(Notices *notices, Notice place, const char *format, ...);
 /* Those at least as severe as `least`. */

@@ -13,6 +13,8 @@ enum {
     PATTERN_SMART_CASE = 4, /* ignores case unless the pattern has a capital */
 };
 
+/* The letter of an escape such as \D does not count. */
+bool pattern_has_capital(const char *source);
 /* A fault fails the job as `kind`, and points at its place in `source`. */
 Pattern *pattern_new(const char *source, unsigned flags, ErrorKind kind, Job *job);
 void pattern_free(Pattern *pattern);
