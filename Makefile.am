@@ -10,78 +10,243 @@ noinst_LIBRARIES = libopscope.a
 
 # Every layer below the commands and screens, so that tests link it without curses.
 libopscope_a_SOURCES = \
-    src/base/budget.c src/base/buffer.c src/base/debug.c src/base/job.c src/base/mem.c src/base/notices.c \
-    src/base/number.c src/base/output_file.c src/base/parallel.c src/base/path.c src/base/pattern.c \
+    src/base/budget.c \
+    src/base/buffer.c \
+    src/base/debug.c \
+    src/base/job.c \
+    src/base/mem.c \
+    src/base/notices.c \
+    src/base/number.c \
+    src/base/output_file.c \
+    src/base/parallel.c \
+    src/base/path.c \
+    src/base/pattern.c \
     src/base/text.c \
-    src/table/builder.c src/table/catalog.c src/table/cell.c src/table/column.c src/table/concat.c \
-    src/table/dict.c src/table/schema.c src/table/subset.c src/table/table.c src/table/union.c \
-    src/read/csv_cells.c src/read/csv_chunk.c src/read/csv_faults.c src/read/csv_file.c \
-    src/read/csv_load.c src/read/csv_scan.c src/read/csv_scan_vector.c src/read/database.c \
-    src/read/input.c src/read/json_file.c \
-    src/query/aggregate.c src/query/escape.c src/query/filter_apply.c src/query/filter_parse.c \
-    src/query/filter_write.c src/query/group.c src/query/histogram.c src/query/output.c \
-    src/query/partition.c src/query/query.c src/query/sort.c \
-    src/profile/capture.c src/profile/classify.c src/profile/discover.c src/profile/export_set.c \
-    src/profile/iterations.c src/profile/kernel_rows.c src/profile/kernel_schema.c src/profile/kernels.c \
-    src/profile/op_type.c src/profile/path_pattern.c src/profile/profile.c src/profile/profile_tables.c \
-    src/profile/refuse.c src/profile/registry.c src/profile/scene.c src/profile/walk.c \
-    src/profile/ascend/device_clock.c src/profile/ascend/export_csv.c src/profile/ascend/identity.c \
-    src/profile/ascend/kernel_csv.c src/profile/ascend/step_time_csv.c src/profile/ascend/step_trace_csv.c \
-    src/profile/ascend/step_trace_db.c src/profile/ascend/step_trace_json.c src/profile/ascend/ts_track.c \
-    src/analyse/listings.c src/analyse/op_groups.c src/analyse/overview.c src/analyse/session.c \
+    src/table/builder.c \
+    src/table/catalog.c \
+    src/table/cell.c \
+    src/table/column.c \
+    src/table/concat.c \
+    src/table/dict.c \
+    src/table/schema.c \
+    src/table/subset.c \
+    src/table/table.c \
+    src/table/union.c \
+    src/read/csv_cells.c \
+    src/read/csv_chunk.c \
+    src/read/csv_faults.c \
+    src/read/csv_file.c \
+    src/read/csv_load.c \
+    src/read/csv_scan.c \
+    src/read/csv_scan_vector.c \
+    src/read/database.c \
+    src/read/input.c \
+    src/read/json_file.c \
+    src/query/aggregate.c \
+    src/query/escape.c \
+    src/query/filter_apply.c \
+    src/query/filter_parse.c \
+    src/query/filter_write.c \
+    src/query/group.c \
+    src/query/histogram.c \
+    src/query/output.c \
+    src/query/partition.c \
+    src/query/query.c \
+    src/query/sort.c \
+    src/profile/capture.c \
+    src/profile/classify.c \
+    src/profile/discover.c \
+    src/profile/export_set.c \
+    src/profile/iterations.c \
+    src/profile/kernel_rows.c \
+    src/profile/kernel_schema.c \
+    src/profile/kernels.c \
+    src/profile/op_type.c \
+    src/profile/path_pattern.c \
+    src/profile/profile.c \
+    src/profile/profile_tables.c \
+    src/profile/refuse.c \
+    src/profile/registry.c \
+    src/profile/scene.c \
+    src/profile/walk.c \
+    src/profile/ascend/device_clock.c \
+    src/profile/ascend/export_csv.c \
+    src/profile/ascend/identity.c \
+    src/profile/ascend/kernel_csv.c \
+    src/profile/ascend/step_time_csv.c \
+    src/profile/ascend/step_trace_csv.c \
+    src/profile/ascend/step_trace_db.c \
+    src/profile/ascend/step_trace_json.c \
+    src/profile/ascend/ts_track.c \
+    src/analyse/listings.c \
+    src/analyse/op_groups.c \
+    src/analyse/overview.c \
+    src/analyse/session.c \
     src/analyse/steps.c
 
 opscope_SOURCES = \
-    src/cli/commands.c src/cli/main.c src/cli/messages.c src/cli/options.c src/cli/report.c \
-    src/tui/app.c
+    src/cli/commands.c \
+    src/cli/main.c \
+    src/cli/messages.c \
+    src/cli/options.c \
+    src/cli/report.c \
+    src/tui/app.c \
+    src/tui/chooser_view.c \
+    src/tui/chrome.c \
+    src/tui/command.c \
+    src/tui/details.c \
+    src/tui/draw.c \
+    src/tui/help_view.c \
+    src/tui/keys.c \
+    src/tui/navigate.c \
+    src/tui/overview_banner.c \
+    src/tui/page_view.c \
+    src/tui/prompt.c \
+    src/tui/table_complete.c \
+    src/tui/table_draw.c \
+    src/tui/table_drill.c \
+    src/tui/table_edit.c \
+    src/tui/table_search.c \
+    src/tui/table_share.c \
+    src/tui/table_view.c \
+    src/tui/task.c \
+    src/tui/terminal.c \
+    src/tui/theme.c \
+    src/tui/view.c
 opscope_LDADD = $(LDADD) $(NCURSES_LIBS)
 
 noinst_HEADERS = \
-    include/opscope/base/budget.h include/opscope/base/buffer.h include/opscope/base/debug.h \
-    include/opscope/base/job.h include/opscope/base/mem.h include/opscope/base/notices.h \
-    include/opscope/base/number.h include/opscope/base/output_file.h include/opscope/base/parallel.h \
-    include/opscope/base/path.h include/opscope/base/pattern.h include/opscope/base/text.h \
-    include/opscope/table/builder.h include/opscope/table/catalog.h include/opscope/table/cell.h \
-    include/opscope/table/column.h include/opscope/table/compose.h include/opscope/table/concat.h \
-    include/opscope/table/dict.h include/opscope/table/schema.h include/opscope/table/table.h \
-    include/opscope/read/byte_mask.h include/opscope/read/csv_cells.h include/opscope/read/csv_chunk.h \
-    include/opscope/read/csv_faults.h include/opscope/read/csv_file.h include/opscope/read/csv_load.h \
-    include/opscope/read/csv_scan.h include/opscope/read/database.h include/opscope/read/input.h \
-    include/opscope/read/json_file.h include/opscope/read/plain_number.h \
-    include/opscope/query/aggregate.h include/opscope/query/filter.h include/opscope/query/filter_tree.h \
-    include/opscope/query/group.h include/opscope/query/histogram.h include/opscope/query/output.h \
-    include/opscope/query/partition.h include/opscope/query/query.h include/opscope/query/sort.h \
-    include/opscope/profile/capture.h include/opscope/profile/classify.h \
-    include/opscope/profile/discover.h include/opscope/profile/iterations.h \
-    include/opscope/profile/kernel_schema.h include/opscope/profile/kernels.h \
-    include/opscope/profile/path_pattern.h include/opscope/profile/profile.h \
-    include/opscope/profile/provider.h include/opscope/profile/scene.h \
-    include/opscope/profile/ascend/device_clock.h include/opscope/profile/ascend/export_csv.h \
+    include/opscope/base/budget.h \
+    include/opscope/base/buffer.h \
+    include/opscope/base/debug.h \
+    include/opscope/base/job.h \
+    include/opscope/base/mem.h \
+    include/opscope/base/notices.h \
+    include/opscope/base/number.h \
+    include/opscope/base/output_file.h \
+    include/opscope/base/parallel.h \
+    include/opscope/base/path.h \
+    include/opscope/base/pattern.h \
+    include/opscope/base/text.h \
+    include/opscope/table/builder.h \
+    include/opscope/table/catalog.h \
+    include/opscope/table/cell.h \
+    include/opscope/table/column.h \
+    include/opscope/table/compose.h \
+    include/opscope/table/concat.h \
+    include/opscope/table/dict.h \
+    include/opscope/table/schema.h \
+    include/opscope/table/table.h \
+    include/opscope/read/byte_mask.h \
+    include/opscope/read/csv_cells.h \
+    include/opscope/read/csv_chunk.h \
+    include/opscope/read/csv_faults.h \
+    include/opscope/read/csv_file.h \
+    include/opscope/read/csv_load.h \
+    include/opscope/read/csv_scan.h \
+    include/opscope/read/database.h \
+    include/opscope/read/input.h \
+    include/opscope/read/json_file.h \
+    include/opscope/read/plain_number.h \
+    include/opscope/query/aggregate.h \
+    include/opscope/query/filter.h \
+    include/opscope/query/filter_tree.h \
+    include/opscope/query/group.h \
+    include/opscope/query/histogram.h \
+    include/opscope/query/output.h \
+    include/opscope/query/partition.h \
+    include/opscope/query/query.h \
+    include/opscope/query/sort.h \
+    include/opscope/profile/capture.h \
+    include/opscope/profile/classify.h \
+    include/opscope/profile/discover.h \
+    include/opscope/profile/iterations.h \
+    include/opscope/profile/kernel_schema.h \
+    include/opscope/profile/kernels.h \
+    include/opscope/profile/path_pattern.h \
+    include/opscope/profile/profile.h \
+    include/opscope/profile/provider.h \
+    include/opscope/profile/scene.h \
+    include/opscope/profile/ascend/device_clock.h \
+    include/opscope/profile/ascend/export_csv.h \
     include/opscope/profile/ascend/providers.h \
-    include/opscope/analyse/analysers.h include/opscope/analyse/overview.h \
+    include/opscope/analyse/analysers.h \
+    include/opscope/analyse/overview.h \
     include/opscope/analyse/session.h \
-    include/opscope/cli/commands.h include/opscope/cli/messages.h include/opscope/cli/options.h \
-    include/opscope/tui/tui.h
+    include/opscope/cli/commands.h \
+    include/opscope/cli/messages.h \
+    include/opscope/cli/options.h \
+    include/opscope/tui/app.h \
+    include/opscope/tui/chrome.h \
+    include/opscope/tui/command.h \
+    include/opscope/tui/commands.def \
+    include/opscope/tui/draw.h \
+    include/opscope/tui/keys.def \
+    include/opscope/tui/keys.h \
+    include/opscope/tui/navigate.h \
+    include/opscope/tui/page_view.h \
+    include/opscope/tui/prompt.h \
+    include/opscope/tui/table_view.h \
+    include/opscope/tui/task.h \
+    include/opscope/tui/terminal.h \
+    include/opscope/tui/theme.h \
+    include/opscope/tui/tui.h \
+    include/opscope/tui/view.h
 
 opscope_demo_SOURCES = \
-    tools/demo/device.c tools/demo/device.h tools/demo/kernel_csv.c tools/demo/kernel_csv.h \
-    tools/demo/main.c tools/demo/model.c tools/demo/model.h tools/demo/output.c tools/demo/output.h \
-    tools/demo/rank_info.c tools/demo/rank_info.h tools/demo/schedule.c tools/demo/schedule.h \
-    tools/demo/source.c tools/demo/source.h tools/demo/trace_json.c tools/demo/trace_json.h
+    tools/demo/device.c \
+    tools/demo/device.h \
+    tools/demo/kernel_csv.c \
+    tools/demo/kernel_csv.h \
+    tools/demo/main.c \
+    tools/demo/model.c \
+    tools/demo/model.h \
+    tools/demo/output.c \
+    tools/demo/output.h \
+    tools/demo/rank_info.c \
+    tools/demo/rank_info.h \
+    tools/demo/schedule.c \
+    tools/demo/schedule.h \
+    tools/demo/source.c \
+    tools/demo/source.h \
+    tools/demo/trace_json.c \
+    tools/demo/trace_json.h
 opscope_demo_LDADD =
 
 themedir = $(pkgdatadir)/themes
+dist_theme_DATA = themes/default.json themes/monochrome.json
 
-BUILT_SOURCES = generated/version.h
-CLEANFILES = $(BUILT_SOURCES)
-EXTRA_DIST = build-aux/version.sh
+man_MANS = man/opscope.1
+KEY_TABLES = include/opscope/tui/keys.def include/opscope/tui/commands.def
+
+BUILT_SOURCES = generated/version.h generated/themes.h
+CLEANFILES = $(BUILT_SOURCES) $(man_MANS) $(EXTRA_PROGRAMS)
+EXTRA_DIST = bootstrap docs man/opscope.1.in build-aux/embed-themes.awk build-aux/fill-manual.awk \
+    build-aux/version.sh tests/run.sh tests/lib.sh $(SHELL_TESTS) tools/bench/run.sh
 
 # Rewritten only when the commit changes, so that nothing is rebuilt for it otherwise.
 generated/version.h: FORCE
 	@$(MKDIR_P) generated && $(SHELL) $(srcdir)/build-aux/version.sh $(srcdir) $(VERSION) >$@.new
 	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
 
+# The themes are also built in, so that the binary works wherever it is copied.
+generated/themes.h: $(dist_theme_DATA) build-aux/embed-themes.awk
+	$(AM_V_GEN)$(MKDIR_P) generated && $(AWK) -f $(srcdir)/build-aux/embed-themes.awk $(filter %.json,$^) >$@
+
+man/opscope.1: $(KEY_TABLES) man/opscope.1.in build-aux/fill-manual.awk
+	$(AM_V_GEN)$(MKDIR_P) man && $(AWK) -v version=$(VERSION) -v themedir='$(themedir)' \
+	    -f $(srcdir)/build-aux/fill-manual.awk $(filter-out %.awk,$^) >$@
+
 dist-hook: generated/version.h
 	sed -n 's/.*OPSCOPE_COMMIT "\(.*\)"/\1/p' generated/version.h >$(distdir)/.commit
+
+SHELL_TESTS = $(wildcard $(srcdir)/tests/cli/*.sh $(srcdir)/tests/screen/*.sh)
+
+check-local: $(check_PROGRAMS) $(bin_PROGRAMS) $(noinst_PROGRAMS) $(man_MANS)
+if !HAVE_CMOCKA
+	@echo "cmocka was not found by configure, so the unit tests cannot be built" >&2; exit 1
+endif
+	OPSCOPE=$(abs_builddir)/opscope OPSCOPE_DEMO=$(abs_builddir)/opscope-demo \
+	    bash $(srcdir)/tests/run.sh $(SHELL_TESTS) $(addprefix ./,$(check_PROGRAMS))
 
 .PHONY: FORCE

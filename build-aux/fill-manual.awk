@@ -1,0 +1,29 @@
+# Fills the manual's template from the explorer's own tables.
+# Usage: awk -v version=V -v themedir=DIR -f fill-manual.awk keys.def commands.def opscope.1.in
+function roff(text) {
+    gsub(/-/, "\\-", text)
+    gsub(/\^/, "\\(ha", text)
+    return "\\&" text
+}
+
+function entry(label, help) {
+    return ".TP\n\\fB" roff(label) "\\fR\n" roff(help) ".\n"
+}
+
+FILENAME ~ /\.def$/ {
+    split($0, quoted, "\"")
+    if (/^KEY_GROUP\(/)
+        keys = keys ".SS " quoted[2] "\n"
+    else if (/^KEY\(/)
+        keys = keys entry(quoted[4], quoted[6])
+    else if (/^COMMAND\(/)
+        commands = commands entry(":" substr($1, 9, length($1) - 9) " " quoted[2], quoted[4])
+    next
+}
+$0 == "@KEYS@" { printf "%s", keys; next }
+$0 == "@COMMANDS@" { printf "%s", commands; next }
+{
+    sub(/@VERSION@/, version)
+    sub(/@THEMEDIR@/, themedir)
+    print
+}

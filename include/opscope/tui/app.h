@@ -1,0 +1,49 @@
+/* The explorer's state, and what views may ask of it. */
+#ifndef OPSCOPE_TUI_APP_H
+#define OPSCOPE_TUI_APP_H
+
+#include "opscope/analyse/overview.h"
+#include "opscope/tui/prompt.h"
+#include "opscope/tui/task.h"
+#include "opscope/tui/tui.h"
+
+enum { TAB_COUNT = 9, TYPE_AHEAD_LIMIT = 1024 };
+
+struct App {
+    const TuiOptions *options;
+    Job *job; /* holds the notices, and the error that ends the explorer */
+    Session *session;
+    Task *tasks, *opening;
+
+    View **stack; /* its first view is a tab's, and belongs to `tabs` */
+    size_t depth;
+    View *tabs[TAB_COUNT];
+    size_t tab;
+
+    /* The title line's facts about the current profile, which load after the view has. */
+    Overview facts;
+    size_t facts_profile;
+    Task *facts_task;
+
+    Prompt prompt;
+    char *search;
+    char *message;
+    Role message_role;
+    int typed_ahead[TYPE_AHEAD_LIMIT];
+    size_t typed_count;
+    bool quitting;
+};
+
+/* NULL until the profiles have been found. */
+static inline View *app_view(const App *app) {
+    return app->depth > 0 ? app->stack[app->depth - 1] : NULL;
+}
+
+void app_perform(App *app, Action action);
+/* Shown until the next key. */
+PRINTF_LIKE(3, 4) void app_say(App *app, Role role, const char *format, ...);
+/* Shows the job's error, if it has one. Returns whether it had. */
+bool app_say_failure(App *app, const Job *job);
+void app_copy(App *app, const char *text);
+
+#endif

@@ -1,0 +1,34 @@
+/* Moving between views, steps and profiles. */
+#ifndef OPSCOPE_TUI_NAVIGATE_H
+#define OPSCOPE_TUI_NAVIGATE_H
+
+#include "opscope/tui/app.h"
+
+typedef struct {
+    const char *title; /* NULL for a number that has no view */
+    const char *table;
+    View *(*create)(const char *title, const char *table, Scope scope);
+} Tab;
+
+enum { TAB_OVERVIEW = 0, TAB_RANKS = 7 };
+extern const Tab TABS[TAB_COUNT];
+
+/* Takes over the view. */
+void navigate_push(App *app, View *view);
+/* False at the top. */
+bool navigate_back(App *app);
+void navigate_to_tab(App *app, size_t tab);
+/* `step` is 1 or -1. */
+void navigate_cycle_tabs(App *app, int step);
+/* For the current view, and those under it that had the same scope. */
+void navigate_set_scope(App *app, Scope scope);
+void navigate_cycle_steps(App *app, int step);
+void navigate_next_profile(App *app);
+
+/* Finds the profiles, at the start and on a reload. */
+void navigate_open_session(App *app);
+/* Starts whatever the screen still lacks. */
+void navigate_load(App *app);
+void navigate_free(App *app);
+
+#endif

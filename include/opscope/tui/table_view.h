@@ -1,0 +1,118 @@
+/* The screen for any table. Each change to it is a change to its Query, so that it can be undone, exported,
+ * or printed by a command. */
+#ifndef OPSCOPE_TUI_TABLE_VIEW_H
+#define OPSCOPE_TUI_TABLE_VIEW_H
+
+#include "opscope/query/query.h"
+#include "opscope/tui/app.h"
+
+typedef struct TableView TableView;
+
+/* A pane under the table that follows the cursor. */
+typedef struct {
+    void (*want)(Frame *frame);
+    void (*draw)(App *app, TableView *view, Area area);
+} Pane;
+
+typedef struct {
+    int natural; /* of the data; 0 until measured */
+    int chosen;  /* by the user; 0 when not */
+    int drawn;   /* when last on screen */
+} ColumnWidth;
+
+struct TableView {
+    View view;
+    char *table;  /* its name in the catalogue; NULL when `source` was handed in */
+    char *binned; /* for a histogram: the column of the view under it */
+
+    Query query;   /* as last asked */
+    Query applied; /* that `result` answers */
+    Query *undo;
+    size_t undo_count;
+    size_t inherited; /* filters that came with the drill-down, which an empty filter does not clear */
+    Query before_typing;
+    bool opened;     /* it has had an answer, so its query is the user's own */
+    char *overwrite; /* the export file that the user has been warned about */
+
+    Table *source;
+    Result result; /* without a table while there is nothing to show */
+    char *failure; /* why there is nothing, or NULL while loading */
+    bool stalled;  /* loading more columns has failed; it is tried again when the user asks */
+    bool drills;   /* Enter opens other rows, and not the details */
+    int64_t total; /* of the cost column over the rows, or KEY_NULL */
+    ptrdiff_t bar_column;
+    int64_t bar_full; /* the key that fills a bar */
+
+    size_t column, first_column; /* positions among the shown columns */
+    ColumnWidth *widths;         /* by column number */
+    const Pane *pane;
+    bool is_overview;
+    Overview overview;
+};
+
+NEVER_NULL View *table_view_new(const char *title, const char *table, Scope scope);
+NEVER_NULL View *overview_view_new(const char *title, const char *table, Scope scope);
+/* Shows a table that is not in the catalogue. Takes over `table`. */
+NEVER_NULL View *fixed_view_new(const char *title, Table *table, Scope scope);
+/* NULL unless the view is a table with an answer to act on. */
+TableView *table_view_of(View *view);
+
+static inline TableView *table_view_current(const App *app) {
+    return table_view_of(app_view(app));
+}
+
+/* What its query runs on. Lists of profiles and steps ignore the choice of one of them. */
+Scope table_view_scope(const TableView *view);
+/* Takes over `query` and runs it. If it fails, the view stays as it was. */
+void table_view_ask(App *app, TableView *view, Query query, bool undoable);
+/* Whether the columns wanted in the result's frame are loaded. If not, it starts to load them, and then
+ * performs `then`, which may be ACTION_COUNT. */
+bool table_view_ensure(App *app, TableView *view, Action then);
+/* The kind of the view's table, or NULL when it is not in the catalogue. */
+const TableKind *table_view_kind(const App *app, const TableView *view);
+
+static inline bool table_view_has_row(const TableView *view) {
+    return view->view.cursor.row < view->result.rows.count;
+}
+
+static inline size_t table_view_row(const TableView *view) {
+    return rows_at(&view->result.rows, view->view.cursor.row);
+}
+
+static inline size_t table_view_column(const TableView *view) {
+    return view->result.shown[view->column];
+}
+
+/* table_draw.c */
+void table_draw(App *app, View *view, Area area);
+/* overview_banner.c: takes its lines from both ends of the area. */
+void overview_draw(const Overview *overview, Area *area);
+
+/* table_edit.c: each checks the request at once, and fails the job for a bad one. */
+bool table_act(App *app, View *view, Action action);
+void table_toggle_pane(TableView *view, const Pane *pane);
+bool table_filter(App *app, TableView *view, const char *expression, Job *job);
+bool table_sort(App *app, TableView *view, const char *order, Job *job);
+bool table_group(App *app, TableView *view, const char *columns, Job *job);
+bool table_show_columns(App *app, TableView *view, const Strings *columns, Job *job);
+
+/* table_drill.c */
+void table_open_row(App *app, TableView *view);
+void table_histogram(App *app, TableView *view, Job *job);
+/* table_search.c */
+void table_search(App *app, View *view, const char *pattern, int step);
+/* table_complete.c */
+void table_complete_filter(App *app, const char *text, Completion *completion);
+void table_complete_column(App *app, const char *text, Completion *completion);
+/* table_share.c */
+void table_copy_cell(App *app, const TableView *view);
+void table_copy_command(App *app, const TableView *view);
+void table_export_prompt(App *app, TableView *view);
+bool table_export(App *app, TableView *view, const char *path, Job *job);
+/* details.c */
+extern const Pane DETAILS_PANE;
+NEVER_NULL View *details_view_new(const TableView *view);
+/* chooser_view.c */
+NEVER_NULL View *chooser_view_new(const TableView *view);
+
+#endif

@@ -1,0 +1,26 @@
+/* The terminal itself: taking it, giving it back, and waiting for keys. */
+#ifndef OPSCOPE_TUI_TERMINAL_H
+#define OPSCOPE_TUI_TERMINAL_H
+
+#include "opscope/base/job.h"
+
+enum { NO_KEY = -1, WAIT_FOREVER = -1 };
+
+bool terminal_open(Job *job);
+/* After a fatal signal, it also raises that signal again. */
+void terminal_close(void);
+
+/* Sleeps until a key, a resize, terminal_wake or the timeout. False once the terminal is lost or the
+ * process is told to end. */
+bool terminal_wait(int timeout_ms);
+/* From any thread. */
+void terminal_wake(void);
+/* A byte or a curses key code; NO_KEY when none is waiting. */
+int terminal_next_key(void);
+
+void terminal_suspend(void);
+void terminal_repaint(void);
+/* Asks the terminal to put the text on the clipboard of the user's own machine. */
+void terminal_copy(const char *text);
+
+#endif

@@ -1,0 +1,59 @@
+/* A screen is a struct of callbacks and private state. The core scrolls, loads and draws the frame. */
+#ifndef OPSCOPE_TUI_VIEW_H
+#define OPSCOPE_TUI_VIEW_H
+
+#include "opscope/table/catalog.h"
+#include "opscope/tui/draw.h"
+#include "opscope/tui/keys.h"
+
+typedef struct App App;
+typedef struct View View;
+typedef struct Task Task;
+
+typedef struct {
+    size_t row, count;
+    size_t top, page; /* the rows on screen */
+} Cursor;
+
+typedef struct {
+    void (*draw)(App *app, View *view, Area area);
+    /* False passes the action on to the core. */
+    bool (*act)(App *app, View *view, Action action);
+    /* Moves to the next row that matches; `step` is 1 or -1. */
+    void (*search)(App *app, View *view, const char *pattern, int step);
+    /* Frees what the view holds beyond its View. */
+    void (*destroy)(View *view);
+    /* Both are NULL for a view that holds no data of the session. `load` starts fetching the data for the
+     * view's scope; `unload` lets go of it and keeps the user's choices. */
+    void (*load)(App *app, View *view);
+    void (*unload)(View *view);
+} ViewOps;
+
+struct View {
+    const ViewOps *ops;
+    char *title;
+    const char *hints; /* static: "key meaning" pairs, separated by commas */
+    Scope scope;
+    Cursor cursor;
+    bool loaded;      /* `load` has been called since the last `unload` */
+    bool has_rows;    /* the status line shows the cursor's position */
+    bool gave_up;     /* the user cancelled its loading, so nothing else should read the same files */
+    bool is_snapshot; /* made from the rows of the view under it; it closes when those change */
+    Task *task;       /* what it waits for, or NULL */
+};
+
+/* A zeroed block of `size` bytes that starts with the View. */
+NEVER_NULL void *view_new(size_t size, const ViewOps *ops, const char *title, Scope scope);
+void view_free(View *view);
+void view_unload(View *view);
+
+/* False when the action is no vertical move. */
+bool cursor_move(Cursor *cursor, Action action);
+/* Scrolls so that the cursor is among `page` rows on screen. */
+void cursor_fit(Cursor *cursor, int page);
+
+/* ViewOps.search for a view of few rows, given each row's text. The text stays the view's own. */
+void view_search_rows(App *app, View *view, const char *pattern, int step,
+                      const char *(*text_of)(View *view, size_t row));
+
+#endif

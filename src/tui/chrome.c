@@ -1,0 +1,177 @@
+#include "opscope/tui/chrome.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "opscope/base/debug.h"
+#include "opscope/tui/navigate.h"
+
+enum { MESSAGE_LINES = 4, TABS_NEED_LINES = 8, PROGRESS_WIDTH = 20 };
+
+static void add_fact(Buffer *facts, char *fact) {
+    buffer_separate(facts, glyph(GLYPH_DOT));
+    buffer_add(facts, fact);
+    free(fact);
+}
+
+static char *describe_scope(const App *app, Scope scope) {
+    Buffer facts = {0};
+    const Profile *profile =
+        scope.profile == ALL_PROFILES ? NULL : app->session->profiles.items[scope.profile];
+    const Overview *known = profile && app->facts.profile == profile ? &app->facts : NULL;
+    if (known)
+        add_fact(&facts, mem_text(scene_name(known->scene->kind)));
+    if (profile && profile->rank != KEY_NULL)
+        add_fact(&facts, mem_format("rank %" PRId64, profile->rank));
+    else if (profile && profile->device != KEY_NULL)
+        add_fact(&facts, mem_format("device %" PRId64, profile->device));
+    StepRange steps = scope.steps.narrowed || !known ? scope.steps : known->marked;
+    if (steps.narrowed) {
+        char *numbers = step_range_text(steps);
+        add_fact(&facts, mem_format("step%s %s", steps.first == steps.last ? "" : "s", numbers));
+        free(numbers);
+    }
+    buffer_add(&facts, " ");
+    return buffer_take(&facts);
+}
+
+/* The path through the views loses its earliest parts first, and then the profile's name its middle. */
+static void draw_path(const App *app, Pen *pen, const char *name) {
+    enum { LEAST_NAME = 16 };
+    int crumb = draw_width(glyph(GLYPH_CRUMB)), rest = 0, name_width = draw_width(name);
+    size_t first = app->depth;
+    for (; first > 0; first--) {
+        int width = crumb + draw_width(app->stack[first - 1]->title);
+        if (first < app->depth && rest + width + MIN(name_width, (int)LEAST_NAME) > pen_room(pen))
+            break;
+        rest += width;
+    }
+    int room = MAX(pen_room(pen) - rest, MIN((int)LEAST_NAME, pen_room(pen) / 2));
+    pen_cell(pen, ROLE_TEXT, name, MIN(name_width, room), ALIGN_LEFT);
+    for (size_t i = first; i < app->depth; i++) {
+        int width = draw_width(app->stack[i]->title);
+        pen_text(pen, ROLE_FAINT, glyph(GLYPH_CRUMB));
+        pen_cell(pen, i + 1 == app->depth ? ROLE_TITLE : ROLE_TEXT, app->stack[i]->title, width, ALIGN_LEFT);
+    }
+}
+
+static void draw_title(const App *app, Pen pen) {
+    enum { ROOM_FOR_FACTS = 60 };
+    pen_text(&pen, ROLE_KEY, " opscope  ");
+    const View *view = app_view(app);
+    if (!view)
+        return;
+    char *facts = describe_scope(app, view->scope);
+    if (pen.end >= ROOM_FOR_FACTS)
+        pen_text_at_end(&pen, ROLE_TEXT, facts);
+    free(facts);
+    pen.end -= 1;
+    draw_path(app, &pen,
+              view->scope.profile == ALL_PROFILES ? "all profiles"
+                                                  : app->session->profiles.items[view->scope.profile]->name);
+}
+
+static void draw_tabs(const App *app, Pen pen) {
+    size_t notices = notices_count(app->job->notices, SEVERITY_INFO);
+    int needed = 0;
+    for (size_t i = 0; i < TAB_COUNT; i++)
+        needed += TABS[i].title ? draw_width(TABS[i].title) + 4 : 0;
+    if (notices > 0) {
+        char *badge = mem_format("! %zu notice%s ", notices, text_plural(notices));
+        if (draw_width(badge) + needed > pen.end)
+            mem_replace(&badge, mem_format("!%zu ", notices));
+        pen_text_at_end(
+            &pen, notices_count(app->job->notices, SEVERITY_WARNING) > 0 ? ROLE_WARNING : ROLE_FAINT, badge);
+        free(badge);
+    }
+    bool titled = needed <= pen.end;
+    for (size_t i = 0; i < TAB_COUNT; i++) {
+        bool current = i == app->tab && app->depth > 0;
+        if (!TABS[i].title)
+            continue;
+        pen_format(&pen, current ? ROLE_TAB_CURRENT : ROLE_KEY, " %zu ", i + 1);
+        if (titled || current)
+            pen_format(&pen, current ? ROLE_TAB_CURRENT : ROLE_TAB, "%s ", TABS[i].title);
+    }
+}
+
+static void draw_progress(Pen *pen, const Task *task) {
+    uint64_t done = task->job.done, total = task->job.total;
+    pen_format(pen, ROLE_TITLE, " %s ", task->ops->label);
+    if (total > 0) {
+        int filled = (int)(MIN(done, total) * PROGRESS_WIDTH / total);
+        pen_repeat(pen, ROLE_BAR, glyph(GLYPH_FULL), filled);
+        pen_repeat(pen, ROLE_FAINT, glyph(GLYPH_LIGHT), PROGRESS_WIDTH - filled);
+        pen_format(pen, ROLE_TEXT, " %3d%% of %s ", (int)(MIN(done, total) * 100 / total),
+                   number_format_size((size_t)total).text);
+    } else {
+        pen_format(pen, ROLE_TEXT, "%.1f s ", (clock_ms() - task->started_ms) / 1000);
+    }
+    pen_text(pen, ROLE_KEY, " Esc");
+    pen_text(pen, ROLE_TEXT, " cancel");
+}
+
+/* Hints that do not fit are dropped from the middle: the first and the last two matter most. */
+static void draw_hints(Pen *pen, const App *app, const View *view) {
+    Strings hints = {0};
+    strings_split(&hints, view->hints, ',');
+    strings_add(&hints, "? help");
+    strings_add(&hints, app->depth > 1 ? "q back" : "q quit");
+    int needed = 0;
+    for (size_t i = 0; i < hints.count; i++)
+        needed += draw_width(hints.items[i]) + 2;
+    while (needed > pen_room(pen) && hints.count > 2) {
+        needed -= draw_width(hints.items[hints.count - 3]) + 2;
+        strings_remove(&hints, hints.count - 3);
+    }
+    for (size_t i = 0; i < hints.count; i++) {
+        int key = (int)strcspn(hints.items[i], " ");
+        pen_format(pen, ROLE_KEY, " %.*s", key, hints.items[i]);
+        pen_format(pen, ROLE_TEXT, "%s ", hints.items[i] + key);
+    }
+    strings_free(&hints);
+}
+
+static void draw_status(const App *app, Pen pen) {
+    const View *view = app_view(app);
+    const Task *task = app->opening ? app->opening : view ? view->task : NULL;
+    if (view && view->has_rows) {
+        char *position = mem_format(
+            " row %s/%s ", number_format_count(view->cursor.count > 0 ? view->cursor.row + 1 : 0).text,
+            number_format_count(view->cursor.count).text);
+        pen_text_at_end(&pen, ROLE_TEXT, position);
+        free(position);
+    }
+    if (task)
+        draw_progress(&pen, task);
+    else if (view)
+        draw_hints(&pen, app, view);
+}
+
+/* It lies over the view's last lines, so that the view does not jump. */
+static void draw_message(const App *app, Area area) {
+    Strings lines = draw_wrap(app->message, area.width - 2);
+    area_paragraph(area_take_bottom(&area, MIN((int)lines.count, (int)MESSAGE_LINES)), app->message_role,
+                   app->message);
+    strings_free(&lines);
+}
+
+void chrome_draw(App *app) {
+    Area area = draw_begin();
+    View *view = app_view(app);
+    Pen title = area_line(area_take_top(&area, area.height > 3), 0);
+    Pen tabs = area_line(area_take_top(&area, area.height >= TABS_NEED_LINES), 0), caret = {0}, status = {0};
+    if (app->prompt.kind)
+        caret = prompt_draw(&app->prompt, &area);
+    else
+        status = area_line(area_take_bottom(&area, 1), 0);
+    if (view && !app->opening)
+        view->ops->draw(app, view, area);
+    draw_title(app, title);
+    draw_tabs(app, tabs);
+    draw_status(app, status);
+    if (app->message)
+        draw_message(app, area);
+    draw_end(app->prompt.kind ? &caret : NULL);
+}

@@ -1,0 +1,188 @@
+#include "opscope/tui/command.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "opscope/tui/navigate.h"
+#include "opscope/tui/table_view.h"
+
+typedef enum {
+    COMPLETE_NOTHING,
+    COMPLETE_FILTER,
+    COMPLETE_COLUMN,
+    COMPLETE_TABLE,
+    COMPLETE_PROFILE,
+    COMPLETE_THEME
+} Completes;
+
+static TableView *require_table(const App *app, Job *job) {
+    TableView *view = table_view_current(app);
+    if (!view)
+        job_set_error(job, ERROR_USAGE, "this screen is no table");
+    return view;
+}
+
+static bool run_filter(App *app, const char *argument, Job *job) {
+    return require_table(app, job) && table_filter(app, table_view_current(app), argument, job);
+}
+
+static bool run_sort(App *app, const char *argument, Job *job) {
+    return require_table(app, job) && table_sort(app, table_view_current(app), argument, job);
+}
+
+static bool run_group(App *app, const char *argument, Job *job) {
+    return require_table(app, job) && table_group(app, table_view_current(app), argument, job);
+}
+
+static bool run_columns(App *app, const char *argument, Job *job) {
+    Strings columns = {0};
+    strings_split(&columns, argument, strchr(argument, ',') ? ',' : ' ');
+    bool shown = require_table(app, job) && table_show_columns(app, table_view_current(app), &columns, job);
+    strings_free(&columns);
+    return shown;
+}
+
+static bool run_export(App *app, const char *argument, Job *job) {
+    return require_table(app, job) && table_export(app, table_view_current(app), argument, job);
+}
+
+static bool run_table(App *app, const char *argument, Job *job) {
+    const TableKind *kind = catalog_kind(app->session->catalog, argument);
+    if (!kind || (kind->flags & TABLE_INTERNAL))
+        return job_fail(job, ERROR_UNKNOWN_TABLE, "no table \"%s\"; Tab lists them", argument);
+    navigate_push(app, table_view_new(argument, argument, app_view(app)->scope));
+    return true;
+}
+
+static bool run_step(App *app, const char *argument, Job *job) {
+    Scope scope = {app_view(app)->scope.profile, ALL_STEPS};
+    if (!text_equal(argument, "all") && !step_range_parse(argument, &scope.steps, job))
+        return false;
+    navigate_set_scope(app, scope);
+    return true;
+}
+
+static bool run_rank(App *app, const char *argument, Job *job) {
+    const Profiles *profiles = &app->session->profiles;
+    int64_t rank;
+    bool by_number = number_parse_integer(argument, &rank);
+    size_t profile = 0;
+    while (profile < profiles->count && !text_equal(profiles->items[profile]->name, argument) &&
+           !(by_number && profiles->items[profile]->rank == rank))
+        profile++;
+    if (profile == profiles->count && !text_equal(argument, "all"))
+        return job_fail(job, ERROR_USAGE, "no rank or profile \"%s\"; Tab lists them", argument);
+    navigate_set_scope(
+        app, (Scope){profile < profiles->count ? profile : ALL_PROFILES, app_view(app)->scope.steps});
+    return true;
+}
+
+static bool run_theme(App *app, const char *argument, Job *job) {
+    (void)app;
+    if (theme_load(argument, job))
+        theme_apply();
+    return !job_stopped(job);
+}
+
+static bool run_row(App *app, const char *argument, Job *job) {
+    Cursor *cursor = &app_view(app)->cursor;
+    int64_t row;
+    if (!number_parse_integer(argument, &row) || row < 0)
+        return job_fail(job, ERROR_USAGE, "\"%s\" is not a row number", argument);
+    cursor->row = MAX(MIN((size_t)row, cursor->count), 1) - 1;
+    return true;
+}
+
+typedef struct {
+    const char *name, *argument;
+    Completes completes;
+    bool (*run)(App *app, const char *argument, Job *job);
+} Command;
+
+static const Command COMMANDS[] = {
+#define COMMAND(name, argument, completes, help) {#name, argument, completes, run_##name},
+#include "opscope/tui/commands.def"
+#undef COMMAND
+};
+
+static const Command *find_command(const char *name) {
+    name = text_equal(name, "w") ? "export" : text_equal(name, "where") ? "filter" : name;
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+        if (text_equal(COMMANDS[i].name, name))
+            return &COMMANDS[i];
+    return NULL;
+}
+
+static bool run_words(App *app, const char *name, const char *argument, Job *job) {
+    const Command *command = find_command(name);
+    Action action = text_among(name, "q q!") ? ACTION_QUIT : action_named(command ? command->name : name);
+    if (*name >= '0' && *name <= '9')
+        return run_row(app, name, job);
+    if (command && *argument)
+        return command->run(app, argument, job);
+    if (command && action == ACTION_COUNT)
+        return job_fail(job, ERROR_USAGE, "%s needs %s", name, command->argument);
+    if (action == ACTION_COUNT || action == ACTION_VIEW || *argument) {
+        job_set_error(job, ERROR_USAGE,
+                      action == ACTION_COUNT ? "no command \"%s\"; Tab lists them" : "%s takes no argument",
+                      name);
+        job_point_at(job, name, 0);
+        return false;
+    }
+    app_perform(app, action);
+    return true;
+}
+
+static bool accept_command(App *app, const char *text, Job *job) {
+    text += strspn(text, " ");
+    Slice rest = slice_trim(slice_of(text + strcspn(text, " ")));
+    char *name = mem_text_part(text, strcspn(text, " ")), *argument = mem_text_part(rest.bytes, rest.length);
+    bool done = !*name || run_words(app, name, argument, job);
+    if (!done && !job->source)
+        job_point_at(job, argument, 0);
+    free(name);
+    free(argument);
+    return done;
+}
+
+static void complete_argument(App *app, Completes completes, const char *word, Completion *completion) {
+    const Catalog *catalog = app->session->catalog;
+    if (completes == COMPLETE_FILTER)
+        table_complete_filter(app, word, completion);
+    if (completes == COMPLETE_COLUMN)
+        table_complete_column(app, word, completion);
+    for (size_t i = 0; completes == COMPLETE_TABLE && i < catalog_kind_count(catalog); i++)
+        if (!(catalog_kind_at(catalog, i)->flags & TABLE_INTERNAL))
+            completion_offer(completion, word, catalog_kind_at(catalog, i)->name);
+    for (size_t i = 0; completes == COMPLETE_PROFILE && i < catalog_profile_count(catalog); i++)
+        completion_offer(completion, word, catalog_profile_name(catalog, i));
+    Strings themes = completes == COMPLETE_THEME ? theme_names() : (Strings){0};
+    for (size_t i = 0; i < themes.count; i++)
+        completion_offer(completion, word, themes.items[i]);
+    strings_free(&themes);
+}
+
+static void complete_command(App *app, const char *text, Completion *completion) {
+    size_t name_length = strcspn(text, " "), argument = name_length + strspn(text + name_length, " ");
+    completion->start = 0;
+    if (!text[name_length]) {
+        for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+            completion_offer(completion, text, COMMANDS[i].name);
+        for (Action action = ACTION_OPEN; *text && action < ACTION_COUNT; action++)
+            completion_offer(completion, text, BINDINGS[action].name);
+        return;
+    }
+    char *name = mem_text_part(text, name_length);
+    const Command *command = find_command(name);
+    free(name);
+    if (command)
+        complete_argument(app, command->completes, text + argument, completion);
+    completion->start += argument;
+}
+
+void command_prompt(App *app) {
+    static const PromptKind KIND = {
+        ":", "filter  sort  group  columns  table  step  rank  export  theme; Tab completes",
+        .accept = accept_command, .complete = complete_command};
+    prompt_open(app, &KIND, "");
+}

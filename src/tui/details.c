@@ -1,0 +1,99 @@
+/* A row's every value: in a pane under the table, or on a page of its own. */
+#include <stdlib.h>
+
+#include "opscope/table/cell.h"
+#include "opscope/tui/page_view.h"
+#include "opscope/tui/table_view.h"
+
+/* The loaded columns, those on screen first and in their order. The caller frees the array. */
+static size_t *detail_columns(const Result *result, size_t *count) {
+    size_t *columns = NULL;
+    bool *listed = mem_alloc(frame_width(&result->frame), sizeof *listed);
+    *count = 0;
+    for (size_t i = 0; i < result->shown_count + frame_width(&result->frame); i++) {
+        size_t column = i < result->shown_count ? result->shown[i] : i - result->shown_count;
+        bool hidden = i >= result->shown_count &&
+                      (frame_spec(&result->frame, column)->flags & (COLUMN_INTERNAL | COLUMN_OWNER));
+        if (!listed[column] && !hidden && result->frame.columns[column])
+            ARRAY_APPEND(columns, *count, column);
+        listed[column] = true;
+    }
+    free(listed);
+    return columns;
+}
+
+/* With its unit and every digit; NULL when it is missing. */
+static char *value_text(const TableView *view, size_t column) {
+    const ColumnSpec *spec = frame_spec(&view->result.frame, column);
+    const char *unit = unit_symbol(spec->unit);
+    NumberText scratch;
+    const char *text =
+        cell_text(spec, view->result.frame.columns[column], table_view_row(view), CELL_READABLE, &scratch);
+    return text ? mem_format("%s%s%s", text, unit && spec->unit != UNIT_PERCENT ? " " : "", unit ? unit : "")
+                : NULL;
+}
+
+View *details_view_new(const TableView *view) {
+    View *page = page_view_new("Details", view->view.scope);
+    size_t count, *columns = detail_columns(&view->result, &count);
+    for (size_t i = 0; i < count; i++) {
+        const ColumnSpec *spec = frame_spec(&view->result.frame, columns[i]);
+        char *value = value_text(view, columns[i]);
+        page_add_entry(page, spec->name, value ? value : "-", spec->help);
+        free(value);
+    }
+    free(columns);
+    return page;
+}
+
+enum { LABEL_WIDTH = 19, FIELD_WIDTH = 39 };
+
+/* Fields flow from left to right; a long value takes whole lines. Returns false when the pane is full. */
+static bool draw_field(Area *area, Pen *pen, const char *label, const char *value) {
+    int width = draw_width(value), fields = (LABEL_WIDTH + 1 + width) / FIELD_WIDTH + 1;
+    if (pen_room(pen) < fields * FIELD_WIDTH) {
+        if (area->height == 0)
+            return false;
+        *pen = area_line(area_take_top(area, 1), 0);
+    }
+    int start = pen->x;
+    pen_text(pen, ROLE_TEXT, " ");
+    pen_cell(pen, ROLE_KEY, label, LABEL_WIDTH - 1, ALIGN_LEFT);
+    Strings lines = draw_wrap(value, pen_room(pen) - 2);
+    for (size_t i = 0; i < lines.count && (i == 0 || area->height > 0); i++) {
+        if (i > 0)
+            *pen = (Pen){area_take_top(area, 1).top, LABEL_WIDTH, pen->end};
+        pen_format(pen, ROLE_TEXT, " %s", lines.items[i]);
+    }
+    strings_free(&lines);
+    pen->x = start + fields * FIELD_WIDTH;
+    return true;
+}
+
+static void draw_details(App *app, TableView *view, Area area) {
+    (void)app;
+    Pen rule = area_line(area_take_top(&area, 1), 0), pen = {0};
+    const ColumnSpec *current = frame_spec(&view->result.frame, table_view_column(view));
+    Pen help = area_line(area_take_bottom(&area, area.height > 3 && current->help), 0);
+    pen_format(&help, ROLE_FAINT, " %s: %s", current->name, current->help ? current->help : "");
+    size_t count, *columns = detail_columns(&view->result, &count), left_out = 0;
+    for (size_t i = 0; i < count; i++) {
+        char *value = value_text(view, columns[i]);
+        left_out +=
+            value && (left_out > 0 ||
+                      !draw_field(&area, &pen, frame_spec(&view->result.frame, columns[i])->name, value));
+        free(value);
+    }
+    char *more =
+        left_out > 0 ? mem_format("%zu more%s", left_out, view->drills ? "" : ": Enter shows all") : NULL;
+    pen_rule(&rule, "Details", more);
+    free(more);
+    free(columns);
+}
+
+static void want_details(Frame *frame) {
+    frame_want_all_but(frame, COLUMN_ON_REQUEST | COLUMN_INTERNAL);
+    frame_want(frame, "certainty evidence");
+}
+
+const Pane DETAILS_PANE = {want_details, draw_details};

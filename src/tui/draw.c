@@ -1,0 +1,162 @@
+#include "opscope/tui/draw.h"
+
+#include <curses.h>
+#include <stdlib.h>
+
+static bool ascii_only;
+
+void draw_use_ascii(bool ascii) {
+    ascii_only = ascii;
+}
+
+const char *glyph(Glyph glyph) {
+#define GLYPH_ROW(identifier, utf8, ascii) {utf8, ascii},
+    static const char *const FORMS[][2] = {GLYPHS(GLYPH_ROW)};
+    return FORMS[glyph][ascii_only];
+}
+
+static char *printable(const char *text) {
+    Buffer out = {0};
+    text_add_printable(&out, text, ascii_only);
+    return buffer_take(&out);
+}
+
+int draw_width(const char *text) {
+    enum { BEYOND_ANY_SCREEN = 1 << 16 };
+    char *shown = printable(text);
+    size_t width = text_width(slice_of(shown));
+    free(shown);
+    return (int)MIN(width, (size_t)BEYOND_ANY_SCREEN);
+}
+
+Strings draw_wrap(const char *text, int width) {
+    Strings lines = {0};
+    char *shown = printable(text);
+    text_wrap(&lines, shown, (size_t)MAX(width, 1));
+    free(shown);
+    return lines;
+}
+
+Area draw_begin(void) {
+    theme_use(ROLE_TEXT);
+    erase();
+    return (Area){0, LINES, COLS};
+}
+
+void draw_end(const Pen *caret) {
+    curs_set(caret != NULL);
+    move(caret ? caret->y : LINES - 1, caret ? MIN(caret->x, COLS - 1) : 0);
+    refresh();
+}
+
+Area area_take_top(Area *area, int lines) {
+    Area taken = {area->top, MAX(MIN(lines, area->height), 0), area->width};
+    area->top += taken.height;
+    area->height -= taken.height;
+    return taken;
+}
+
+Area area_take_bottom(Area *area, int lines) {
+    lines = MAX(MIN(lines, area->height), 0);
+    area->height -= lines;
+    return (Area){area->top + area->height, lines, area->width};
+}
+
+Pen area_line(Area area, int line) {
+    return (Pen){area.top + line, 0, line >= 0 && line < area.height ? area.width : 0};
+}
+
+/* The text is printable. */
+static void put(Pen *pen, Slice text) {
+    text = text_head(text, (size_t)pen_room(pen));
+    if (text.length > 0)
+        mvaddnstr(pen->y, pen->x, text.bytes, (int)text.length);
+    pen->x += (int)text_width(text);
+}
+
+void pen_repeat(Pen *pen, Role role, const char *glyph, int times) {
+    theme_use(role);
+    for (int i = 0; i < times && pen_room(pen) > 0; i++)
+        put(pen, slice_of(glyph));
+}
+
+/* Writes at most `width` cells; of a longer text, the last `tail` of them are its end. */
+static void put_shortened(Pen *pen, Slice text, int width, int tail) {
+    if (text_width(text) <= (size_t)width) {
+        put(pen, text);
+    } else if (width > 0) {
+        put(pen, text_head(text, (size_t)(width - 1 - tail)));
+        put(pen, slice_of(glyph(GLYPH_ELLIPSIS)));
+        put(pen, text_tail(text, (size_t)tail));
+    }
+}
+
+void pen_text(Pen *pen, Role role, const char *text) {
+    char *shown = printable(text);
+    theme_use(role);
+    put_shortened(pen, slice_of(shown), pen_room(pen), 0);
+    free(shown);
+}
+
+void pen_format(Pen *pen, Role role, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    char *text = mem_vformat(format, args);
+    va_end(args);
+    pen_text(pen, role, text);
+    free(text);
+}
+
+void pen_cell(Pen *pen, Role role, const char *text, int width, Align align) {
+    width = MIN(width, pen_room(pen));
+    int end = pen->x + width;
+    char *shown = printable(text);
+    pen_repeat(pen, role, " ", align == ALIGN_RIGHT ? width - draw_width(shown) : 0);
+    put_shortened(pen, slice_of(shown), width, (width - 1) / 2);
+    pen_repeat(pen, role, " ", end - pen->x);
+    free(shown);
+}
+
+void pen_text_at_end(Pen *pen, Role role, const char *text) {
+    int width = draw_width(text);
+    if (width > pen_room(pen))
+        return;
+    Pen at_end = {pen->y, pen->end - width, pen->end};
+    pen_text(&at_end, role, text);
+    pen->end -= width;
+}
+
+void pen_bar(Pen *pen, Role role, double fraction, int width) {
+    static const char *const EIGHTHS[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+    int end = pen->x + width, eighths = (int)(MAX(MIN(fraction, 1), 0) * width * 8 + 0.5);
+    pen_repeat(pen, role, glyph(GLYPH_FULL), (eighths + (ascii_only ? 4 : 0)) / 8);
+    if (!ascii_only)
+        put(pen, slice_of(EIGHTHS[eighths % 8]));
+    pen_repeat(pen, role, " ", end - pen->x);
+}
+
+void pen_rule(Pen *pen, const char *left, const char *right) {
+    const char *rule = glyph(GLYPH_RULE);
+    pen_text(pen, ROLE_FAINT, " ");
+    pen_repeat(pen, ROLE_FAINT, rule, 2);
+    pen_format(pen, ROLE_HEADER, " %s ", left);
+    if (right) {
+        char *ending = mem_format(" %s %s%s ", right, rule, rule);
+        pen_text_at_end(pen, ROLE_FAINT, ending);
+        free(ending);
+    }
+    pen_repeat(pen, ROLE_FAINT, rule, pen_room(pen) - !right);
+}
+
+int area_paragraph(Area area, Role role, const char *text) {
+    Strings lines = draw_wrap(text, area.width - 2);
+    int count = MIN((int)lines.count, area.height);
+    for (int i = 0; i < count; i++) {
+        Pen pen = area_line(area, i);
+        pen_format(&pen, role, " %s%s", lines.items[i],
+                   i + 1 == count && count < (int)lines.count ? glyph(GLYPH_ELLIPSIS) : "");
+        pen_repeat(&pen, role, " ", pen_room(&pen));
+    }
+    strings_free(&lines);
+    return count;
+}

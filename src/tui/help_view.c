@@ -1,0 +1,30 @@
+#include <stdlib.h>
+
+#include "opscope/tui/page_view.h"
+
+static const char *const FILTER_HELP[][2] = {
+    {"matmul", "Text alone is a pattern on name and type; a capital makes case matter"},
+    {"duration > 100us", "Compare with = != < <= > >=; units are ns us ms s KB MB GB %"},
+    {"type ~ \"Conv|Mul\"", "Match a PCRE2 pattern with ~, or not with !~"},
+    {"core in (a, b)", "Also: is null, is not null, and, or, not, ( )"},
+};
+
+static void add_command(View *page, const char *name, const char *argument, const char *help) {
+    char *label = mem_format(":%s %s", name, argument);
+    page_add_entry(page, label, help, NULL);
+    free(label);
+}
+
+View *help_view_new(Scope scope) {
+    View *page = page_view_new("Help", scope);
+#define KEY_GROUP(title) page_add_heading(page, title);
+#define KEY(action, name, keys, needs_rows, help) page_add_entry(page, keys, help, NULL);
+#include "opscope/tui/keys.def"
+    page_add_heading(page, "Commands");
+#define COMMAND(name, argument, completes, help) add_command(page, #name, argument, help);
+#include "opscope/tui/commands.def"
+    page_add_heading(page, "Filters");
+    for (size_t i = 0; i < COUNT_OF(FILTER_HELP); i++)
+        page_add_entry(page, FILTER_HELP[i][0], FILTER_HELP[i][1], NULL);
+    return page;
+}

@@ -1,0 +1,242 @@
+#include "opscope/tui/navigate.h"
+
+#include <stdlib.h>
+
+#include "opscope/tui/table_view.h"
+
+const Tab TABS[TAB_COUNT] = {
+    [TAB_OVERVIEW] = {"Overview", "op_types", overview_view_new},
+    [1] = {"Types", "op_types", table_view_new},
+    [2] = {"Kernels", "kernels", table_view_new},
+    [4] = {"Steps", "steps", table_view_new},
+    [TAB_RANKS] = {"Ranks", "profiles", table_view_new},
+    [8] = {"Tables", "tables", table_view_new},
+};
+
+void navigate_push(App *app, View *view) {
+    ARRAY_APPEND(app->stack, app->depth, view);
+}
+
+bool navigate_back(App *app) {
+    if (app->depth <= 1)
+        return false;
+    view_free(app->stack[--app->depth]);
+    return true;
+}
+
+static Scope starting_scope(const App *app) {
+    return app->depth > 0 ? app_view(app)->scope : (Scope){0, app->options->steps};
+}
+
+void navigate_to_tab(App *app, size_t tab) {
+    if (!TABS[tab].title) {
+        app_say(app, ROLE_WARNING, "There is no view %zu", tab + 1);
+        return;
+    }
+    Scope scope = starting_scope(app);
+    while (navigate_back(app))
+        continue;
+    /* A tab out of sight keeps its query and cursor, but no columns that the budget could use. */
+    if (app->depth > 0 && (tab != app->tab || !scope_equal(scope, app->stack[0]->scope)))
+        view_unload(app->stack[0]);
+    if (!app->tabs[tab])
+        app->tabs[tab] = TABS[tab].create(TABS[tab].title, TABS[tab].table, scope);
+    app->tabs[tab]->scope = scope;
+    app->tab = tab;
+    app->depth = 0;
+    navigate_push(app, app->tabs[tab]);
+}
+
+void navigate_cycle_tabs(App *app, int step) {
+    size_t tab = app->tab;
+    do
+        tab = (step > 0 ? tab + 1 : tab + TAB_COUNT - 1) % TAB_COUNT;
+    while (!TABS[tab].title);
+    navigate_to_tab(app, tab);
+}
+
+/* A view that was built from another's rows cannot be loaded again, so it closes when those change. */
+static void close_snapshots(App *app) {
+    for (size_t i = 1; i < app->depth; i++)
+        while (i < app->depth && app->stack[i]->is_snapshot)
+            navigate_back(app);
+}
+
+void navigate_set_scope(App *app, Scope scope) {
+    Scope before = app_view(app)->scope;
+    close_snapshots(app);
+    for (size_t i = app->depth; i-- > 0 && scope_equal(app->stack[i]->scope, before);) {
+        view_unload(app->stack[i]);
+        app->stack[i]->scope = scope;
+    }
+}
+
+void navigate_next_profile(App *app) {
+    Scope scope = app_view(app)->scope;
+    size_t count = app->session->profiles.count;
+    if (count == 1) {
+        app_say(app, ROLE_WARNING, "Only one profile is open; open the folder above it for the other ranks");
+        return;
+    }
+    scope.profile = scope.profile == ALL_PROFILES ? 0 : (scope.profile + 1) % count;
+    navigate_set_scope(app, scope);
+}
+
+typedef struct {
+    Catalog *catalog;
+    Scope scope;
+    int step;
+    bool marked;
+} StepSearch;
+
+static void find_neighbour_step(void *state, Job *job) {
+    StepSearch *search = state;
+    StepRange from = search->scope.steps;
+    Table *table = catalog_open(search->catalog, "steps", (Scope){search->scope.profile, ALL_STEPS}, job);
+    Frame steps = {0};
+    int64_t nearest = KEY_NULL;
+    for (size_t row = 0; table && (row > 0 || frame_open(&steps, table, "step", job)) && row < steps.rows;
+         row++) {
+        int64_t number = frame_key(&steps, "step", row);
+        bool beyond = !from.narrowed || (search->step > 0 ? number > from.last : number < from.first);
+        search->marked |= number != KEY_NULL;
+        if (number != KEY_NULL && beyond && (nearest == KEY_NULL || (number < nearest) == (search->step > 0)))
+            nearest = number;
+    }
+    search->scope.steps = nearest == KEY_NULL ? ALL_STEPS : (StepRange){true, nearest, nearest};
+    frame_free(&steps);
+    table_release(table);
+}
+
+static void go_to_step(App *app, void *owner, void *state, const Job *job) {
+    const StepSearch *search = state;
+    if (app_say_failure(app, job) || owner != app_view(app))
+        return;
+    if (search->marked || app_view(app)->scope.steps.narrowed)
+        navigate_set_scope(app, search->scope);
+    else
+        app_say(app, ROLE_WARNING,
+                "This profile marks no steps; profiler.step() in the training loop records them");
+}
+
+void navigate_cycle_steps(App *app, int step) {
+    static const TaskOps OPS = {"Finding steps", find_neighbour_step, go_to_step, free};
+    View *view = app_view(app);
+    StepSearch search = {app->session->catalog, view->scope, step, false};
+    task_start(app, &view->task, view, &OPS, mem_copy(&search, 1, sizeof search), HOLDS_ALL_KEYS);
+}
+
+typedef struct {
+    const Search *search;
+    Session *session;
+} Opening;
+
+static void open_session(void *state, Job *job) {
+    Opening *opening = state;
+    opening->session = session_open(opening->search, job);
+}
+
+static void release_opening(void *state) {
+    session_free(((Opening *)state)->session);
+    free(state);
+}
+
+/* Profiles may have come or gone, so the views find theirs again by its path and device. */
+static size_t renumber(const Session *before, const Session *after, size_t profile) {
+    for (size_t i = 0; profile != ALL_PROFILES && i < after->profiles.count; i++)
+        if (text_equal(after->profiles.items[i]->path, before->profiles.items[profile]->path) &&
+            after->profiles.items[i]->device == before->profiles.items[profile]->device)
+            return i;
+    return profile == ALL_PROFILES ? profile : 0;
+}
+
+static void adopt_session(App *app, void *owner, void *state, const Job *job) {
+    (void)owner;
+    Opening *opening = state;
+    if (job->error != ERROR_NONE && app->session) {
+        app_say_failure(app, job);
+    } else if (job->error != ERROR_NONE) {
+        job_set_error(app->job, job->error, "%s", job->message);
+        if (job->source)
+            job_point_at(app->job, job->source, job->offset);
+        app->quitting = true;
+    } else {
+        Session *before = app->session;
+        app->session = opening->session;
+        opening->session = before;
+        for (size_t i = 0; i < app->depth; i++)
+            app->stack[i]->scope.profile = renumber(before, app->session, app->stack[i]->scope.profile);
+        overview_free(&app->facts);
+        app->facts_profile = ALL_PROFILES;
+        if (before)
+            app_say(app, ROLE_TEXT, "Reloaded");
+        else
+            navigate_to_tab(app, app->session->profiles.count > 1 ? TAB_RANKS : TAB_OVERVIEW);
+    }
+}
+
+void navigate_open_session(App *app) {
+    static const TaskOps OPS = {"Looking for profiles", open_session, adopt_session, release_opening};
+    tasks_stop(app);
+    close_snapshots(app);
+    for (size_t i = 0; i < app->depth; i++)
+        view_unload(app->stack[i]);
+    if (app->session)
+        notices_clear(app->job->notices);
+    Opening opening = {app->options->search, NULL};
+    task_start(app, &app->opening, NULL, &OPS, mem_copy(&opening, 1, sizeof opening), HOLDS_ALL_KEYS);
+}
+
+typedef struct {
+    const Session *session;
+    size_t profile;
+    Overview overview;
+} Facts;
+
+static void gather_facts(void *state, Job *job) {
+    Facts *facts = state;
+    overview_build(facts->session, (Scope){facts->profile, ALL_STEPS}, &facts->overview, job);
+}
+
+/* A failure is left for the view that needs the same data to report. */
+static void adopt_facts(App *app, void *owner, void *state, const Job *job) {
+    (void)owner;
+    Facts *facts = state;
+    if (job->error != ERROR_NONE)
+        return;
+    app->facts = facts->overview;
+    facts->overview = (Overview){0};
+}
+
+static void release_facts(void *state) {
+    overview_free(&((Facts *)state)->overview);
+    free(state);
+}
+
+void navigate_load(App *app) {
+    static const TaskOps FACTS = {NULL, gather_facts, adopt_facts, release_facts};
+    View *view = app_view(app);
+    if (!view || app->opening)
+        return;
+    if (!view->loaded && view->ops->load) {
+        view->loaded = true;
+        view->ops->load(app, view);
+    }
+    if (view->task || view->gave_up || view->scope.profile == app->facts_profile)
+        return;
+    overview_free(&app->facts);
+    task_abandon(&app->facts_task);
+    Facts facts = {app->session, app->facts_profile = view->scope.profile, {0}};
+    if (facts.profile != ALL_PROFILES)
+        task_start(app, &app->facts_task, NULL, &FACTS, mem_copy(&facts, 1, sizeof facts), HOLDS_NO_KEYS);
+}
+
+void navigate_free(App *app) {
+    while (navigate_back(app))
+        continue;
+    for (size_t i = 0; i < TAB_COUNT; i++)
+        view_free(app->tabs[i]);
+    free(app->stack);
+    overview_free(&app->facts);
+    session_free(app->session);
+}

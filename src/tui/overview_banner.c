@@ -1,0 +1,68 @@
+/* The Overview's lines around its table: what the profile is, where a step's time goes, and the scene. */
+#include <stdlib.h>
+
+#include "opscope/tui/table_view.h"
+
+static const struct {
+    Glyph glyph;
+    Role role;
+} PART_LOOKS[PART_COUNT] = {
+    [PART_COMPUTE] = {GLYPH_FULL, ROLE_COMPUTE},
+    [PART_EXPOSED] = {GLYPH_MEDIUM, ROLE_COMMUNICATION},
+    [PART_FREE] = {GLYPH_LIGHT, ROLE_FREE},
+};
+
+static void draw_facts(const Overview *overview, Pen pen) {
+    Strings facts = overview_facts(overview);
+    if (!overview->no_kernels)
+        strings_adopt(&facts, mem_format("%s kernel%s", number_format_count(overview->kernels).text,
+                                         text_plural(overview->kernels)));
+    char *line = strings_join(&facts, glyph(GLYPH_DOT));
+    pen_format(&pen, ROLE_FAINT, " %s", line);
+    free(line);
+    strings_free(&facts);
+}
+
+static void draw_step_bar(const Overview *overview, Area area) {
+    Pen bar = area_line(area, 0), legend = area_line(area, 1);
+    char *label = overview_step_label(overview);
+    pen_format(&bar, ROLE_TITLE, " %s  ", label);
+    free(label);
+    if (overview->steps == 0) {
+        pen_text(&bar, ROLE_WARNING, "no time figures; ! says why");
+        return;
+    }
+    pen_format(&bar, ROLE_TITLE, "%s  ", number_format_time(overview->span).text);
+    int start = bar.x, width = pen_room(&bar) - 1;
+    Wide sum = 0;
+    for (SpanPart part = 0; part < PART_COUNT; part++) {
+        sum += overview->parts[part];
+        int end =
+            start +
+            (overview->span > 0 ? (int)number_divide(MIN(sum, overview->span) * width, overview->span) : 0);
+        pen_repeat(&bar, PART_LOOKS[part].role, glyph(PART_LOOKS[part].glyph), end - bar.x);
+        pen_format(&legend, PART_LOOKS[part].role, "%s%s", part == 0 ? " " : "   ",
+                   glyph(PART_LOOKS[part].glyph));
+        pen_format(&legend, ROLE_TEXT, " %s %s%%", SPAN_PARTS[part].label,
+                   overview_share(overview, part).text);
+    }
+}
+
+void overview_draw(const Overview *overview, Area *area) {
+    enum { ROOMY = 18, CRAMPED = 8, SCENE_LINES = 2 };
+    int spacing = area->height >= ROOMY;
+    if (area->height < CRAMPED)
+        return;
+    draw_facts(overview, area_line(area_take_top(area, spacing), 0));
+    area_take_top(area, spacing);
+    if (overview->steps > 0 || overview->kernels > 0) {
+        draw_step_bar(overview, area_take_top(area, 2));
+        area_take_top(area, spacing);
+    }
+    char *scene = overview_scene_line(overview);
+    Strings lines = draw_wrap(scene, area->width - 2);
+    area_paragraph(area_take_bottom(area, MIN((int)lines.count, (int)SCENE_LINES)), ROLE_TEXT, scene);
+    area_take_bottom(area, spacing);
+    strings_free(&lines);
+    free(scene);
+}

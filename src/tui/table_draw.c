@@ -1,0 +1,289 @@
+/* Lays out and draws a table. The first column stays in place while the others scroll. */
+#include <stdlib.h>
+
+#include "opscope/query/filter.h"
+#include "opscope/table/cell.h"
+#include "opscope/tui/table_view.h"
+
+enum {
+    GAP = 2,
+    ROWS_MEASURED = 300,
+    DISTINCT_MEASURED = 4096,
+    LEAST_TEXT = 9, /* a text column is cut down to this to fit at the screen's edge */
+    LEAST_BAR = 6,
+    WIDEST_BAR = 24,
+    MAX_SLOTS = 256,
+};
+
+#define MISSING "-"
+
+typedef struct {
+    size_t position; /* among the shown columns */
+    int width, bar;
+} Slot;
+
+typedef struct {
+    Slot slots[MAX_SLOTS];
+    size_t count;
+} Layout;
+
+static const ColumnSpec *spec_at(const TableView *view, size_t position) {
+    return frame_spec(&view->result.frame, view->result.shown[position]);
+}
+
+static const Column *column_at(const TableView *view, size_t position) {
+    return view->result.frame.columns[view->result.shown[position]];
+}
+
+static bool is_text_at(const TableView *view, size_t position) {
+    const Column *column = column_at(view, position);
+    return column ? column_is_text(column) : spec_at(view, position)->unit == UNIT_TEXT;
+}
+
+static char *title_at(const TableView *view, size_t position) {
+    const ColumnSpec *spec = spec_at(view, position);
+    const char *unit = spec->unit == UNIT_PERCENT ? NULL : unit_symbol(spec->unit);
+    bool sorted = view->result.sorted_by == (ptrdiff_t)view->result.shown[position];
+    return mem_format("%s%s%s%s%s", spec->title, unit ? " " : "", unit ? unit : "", sorted ? " " : "",
+                      sorted ? glyph(view->applied.ascending ? GLYPH_ASCENDING : GLYPH_DESCENDING) : "");
+}
+
+static int number_width(const ColumnSpec *spec, const Column *column, int64_t key) {
+    return draw_width(cell_number(spec, column, key, CELL_SCREEN).text) + (spec->unit == UNIT_PERCENT);
+}
+
+/* Measured once for all rows, so that columns keep still while the rows scroll. */
+static int measure(const TableView *view, size_t position) {
+    enum { REAL_WIDTH = 24 };
+    const Column *column = column_at(view, position);
+    const Rows *rows = &view->result.rows;
+    int widest = 1;
+    if (column_is_all_null(column))
+        return widest;
+    if (column->encoding.storage == STORE_REAL)
+        return REAL_WIDTH;
+    if (!column_is_text(column)) {
+        int least = number_width(spec_at(view, position), column, column->range.min);
+        int most = number_width(spec_at(view, position), column, column->range.max);
+        return MAX(least, most);
+    }
+    bool by_value = rows->count > ROWS_MEASURED;
+    size_t count = by_value ? MIN(dict_size(column->encoding.dict), (size_t)DISTINCT_MEASURED) : rows->count;
+    for (size_t i = 0; i < count; i++) {
+        const char *text = by_value ? dict_text(column->encoding.dict, (int64_t)i).bytes
+                                    : column_text(column, rows_at(rows, i));
+        int width = text ? draw_width(text) : 1;
+        widest = MAX(widest, width);
+    }
+    return widest;
+}
+
+static int full_width(TableView *view, size_t position) {
+    ColumnWidth *width = &view->widths[view->result.shown[position]];
+    if (width->natural == 0 && column_at(view, position))
+        width->natural = measure(view, position);
+    char *title = title_at(view, position);
+    int title_width = draw_width(title);
+    free(title);
+    return MAX(width->natural, title_width);
+}
+
+static int column_width(TableView *view, size_t position, int screen_width) {
+    int full = full_width(view, position);
+    ColumnWidth width = view->widths[view->result.shown[position]];
+    /* A number is never cut: a part of it would read as another number. */
+    if (!is_text_at(view, position))
+        return width.chosen > 0 ? MAX(width.chosen, width.natural) : full;
+    if (width.chosen > 0)
+        return MIN(width.chosen, screen_width - 2);
+    bool is_prose = text_among(spec_at(view, position)->name, "message description");
+    int most = is_prose ? screen_width * 2 / 3 : position == 0 ? screen_width * 2 / 5 : screen_width / 3;
+    return MIN(full, MAX(most, (int)LEAST_TEXT));
+}
+
+/* The bar stands after the share where that is shown, else after the column that it draws. */
+static bool has_bar(const TableView *view, size_t position) {
+    const char *anchor =
+        view->bar_column >= 0 ? frame_spec(&view->result.frame, (size_t)view->bar_column)->name : NULL;
+    for (size_t i = 0; anchor && i < view->result.shown_count; i++)
+        if (text_equal(anchor, "total_time") && text_equal(spec_at(view, i)->name, "share"))
+            anchor = "share";
+    return text_equal(spec_at(view, position)->name, anchor);
+}
+
+/* Returns the cells left over. */
+static int place_columns(TableView *view, int screen_width, Layout *layout) {
+    int room = screen_width - 2 + GAP;
+    layout->count = 0;
+    for (size_t position = 0; position < view->result.shown_count && layout->count < MAX_SLOTS;
+         position = position == 0 ? view->first_column : position + 1) {
+        Slot slot = {position, column_width(view, position, screen_width), 0};
+        bool is_first_or_current = layout->count == 0 || (position == view->column && layout->count == 1);
+        bool may_cut = is_text_at(view, position) && position != view->column && room - GAP >= LEAST_TEXT;
+        if (slot.width + GAP > room && !may_cut && !is_first_or_current)
+            break;
+        slot.width = MAX(MIN(slot.width, room - GAP), 0);
+        room -= slot.width + GAP;
+        slot.bar = has_bar(view, position) && room > LEAST_BAR
+                       ? MIN(room - 1, MAX(screen_width / 14, (int)LEAST_BAR))
+                       : 0;
+        room -= slot.bar > 0 ? slot.bar + 1 : 0;
+        layout->slots[layout->count++] = slot;
+    }
+    return room;
+}
+
+static void share_out(TableView *view, Layout *layout, int spare) {
+    for (Slot *slot = layout->slots; slot < layout->slots + layout->count && spare > 0; slot++) {
+        int lacking = view->widths[view->result.shown[slot->position]].chosen > 0
+                          ? 0
+                          : full_width(view, slot->position) - slot->width;
+        slot->width += MIN(lacking, spare);
+        spare -= MIN(lacking, spare);
+    }
+    for (Slot *slot = layout->slots; slot < layout->slots + layout->count && spare > 0; slot++)
+        if (slot->bar > 0)
+            slot->bar = MIN(slot->bar + spare, WIDEST_BAR * (view->binned ? 2 : 1));
+}
+
+static void lay_out(TableView *view, int screen_width, Layout *layout) {
+    view->first_column = MAX(MIN(view->first_column, view->column), 1);
+    int spare = place_columns(view, screen_width, layout);
+    while (layout->slots[layout->count - 1].position < view->column && view->first_column < view->column) {
+        view->first_column++;
+        spare = place_columns(view, screen_width, layout);
+    }
+    share_out(view, layout, spare);
+    for (size_t i = 0; i < layout->count; i++)
+        view->widths[view->result.shown[layout->slots[i].position]].drawn = layout->slots[i].width;
+}
+
+static void draw_header(const TableView *view, const Layout *layout, Pen pen) {
+    if (layout->slots[layout->count - 1].position + 1 < view->result.shown_count)
+        pen_text_at_end(&pen, ROLE_KEY, glyph(GLYPH_MORE_RIGHT));
+    for (size_t i = 0; i < layout->count; i++) {
+        const Slot *slot = &layout->slots[i];
+        char *title = title_at(view, slot->position);
+        pen_text(&pen, ROLE_KEY, i == 1 && slot->position > 1 ? glyph(GLYPH_MORE_LEFT) : i > 0 ? " " : "");
+        pen_text(&pen, ROLE_TEXT, " ");
+        pen_cell(&pen, slot->position == view->column ? ROLE_HEADER_CURRENT : ROLE_HEADER, title, slot->width,
+                 is_text_at(view, slot->position) ? ALIGN_LEFT : ALIGN_RIGHT);
+        pen.x += slot->bar > 0 ? slot->bar + 1 : 0;
+        free(title);
+    }
+}
+
+static void draw_cell(const TableView *view, const Slot *slot, size_t row, Role role, Pen *pen) {
+    const ColumnSpec *spec = spec_at(view, slot->position);
+    const Column *column = column_at(view, slot->position);
+    bool is_text = is_text_at(view, slot->position);
+    NumberText scratch;
+    const char *text = column ? cell_text(spec, column, row, CELL_SCREEN, &scratch) : NULL;
+    char *number = text && !is_text ? mem_format("%s%s", text, spec->unit == UNIT_PERCENT ? "%" : "") : NULL;
+    if (number && draw_width(number) > MIN(slot->width, pen_room(pen)))
+        pen_repeat(pen, role, "#", slot->width);
+    else
+        pen_cell(pen, text || role != ROLE_TEXT ? role : ROLE_FAINT,
+                 number   ? number
+                 : text   ? text
+                 : column ? MISSING
+                          : glyph(GLYPH_ELLIPSIS),
+                 slot->width, is_text ? ALIGN_LEFT : ALIGN_RIGHT);
+    free(number);
+}
+
+static void draw_row(const TableView *view, const Layout *layout, size_t position, Pen pen) {
+    size_t row = rows_at(&view->result.rows, position);
+    bool current = position == view->view.cursor.row;
+    Role role = current ? ROLE_CURSOR : ROLE_TEXT;
+    pen_text(&pen, role, current ? glyph(GLYPH_POINTER) : " ");
+    for (size_t i = 0; i < layout->count; i++) {
+        const Slot *slot = &layout->slots[i];
+        pen_repeat(&pen, role, " ", i == 0 ? 0 : GAP);
+        draw_cell(view, slot, row, current && slot->position == view->column ? ROLE_CURSOR_CELL : role, &pen);
+        if (slot->bar > 0) {
+            int64_t key = column_key(view->result.frame.columns[view->bar_column], row);
+            pen_text(&pen, ROLE_TEXT, " ");
+            pen_bar(&pen, ROLE_BAR,
+                    key == KEY_NULL || view->bar_full <= 0 ? 0 : (double)key / (double)view->bar_full,
+                    slot->bar);
+        }
+    }
+}
+
+static char *describe_query(const TableView *view) {
+    const Query *query = &view->applied;
+    Buffer text = {0};
+    char *parts[] = {filter_join(&query->where), strings_join(&query->group, ", "),
+                     filter_join(&query->having)};
+    const char *const leads[] = {"", "by ", "having "};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        buffer_separate(&text, *parts[i] ? glyph(GLYPH_DOT) : "");
+        buffer_format(&text, "%s%s", *parts[i] ? leads[i] : "", parts[i]);
+        free(parts[i]);
+    }
+    return buffer_take(&text);
+}
+
+static void draw_summary(const App *app, const TableView *view, Pen pen) {
+    const Frame *frame = &view->result.frame;
+    Buffer counts = {0};
+    buffer_format(&counts, "  %s of %s %s%s", number_format_count(view->result.size).text,
+                  number_format_count(frame->rows).text, frame->table->noun, text_plural(frame->rows));
+    if (view->total != KEY_NULL)
+        buffer_format(&counts, "%s%s", glyph(GLYPH_DOT), number_format_time(view->total).text);
+    buffer_add(&counts, " ");
+    pen_text_at_end(&pen, ROLE_TEXT, buffer_text(&counts));
+    buffer_free(&counts);
+
+    char *query = describe_query(view);
+    const TableKind *kind = table_view_kind(app, view);
+    if (*query)
+        pen_format(&pen, ROLE_FILTER, " %s", query);
+    else if (kind)
+        pen_format(&pen, ROLE_FAINT, " %s", kind->help);
+    free(query);
+}
+
+static void want_visible(App *app, TableView *view, const Layout *layout) {
+    Frame *frame = &view->result.frame;
+    bool lacking = false;
+    for (size_t i = 0; i < layout->count; i++)
+        lacking |= !column_at(view, layout->slots[i].position);
+    /* One pass over the file costs about the same for one column as for all that are left. */
+    for (size_t i = 0; lacking && i < view->result.shown_count; i++)
+        frame->wanted[view->result.shown[i]] = true;
+    if (view->pane)
+        view->pane->want(frame);
+    table_view_ensure(app, view, ACTION_COUNT);
+}
+
+void table_draw(App *app, View *base, Area area) {
+    TableView *view = (TableView *)base;
+    if (view->overview.scene)
+        overview_draw(&view->overview, &area);
+    if (!view->result.frame.table) {
+        area_take_top(&area, area.height > 2);
+        area_paragraph(area, ROLE_WARNING, view->failure ? view->failure : "");
+        return;
+    }
+    draw_summary(app, view, area_line(area_take_top(&area, area.height > 2), 0));
+    Pen header = area_line(area_take_top(&area, area.height > 1), 0);
+    int for_rows = (int)MIN(MAX(view->result.rows.count, 1), (size_t)(area.height * 2 / 5 + 1));
+    Area pane = area_take_bottom(&area, view->pane ? area.height - for_rows : 0);
+
+    Layout layout;
+    lay_out(view, area.width, &layout);
+    want_visible(app, view, &layout);
+    cursor_fit(&base->cursor, area.height);
+    draw_header(view, &layout, header);
+    for (int y = 0; y < area.height && base->cursor.top + (size_t)y < base->cursor.count; y++)
+        draw_row(view, &layout, base->cursor.top + (size_t)y, area_line(area, y));
+    if (base->cursor.count == 0)
+        area_paragraph(area, ROLE_FAINT,
+                       view->result.frame.rows > 0 && view->undo_count + (app->prompt.kind != NULL) > 0
+                           ? "No row passes the filter; u undoes it."
+                           : "No rows. If a notice explains it, ! shows it.");
+    if (view->pane && table_view_has_row(view))
+        view->pane->draw(app, view, pane);
+}

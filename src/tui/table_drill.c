@@ -1,0 +1,131 @@
+/* Enter and H: each opens a view whose query narrows to the row under the cursor. */
+#include <stdlib.h>
+
+#include "opscope/query/filter.h"
+#include "opscope/query/histogram.h"
+#include "opscope/table/cell.h"
+#include "opscope/tui/navigate.h"
+#include "opscope/tui/table_view.h"
+
+/* The row's first key, or its first cell. */
+static char *row_title(const TableView *view) {
+    const Frame *frame = &view->result.frame;
+    ptrdiff_t key = schema_find_flagged(&frame->table->schema, COLUMN_KEY);
+    size_t column = key >= 0 ? (size_t)key : view->result.shown[0];
+    NumberText scratch;
+    const ColumnSpec *spec = frame_spec(frame, column);
+    const char *text = cell_text(spec, frame->columns[column], table_view_row(view), CELL_READABLE, &scratch);
+    return text && spec->unit == UNIT_TEXT ? mem_text(text)
+                                           : mem_format("%s %s", spec->title, text ? text : "missing");
+}
+
+/* A second view of the same source with the same filters, to be narrowed further. */
+static TableView *view_like(const TableView *view, const char *title) {
+    Scope scope = view->view.scope;
+    TableView *child = (TableView *)(view->table ? table_view_new(title, view->table, scope)
+                                                 : fixed_view_new(title, table_hold(view->source), scope));
+    child->query.where = strings_copy(&view->applied.where);
+    return child;
+}
+
+static void push_narrowed(App *app, TableView *child) {
+    child->inherited = child->query.where.count;
+    navigate_push(app, &child->view);
+}
+
+static void add_key_filters(const TableView *view, Strings *filters) {
+    const Frame *frame = &view->result.frame;
+    for (size_t i = 0; i < frame_width(frame); i++)
+        if (frame_spec(frame, i)->flags & COLUMN_KEY)
+            strings_adopt(filters, filter_for_cell(frame, i, table_view_row(view)));
+}
+
+static Scope scope_of_row(const App *app, const TableView *view) {
+    Scope scope = view->view.scope;
+    const char *name = frame_text(&view->result.frame, "profile", table_view_row(view));
+    for (size_t i = 0; i < app->session->profiles.count; i++)
+        if (text_equal(app->session->profiles.items[i]->name, name))
+            scope.profile = i;
+    return scope;
+}
+
+static void open_summed_rows(App *app, const TableView *view, const TableKind *kind, const char *title) {
+    TableView *child = (TableView *)table_view_new(title, kind->sums_up, scope_of_row(app, view));
+    add_key_filters(view, &child->query.where);
+    char *narrower = kind->narrow ? kind->narrow(&view->result.frame, table_view_row(view)) : NULL;
+    if (narrower)
+        strings_adopt(&child->query.where, narrower);
+    push_narrowed(app, child);
+}
+
+static void open_step(App *app, const TableView *view, const char *title) {
+    Scope scope = scope_of_row(app, view);
+    int64_t step = frame_key(&view->result.frame, "step", table_view_row(view));
+    scope.steps = step == KEY_NULL ? ALL_STEPS : (StepRange){true, step, step};
+    navigate_push(app, table_view_new(step == KEY_NULL ? "Whole capture" : title, "op_types", scope));
+}
+
+static void open_bin(App *app, const TableView *view) {
+    const TableView *binned = (const TableView *)app->stack[app->depth - 2];
+    TableView *child = view_like(binned, "Bin");
+    bool grouped = binned->applied.group.count > 0;
+    query_free(&child->query);
+    child->query = query_copy(&binned->applied);
+    strings_adopt(grouped ? &child->query.having : &child->query.where,
+                  histogram_filter(&view->result.frame, table_view_row(view), view->binned));
+    push_narrowed(app, child);
+}
+
+void table_open_row(App *app, TableView *view) {
+    Frame *frame = &view->result.frame;
+    frame_want_all_but(frame, COLUMN_ON_REQUEST | COLUMN_INTERNAL);
+    frame_want(frame, "profile");
+    frame->wanted[view->result.shown[0]] = true;
+    if (!table_view_has_row(view) || !table_view_ensure(app, view, ACTION_OPEN))
+        return;
+    const TableKind *kind = table_view_kind(app, view);
+    char *title = row_title(view);
+    if (view->applied.group.count > 0) {
+        TableView *child = view_like(view, title);
+        add_key_filters(view, &child->query.where);
+        push_narrowed(app, child);
+    } else if (view->binned) {
+        open_bin(app, view);
+    } else if (text_equal(view->table, "profiles")) {
+        navigate_set_scope(app, scope_of_row(app, view));
+        navigate_push(
+            app, overview_view_new(TABS[TAB_OVERVIEW].title, TABS[TAB_OVERVIEW].table, view->view.scope));
+    } else if (text_equal(view->table, "tables")) {
+        const char *name = frame_text(frame, "table", table_view_row(view));
+        navigate_push(app, table_view_new(name, name, view->view.scope));
+    } else if (text_equal(view->table, "steps")) {
+        open_step(app, view, title);
+    } else if (kind && kind->sums_up) {
+        open_summed_rows(app, view, kind, title);
+    } else {
+        navigate_push(app, details_view_new(view));
+    }
+    free(title);
+}
+
+void table_histogram(App *app, TableView *view, Job *job) {
+    size_t column = table_view_column(view);
+    const ColumnSpec *spec = frame_spec(&view->result.frame, column);
+    char *title = mem_format("Histogram of %s", spec->title);
+    if (histogram_suits(spec, view->result.frame.columns[column])) {
+        Table *bins = histogram_table(&view->result.frame, &view->result.rows, column, job);
+        TableView *child = bins ? (TableView *)fixed_view_new(title, bins, view->view.scope) : NULL;
+        if (child) {
+            child->binned = mem_text(spec->name);
+            navigate_push(app, &child->view);
+        }
+    } else if (view->applied.group.count == 0) {
+        TableView *child = view_like(view, title);
+        strings_add(&child->query.group, spec->name);
+        child->query.sort = mem_text("count");
+        push_narrowed(app, child);
+    } else {
+        job_set_error(job, ERROR_USAGE, "Each value of a key has one row here: move to a column of numbers");
+    }
+    free(title);
+}

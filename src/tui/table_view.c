@@ -1,0 +1,312 @@
+/* A table view's life: running its query in the background, and taking in the answer. */
+#include "opscope/tui/table_view.h"
+
+#include <stdlib.h>
+
+#include "opscope/query/aggregate.h"
+
+/* What a first screen shows. The other columns load when the cursor nears them. */
+enum { COLUMNS_LOADED_FIRST = 12 };
+
+typedef struct {
+    const Session *session;
+    char *table;
+    Scope scope;
+    Query query;
+    bool undoable, keeps_row, sorts_by_cost, with_overview, is_histogram;
+
+    Table *source;
+    Result result;
+    Overview overview;
+    int64_t total, bar_full;
+    ptrdiff_t bar_column;
+} Request;
+
+/* Costliest first, for rows that have names. Steps and iterations read best in their own order. */
+static void sort_by_cost(Query *query, const Schema *schema) {
+    ptrdiff_t cost = schema_find_flagged(schema, COLUMN_COST);
+    if (cost >= 0 && schema_find_flagged(schema, COLUMN_LABEL) >= 0)
+        query->sort = mem_text(schema->columns[cost].name);
+}
+
+static void sum_up(Request *request, Job *job) {
+    Result *result = &request->result;
+    const Schema *schema = &result->frame.table->schema;
+    ptrdiff_t cost = schema_find_flagged(schema, COLUMN_COST);
+    bool counts = request->is_histogram ||
+                  (request->query.group.count > 0 && (cost < 0 || text_equal(request->query.sort, "count")));
+    ptrdiff_t bar = request->bar_column = counts ? schema_find(schema, "count") : cost;
+    if (cost >= 0)
+        result->frame.wanted[cost] = true;
+    if (bar >= 0)
+        result->frame.wanted[bar] = true;
+    if (!frame_load(&result->frame, job) ||
+        (cost >= 0 && !aggregate_total(result->frame.columns[cost], &result->rows, &request->total, job)))
+        return;
+    KeyRange range = KEY_RANGE_EMPTY;
+    int64_t keys[BLOCK_ROWS];
+    bool every_row = result->rows.count == result->frame.rows;
+    for (size_t first = 0; bar >= 0 && !every_row && first < result->rows.count; first += BLOCK_ROWS)
+        key_range_widen(&range, keys, column_read(result->frame.columns[bar], &result->rows, first, keys));
+    request->bar_full = bar >= 0 && every_row ? result->frame.columns[bar]->range.max : range.max;
+}
+
+static void answer(void *state, Job *job) {
+    Request *request = state;
+    if (request->with_overview && !overview_build(request->session, request->scope, &request->overview, job))
+        return;
+    if (!request->source &&
+        !(request->source = catalog_open(request->session->catalog, request->table, request->scope, job)))
+        return;
+    if (request->sorts_by_cost)
+        sort_by_cost(&request->query, &request->source->schema);
+    if (query_run(request->source, &request->query, &request->result, job))
+        sum_up(request, job);
+}
+
+static void release_request(void *state) {
+    Request *request = state;
+    result_free(&request->result);
+    table_release(request->source);
+    overview_free(&request->overview);
+    query_free(&request->query);
+    free(request->table);
+    free(request);
+}
+
+static void replace_query(Query *slot, const Query *query) {
+    query_free(slot);
+    *slot = query_copy(query);
+}
+
+static bool same_grouping(const Query *a, const Query *b) {
+    bool same = a->group.count == b->group.count;
+    for (size_t i = 0; same && i < a->group.count; i++)
+        same = text_equal(a->group.items[i], b->group.items[i]);
+    return same;
+}
+
+/* The cursor stays in its column, and widths that the user chose stay with theirs. */
+static void carry_over_layout(TableView *view, const Result *next) {
+    const Result *last = &view->result;
+    const Schema *schema = &next->frame.table->schema;
+    ColumnWidth *widths = mem_alloc(schema->count, sizeof *widths);
+    for (size_t i = 0; last->frame.table && i < frame_width(&last->frame); i++) {
+        ptrdiff_t there = schema_find(schema, frame_spec(&last->frame, i)->name);
+        if (there >= 0)
+            widths[there].chosen = view->widths[i].chosen;
+    }
+    const char *current = last->frame.table ? frame_spec(&last->frame, table_view_column(view))->name : NULL;
+    view->column = current ? 0 : MIN(view->column, next->shown_count - 1);
+    for (size_t i = 0; i < next->shown_count; i++)
+        if (text_equal(schema->columns[next->shown[i]].name, current))
+            view->column = i;
+    free(view->widths);
+    view->widths = widths;
+}
+
+static void choose_hints(const App *app, TableView *view) {
+    const TableKind *kind = table_view_kind(app, view);
+    view->drills = view->binned || view->applied.group.count > 0 ||
+                   (kind && (kind->sums_up || text_among(kind->name, "profiles tables")));
+    view->view.hints =
+        view->is_overview ? "Enter open, Tab next view, : command, ] step, & filter, i details"
+        : view->drills
+            ? "Enter open, s sort, & filter, i details, F group, c columns, w export, / search"
+            : "Enter details, s sort, & filter, F group, H histogram, c columns, w export, / search";
+}
+
+static void take_result(App *app, TableView *view, Request *request) {
+    if (request->undoable)
+        ARRAY_APPEND(view->undo, view->undo_count, query_copy(&view->applied));
+    bool reloaded = !view->result.frame.table;
+    if (!reloaded && !request->keeps_row)
+        view->view.cursor.row = 0;
+    carry_over_layout(view, &request->result);
+    if (!reloaded && !same_grouping(&view->applied, &request->query))
+        view->column = view->first_column = 0;
+    replace_query(&view->applied, &request->query);
+    replace_query(&view->query, &request->query);
+    result_free(&view->result);
+    view->result = request->result;
+    request->result = (Result){0};
+    table_release(view->source);
+    view->source = table_hold(request->source);
+    view->total = request->total;
+    view->bar_column = request->bar_column;
+    view->bar_full = request->bar_full;
+    view->view.cursor.count = view->result.rows.count;
+    view->view.cursor.row = MIN(view->view.cursor.row, MAX(view->result.rows.count, 1) - 1);
+    view->view.has_rows = true;
+    view->opened = true;
+    choose_hints(app, view);
+}
+
+static void take_answer(App *app, void *owner, void *state, const Job *job) {
+    TableView *view = owner;
+    Request *request = state;
+    if (request->overview.scene) {
+        overview_free(&view->overview);
+        view->overview = request->overview;
+        request->overview = (Overview){0};
+    }
+    view->view.gave_up = job->error == ERROR_CANCELLED && !view->result.frame.table;
+    if (job->error == ERROR_NONE) {
+        take_result(app, view, request);
+    } else if (view->result.frame.table) {
+        replace_query(&view->query, &view->applied);
+        app_say_failure(app, job);
+    } else {
+        mem_replace(&view->failure,
+                    view->view.gave_up ? mem_text("Cancelled. R loads it again.") : mem_text(job->message));
+    }
+}
+
+Scope table_view_scope(const TableView *view) {
+    Scope scope = view->view.scope;
+    if (text_among(view->table, "profiles notices"))
+        scope.profile = ALL_PROFILES;
+    if (view->is_overview && scope.profile == ALL_PROFILES)
+        scope.profile = 0;
+    if (text_equal(view->table, "steps"))
+        scope.steps = ALL_STEPS;
+    return scope;
+}
+
+static bool same_rows(const Query *a, const Query *b) {
+    return a->where.count == b->where.count && a->having.count == b->having.count && same_grouping(a, b) &&
+           text_equal(a->sort, b->sort) && a->ascending == b->ascending;
+}
+
+static void start_request(App *app, TableView *view, bool undoable) {
+    static const TaskOps OPS = {"Loading", answer, take_answer, release_request};
+    Request *request = mem_alloc(1, sizeof *request);
+    *request = (Request){app->session,
+                         mem_text(view->table),
+                         table_view_scope(view),
+                         query_copy(&view->query),
+                         undoable,
+                         .sorts_by_cost = !view->opened && !view->query.sort,
+                         .with_overview = view->is_overview && !view->overview.scene,
+                         .is_histogram = view->binned != NULL,
+                         .source = view->source ? table_hold(view->source) : NULL,
+                         .total = KEY_NULL};
+    request->keeps_row = same_rows(&view->query, &view->applied) && !app->prompt.kind;
+    request->query.load_first = COLUMNS_LOADED_FIRST;
+    mem_replace(&view->failure, NULL);
+    task_start(app, &view->view.task, view, &OPS, request, HOLDS_ROW_KEYS);
+}
+
+void table_view_ask(App *app, TableView *view, Query query, bool undoable) {
+    query_free(&view->query);
+    view->query = query;
+    start_request(app, view, undoable);
+}
+
+const TableKind *table_view_kind(const App *app, const TableView *view) {
+    return view->table ? catalog_kind(app->session->catalog, view->table) : NULL;
+}
+
+static void load_view(App *app, View *base) {
+    TableView *view = (TableView *)base;
+    const TableKind *kind = table_view_kind(app, view);
+    if (kind && !view->opened)
+        view->query.lead = kind->lead;
+    start_request(app, view, false);
+}
+
+typedef struct {
+    Frame frame;
+    Action then;
+} Extension;
+
+static void load_more(void *state, Job *job) {
+    frame_load(&((Extension *)state)->frame, job);
+}
+
+static void take_more(App *app, void *owner, void *state, const Job *job) {
+    TableView *view = owner;
+    const Extension *extension = state;
+    Frame *frame = &view->result.frame;
+    for (size_t i = 0; i < frame_width(frame); i++) {
+        if (!frame->columns[i] && job->error == ERROR_NONE)
+            frame->columns[i] = column_hold(extension->frame.columns[i]);
+        frame->wanted[i] = frame->columns[i] != NULL;
+    }
+    view->stalled = app_say_failure(app, job);
+    if (!view->stalled && extension->then != ACTION_COUNT && app_view(app) == &view->view)
+        app_perform(app, extension->then);
+}
+
+static void release_extension(void *state) {
+    frame_free(&((Extension *)state)->frame);
+    free(state);
+}
+
+bool table_view_ensure(App *app, TableView *view, Action then) {
+    static const TaskOps OPS = {"Loading columns", load_more, take_more, release_extension};
+    bool complete = true;
+    for (size_t i = 0; i < frame_width(&view->result.frame); i++)
+        complete &= !frame_lacks(&view->result.frame, i);
+    /* What only the screen wants never takes the place of other work, nor retries by itself. */
+    if (complete || (then == ACTION_COUNT && (view->view.task || view->stalled)))
+        return complete;
+    Extension extension = {frame_copy(&view->result.frame), then};
+    task_start(app, &view->view.task, view, &OPS, mem_copy(&extension, 1, sizeof extension),
+               then == ACTION_COUNT ? HOLDS_NO_KEYS : HOLDS_ROW_KEYS);
+    return false;
+}
+
+static void unload_view(View *base) {
+    TableView *view = (TableView *)base;
+    result_free(&view->result);
+    overview_free(&view->overview);
+    mem_replace(&view->failure, NULL);
+    if (view->table) {
+        table_release(view->source);
+        view->source = NULL;
+    }
+    base->has_rows = base->gave_up = view->stalled = false;
+}
+
+static void destroy_view(View *base) {
+    TableView *view = (TableView *)base;
+    for (size_t i = 0; i < view->undo_count; i++)
+        query_free(&view->undo[i]);
+    query_free(&view->query);
+    query_free(&view->applied);
+    query_free(&view->before_typing);
+    table_release(view->source);
+    free(view->undo);
+    free(view->widths);
+    free(view->binned);
+    free(view->overwrite);
+    free(view->table);
+}
+
+static const ViewOps TABLE_OPS = {table_draw, table_act, table_search, destroy_view, load_view, unload_view};
+
+View *table_view_new(const char *title, const char *table, Scope scope) {
+    TableView *view = view_new(sizeof *view, &TABLE_OPS, title, scope);
+    view->table = mem_text(table);
+    return &view->view;
+}
+
+View *overview_view_new(const char *title, const char *table, Scope scope) {
+    TableView *view = (TableView *)table_view_new(title, table, scope);
+    view->is_overview = true;
+    strings_split(&view->query.columns, "op_type count total_time share task_type", ' ');
+    return &view->view;
+}
+
+View *fixed_view_new(const char *title, Table *table, Scope scope) {
+    TableView *view = (TableView *)table_view_new(title, NULL, scope);
+    view->source = table;
+    view->view.is_snapshot = true;
+    return &view->view;
+}
+
+TableView *table_view_of(View *view) {
+    return view && view->ops == &TABLE_OPS && ((TableView *)view)->result.frame.table ? (TableView *)view
+                                                                                      : NULL;
+}
