@@ -188,10 +188,11 @@ static bool parse_literal(Parser *parser, Node *node, const char *stops) {
     if (!(literal.text = read_word(parser, stops, "expected a value")))
         return false;
     size_t used = decimal_scan(literal.text, strlen(literal.text), &literal.number);
-    const char *suffix = literal.text + used;
-    for (size_t i = 0; used > 0 && !*suffix && spec->unit != UNIT_TEXT && i < COUNT_OF(SUFFIXES); i++)
+    for (size_t i = 0; used > 0 && !literal.text[used] && spec->unit != UNIT_TEXT && i < COUNT_OF(SUFFIXES);
+         i++)
         if (accept_word(parser, SUFFIXES[i].suffix))
-            suffix = SUFFIXES[i].suffix;
+            mem_replace(&literal.text, mem_format("%s %s", literal.text, SUFFIXES[i].suffix));
+    const char *suffix = literal.text + used + (literal.text[used] == ' ');
     literal.is_number = used > 0 && apply_suffix(&literal.number, suffix, spec->unit);
     ARRAY_APPEND(node->literals, node->literal_count, literal);
     return literal.is_number || spec->unit == UNIT_TEXT || spec->unit == UNIT_MEASURE ||
@@ -201,10 +202,14 @@ static bool parse_literal(Parser *parser, Node *node, const char *stops) {
 /* `offset` is where the pattern, or its opening quote, stands. */
 static bool compile(Parser *parser, Node *node, const char *source, size_t offset, unsigned flags) {
     node->pattern = pattern_new(source, flags, ERROR_BAD_FILTER, parser->job);
-    if (!node->pattern)
-        job_point_at(parser->job, parser->text,
-                     offset + is_quote(parser->text[offset]) + parser->job->offset);
-    return node->pattern != NULL;
+    if (node->pattern)
+        return true;
+    bool quoted = is_quote(parser->text[offset]);
+    size_t fault = offset + quoted;
+    for (size_t i = 0; i < parser->job->offset; i++)
+        fault += quoted && source[i] == parser->text[offset] ? 2 : 1;
+    job_point_at(parser->job, parser->text, fault);
+    return false;
 }
 
 static bool parse_match(Parser *parser, Node *node) {
@@ -308,6 +313,7 @@ static Node *parse_term(Parser *parser) {
         return parse_leaf(parser);
     if (++parser->depth > NESTING_LIMIT) {
         job_set_error(parser->job, ERROR_BAD_FILTER, "nested deeper than the limit of %d", NESTING_LIMIT);
+        job_point_at(parser->job, parser->text, offset);
         return NULL;
     }
     Node *node = negated ? negate_if(true, parse_term(parser)) : parse_chain(parser, NODE_OR);
@@ -337,7 +343,7 @@ static Node *parse_chain(Parser *parser, NodeKind kind) {
 
 bool filter_mentions(const char *text, const char *word) {
     for (const char *at = text; *at; at++)
-        if ((at == text || strchr(SPACES ")\"'`", at[-1])) && starts_with_word(at, word))
+        if ((at == text || strchr(SPACES "()\"'`", at[-1])) && starts_with_word(at, word))
             return true;
     return false;
 }
@@ -350,8 +356,9 @@ bool filter_is_keyword(const char *word) {
 }
 
 bool filter_is_bare_pattern(const char *text) {
-    for (size_t i = 0; i < COUNT_OF(KEYWORDS) && !filter_is_keyword(text); i++)
-        if (filter_mentions(text, KEYWORDS[i]))
+    Slice trimmed = slice_trim(slice_of(text));
+    for (size_t i = 0; i < COUNT_OF(KEYWORDS); i++)
+        if (filter_mentions(text, KEYWORDS[i]) && !slice_is_any_case(trimmed, KEYWORDS[i]))
             return false;
     return !strpbrk(text, OPERATOR_BYTES) && !is_quote(text[strspn(text, SPACES "(")]);
 }

@@ -48,9 +48,12 @@ char *filter_join(const Strings *expressions) {
     bool several = expressions->count > 1;
     for (size_t i = 0; i < expressions->count; i++) {
         const char *text = expressions->items[i];
+        Slice trimmed = slice_trim(slice_of(text));
+        if (trimmed.length == 0)
+            continue;
         buffer_separate(&out, " and ");
         if (several && filter_is_bare_pattern(text))
-            add_quoted(&out, slice_trim(slice_of(text)), '"');
+            add_quoted(&out, trimmed, '"');
         else
             buffer_format(&out, several && filter_mentions(text, "or") ? "(%s)" : "%s", text);
     }
