@@ -59,8 +59,10 @@ static bool convert_batch(Reader *reader) {
 
 static bool repeats_header(const Reader *reader, Slice text) {
     enum { MARK_AND_LINE_END = 5 };
-    return text.length - reader->header_length <= MARK_AND_LINE_END &&
-           memmem(text.bytes, text.length, reader->file->header, reader->header_length);
+    if (text.length - reader->header_length > MARK_AND_LINE_END)
+        return false;
+    size_t mark = text_starts_with(text.bytes, CSV_BYTE_ORDER_MARK) ? strlen(CSV_BYTE_ORDER_MARK) : 0;
+    return slice_is(slice_trim((Slice){text.bytes + mark, text.length - mark}), reader->file->header);
 }
 
 /* Whether the record is a row. One that should be and is not becomes a fault. */

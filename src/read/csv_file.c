@@ -7,7 +7,6 @@
 
 enum { HEAD_BYTES = 128 << 10, HEAD_LINES = 30 };
 static const char SEPARATORS[] = ",;\t|";
-static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
 
 void csv_decode_cell(Slice raw, Buffer *out) {
     raw = slice_trim(raw);
@@ -84,7 +83,7 @@ static bool find_header(CsvFile *file, const Window *head, const CsvHeader *head
     if (text_starts_with(head->bytes, "\xFF\xFE") || text_starts_with(head->bytes, "\xFE\xFF"))
         return job_fail(job, ERROR_INPUT, "%s: the text is UTF-16; save it as UTF-8", path);
 
-    size_t at = text_starts_with(head->bytes, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    size_t at = text_starts_with(head->bytes, CSV_BYTE_ORDER_MARK) ? strlen(CSV_BYTE_ORDER_MARK) : 0;
     for (file->data_line = 1; file->data_line <= HEAD_LINES && at < head->length; file->data_line++) {
         for (const char *separator = SEPARATORS; *separator; separator++) {
             file->separator = *separator;

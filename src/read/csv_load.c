@@ -1,6 +1,7 @@
 #include "opscope/read/csv_load.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "opscope/base/debug.h"
 #include "opscope/base/parallel.h"
@@ -104,7 +105,8 @@ static bool clean_text(void *context, Slice raw, Buffer *out) {
     Slice text = {buffer_text(&cleaner->decoded), cleaner->decoded.length};
     if (text.length == 0)
         return false;
-    if (text.length >= 2 && text.bytes[0] == '"' && text.bytes[text.length - 1] == '"')
+    if (text.length >= 2 && text.bytes[0] == '"' &&
+        memchr(text.bytes + 1, '"', text.length - 1) == text.bytes + text.length - 1)
         text = (Slice){text.bytes + 1, text.length - 2};
     cleaner->repaired += text_add_valid(out, text);
     return !slice_is_any_case(text, "N/A");

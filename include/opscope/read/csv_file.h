@@ -5,6 +5,7 @@
 #include "opscope/base/text.h"
 #include "opscope/read/input.h"
 
+#define CSV_BYTE_ORDER_MARK "\xEF\xBB\xBF"
 enum { CSV_COLUMN_LIMIT = 2000 };
 
 typedef struct {
