@@ -169,8 +169,13 @@ Slice text_head(Slice text, size_t cells) {
 }
 
 Slice text_tail(Slice text, size_t cells) {
-    for (size_t width = text_width(text); width > cells;)
+    size_t width = text_width(text);
+    bool cut = width > cells;
+    while (width > cells)
         width -= next_width(&text);
+    /* Combining marks go with the character that they were on. */
+    for (Slice rest = text; cut && rest.length > 0 && next_width(&rest) == 0;)
+        text = rest;
     return text;
 }
 
