@@ -1,0 +1,148 @@
+/* Long work stays within the memory budget, and stops when it is cancelled. */
+#include "support.h"
+
+#include "opscope/base/budget.h"
+#include "opscope/base/parallel.h"
+#include "opscope/query/query.h"
+
+TEST(the_budget_refuses_past_its_limit) {
+    budget_set_limit(budget_used() + 1024);
+    char *block = budget_alloc(1000, 1, JOB);
+    SUCCEEDS(block);
+    FAILS(budget_alloc(25, 1, JOB), ERROR_LIMIT, "more than the memory budget of 1 KB: raise --max-memory");
+    FAILS(budget_zeroed(SIZE_MAX / 2 + 2, 2, JOB), ERROR_LIMIT, "memory budget");
+    block[999] = 7;
+    FAILS(BUDGET_RESERVE(block, 1025, JOB), ERROR_LIMIT, "memory budget");
+    assert_int_equal(block[999], 7);
+    char *rest = budget_alloc(24, 1, JOB);
+    SUCCEEDS(rest);
+    budget_free(rest);
+    budget_free(block);
+}
+
+static bool run_busy_query(Table *table, const char *groups) {
+    Query query = {.sort = mem_text("op_name"), .paged = true, .limit = 2, .page = 1};
+    strings_add(&query.where, "op_name ~ . or duration >= 0 or duration is null");
+    strings_split(&query.group, groups, ',');
+    strings_split(&query.columns, *groups ? "op_name,p50_time,share,usage" : "", ',');
+    Result result;
+    bool done = query_run(table, &query, &result, JOB);
+    result_free(&result);
+    query_free(&query);
+    return done;
+}
+
+TEST(every_budget_answers_or_refuses_without_a_leak) {
+    FOR_EACH_CASE(12) {
+        size_t at_start = budget_used();
+        Model model = model_random();
+        Table *table = model_table(&model);
+        size_t before = budget_used();
+        for (size_t room = 0;; room += 16 + room / 32) {
+            budget_set_limit(before + room);
+            if (run_busy_query(table, case_number % 3 ? "op_name,start" : ""))
+                break;
+            expect_error(ERROR_LIMIT, "memory budget");
+        }
+        budget_set_limit(SIZE_MAX);
+        table_release(table);
+        model_free(&model);
+        assert_int_equal(budget_used(), at_start);
+    }
+}
+
+TEST(a_cancelled_query_fails_without_a_leak) {
+    FOR_EACH_CASE(6) {
+        Model model = model_random();
+        Table *table = model_table(&model);
+        job_cancel(JOB);
+        FAILS(run_busy_query(table, case_number % 2 ? "op_name" : ""), ERROR_CANCELLED, "cancelled");
+        table_release(table);
+        model_free(&model);
+    }
+}
+
+TEST(the_first_error_wins) {
+    job_set_error(JOB, ERROR_INPUT, "first");
+    job_cancel(JOB);
+    expect_error(ERROR_INPUT, "first");
+}
+
+TEST(parts_share_cancellation_and_progress_but_not_errors) {
+    Job failing, other;
+    job_init_part(&failing, JOB);
+    job_init_part(&other, JOB);
+    job_advance(&failing, 5);
+    job_set_error(&failing, ERROR_INPUT, "a.csv: gone");
+    assert_int_equal(JOB->done, 5);
+    assert_false(job_stopped(&other) || job_stopped(JOB));
+    job_to_notice(&failing, "a.csv", "left out");
+    assert_string_equal(notice_with("left out: gone").file, "a.csv");
+    job_cancel(JOB);
+    assert_true(job_stopped(&other));
+    expect_error(ERROR_CANCELLED, "cancelled");
+    job_free(&failing);
+    job_free(&other);
+}
+
+TEST(waiting_for_a_lock_ends_on_cancellation) {
+    pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    SUCCEEDS(job_lock(JOB, &mutex));
+    job_cancel(JOB);
+    FAILS(job_lock(JOB, &mutex), ERROR_CANCELLED, "cancelled");
+    pthread_mutex_unlock(&mutex);
+}
+
+enum { ITEMS = 500 };
+
+typedef struct {
+    atomic_int runs[ITEMS], busy[JOB_MAX_THREADS];
+    atomic_bool worker_misnumbered;
+    size_t threads, cancel_from;
+} Census;
+
+static bool count_run(void *context, size_t item, size_t worker) {
+    Census *census = context;
+    if (census->busy[worker]++ > 0 || worker >= census->threads)
+        census->worker_misnumbered = true;
+    census->runs[item]++;
+    if (item >= census->cancel_from)
+        job_cancel(JOB);
+    census->busy[worker]--;
+    return true;
+}
+
+TEST(parallel_work_runs_each_item_once) {
+    for (size_t threads = 1; threads <= 4; threads++) {
+        Census census = {.threads = threads, .cancel_from = ITEMS};
+        parallel_set_threads(threads);
+        SUCCEEDS(parallel_run(ITEMS, count_run, &census, JOB));
+        assert_false(census.worker_misnumbered);
+        for (size_t item = 0; item < ITEMS; item++)
+            assert_int_equal(census.runs[item], 1);
+    }
+}
+
+TEST(parallel_work_stops_after_the_items_under_way) {
+    for (size_t threads = 1; threads <= 4; threads++) {
+        Census census = {.cancel_from = 10};
+        parallel_set_threads(threads);
+        FAILS(parallel_run(ITEMS, count_run, &census, JOB), ERROR_CANCELLED, "cancelled");
+        for (size_t item = census.cancel_from + threads; item < ITEMS; item++)
+            assert_int_equal(census.runs[item], 0);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        RUN(the_budget_refuses_past_its_limit),
+        RUN(every_budget_answers_or_refuses_without_a_leak),
+        RUN(a_cancelled_query_fails_without_a_leak),
+        RUN(the_first_error_wins),
+        RUN(parts_share_cancellation_and_progress_but_not_errors),
+        RUN(waiting_for_a_lock_ends_on_cancellation),
+        RUN(parallel_work_runs_each_item_once),
+        RUN(parallel_work_stops_after_the_items_under_way),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
