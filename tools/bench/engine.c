@@ -1,0 +1,109 @@
+/* Times the engine on a kernel table that is already loaded, as the explorer uses it.
+ *
+ *     opscope-bench PATH THREADS
+ *
+ * Prints one line for each query: its family, its text and its milliseconds, separated by tabs. Each runs
+ * once, so that nothing computed for an earlier run makes it look faster than a user finds it. */
+#include <stdlib.h>
+
+#include "opscope/analyse/session.h"
+#include "opscope/base/debug.h"
+#include "opscope/base/parallel.h"
+#include "opscope/query/output.h"
+
+enum { PAGE_ROWS = 50 };
+
+/* Runs the query, renders its page, and frees it. Does nothing once the job has failed. */
+static void time_query(Table *table, Query *query, const char *family, const char *text, Job *job) {
+    char *page = NULL;
+    size_t page_size;
+    FILE *stream = open_memstream(&page, &page_size);
+    if (!stream)
+        mem_exhausted();
+    query->paged = true;
+    query->limit = PAGE_ROWS;
+    Result result = {0};
+    double started = clock_ms();
+    if (!job_stopped(job) && query_run(table, query, &result, job) &&
+        output_result(stream, &result, FORMAT_TABLE, job))
+        printf("%s\t%s\t%.1f\n", family, text, clock_ms() - started);
+    result_free(&result);
+    query_free(query);
+    fclose(stream);
+    free(page);
+}
+
+static void time_sorts(const Frame *kernels, Job *job) {
+    static const char *const DIRECTIONS[] = {"asc", "desc"};
+    for (size_t column = 0; column < frame_width(kernels); column++) {
+        for (size_t i = 0; kernels->columns[column] && i < COUNT_OF(DIRECTIONS); i++) {
+            char *text = mem_format("%s:%s", frame_spec(kernels, column)->name, DIRECTIONS[i]);
+            Query query = {.page = kernels->rows / 2 / PAGE_ROWS};
+            query_set_sort(&query, text, job);
+            time_query(kernels->table, &query, "sort", text, job);
+            free(text);
+        }
+    }
+}
+
+static void time_filters(const Frame *kernels, Job *job) {
+    static const char *const FILTERS[] = {
+        "matmul",
+        "name ~ \"(Conv|MatMul).*[0-9]$\"",
+        "duration > 100us",
+        "stream_id in (2, 4, 6) and wait is not null",
+        "duration > 10us and (type ~ \"Conv|MatMul\" or not core = AI_CORE) and aiv_vec_ratio < 50%",
+    };
+    for (size_t i = 0; i < COUNT_OF(FILTERS); i++) {
+        Query query = {.sort = mem_text("duration")};
+        strings_add(&query.where, FILTERS[i]);
+        time_query(kernels->table, &query, "filter", FILTERS[i], job);
+    }
+}
+
+static void time_groupings(const Frame *kernels, Job *job) {
+    static const char *const KEYS[] = {"op_type,task_type", "op_name", "op_type,input_shapes", "step"};
+    for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
+        Query query = {0};
+        strings_split(&query.group, KEYS[i], ',');
+        time_query(kernels->table, &query, "group", KEYS[i], job);
+    }
+}
+
+static void time_all(Table *table, Job *job) {
+    Frame kernels;
+    frame_init(&kernels, table);
+    frame_want_all_but(&kernels, COLUMN_ON_REQUEST | COLUMN_INTERNAL);
+    if (frame_load(&kernels, job)) {
+        time_sorts(&kernels, job);
+        time_filters(&kernels, job);
+        time_groupings(&kernels, job);
+    }
+    frame_free(&kernels);
+}
+
+int main(int argc, char **argv) {
+    int64_t threads;
+    if (argc != 3 || !number_parse_integer(argv[2], &threads) || threads < 1) {
+        fputs("usage: opscope-bench PATH THREADS\n", stderr);
+        return error_exit_status(ERROR_USAGE);
+    }
+    parallel_set_threads((size_t)threads);
+    Job job;
+    job_init(&job, notices_new());
+    Search search = {.rank = KEY_NULL, .device = KEY_NULL};
+    strings_add(&search.paths, argv[1]);
+    Session *session = session_open(&search, &job);
+    Table *table = session ? catalog_open(session->catalog, "kernels", (Scope){0, ALL_STEPS}, &job) : NULL;
+    if (table)
+        time_all(table, &job);
+    if (job.error != ERROR_NONE)
+        fprintf(stderr, "opscope-bench: %s\n", job.message);
+    int status = error_exit_status(job.error);
+    table_release(table);
+    session_free(session);
+    strings_free(&search.paths);
+    notices_free(job.notices);
+    job_free(&job);
+    return status;
+}

@@ -1,0 +1,175 @@
+#!/usr/bin/env bash
+# Measures opscope beside DuckDB on a table of a million kernels. `make bench` runs it.
+#
+#     tools/bench/run.sh BUILD_DIR SOURCE_DIR
+#
+# BENCH_DIR      where the input is made, once (default: BUILD_DIR/bench)
+# BENCH_THREADS  for both programs (default: the usable cores, at most 8)
+# DUCKDB         the DuckDB command-line program
+#
+# A missed target is reported. Only a program that fails, or answers that differ, fail the run.
+# To add a case, write a function whose name starts with case_.
+set -euo pipefail
+export LC_ALL=C
+
+die() {
+    echo "bench: $*" >&2
+    exit 1
+}
+
+[ $# -eq 2 ] || die "usage: $0 BUILD_DIR SOURCE_DIR"
+build=$1
+source_dir=$2
+bench_dir=${BENCH_DIR:-$build/bench}
+profile=$bench_dir/kernels
+threads=${BENCH_THREADS:-$(($(nproc) < 8 ? $(nproc) : 8))}
+runs=5
+
+find_duckdb() {
+    local own=$bench_dir/duckdb
+    duckdb=${DUCKDB:-$(command -v duckdb || echo "$own/bin/duckdb")}
+    if [ "$duckdb" = "$own/bin/duckdb" ] && [ ! -x "$duckdb" ] && command -v micromamba >/dev/null; then
+        micromamba create -y -p "$(realpath -m "$own")" -c conda-forge duckdb-cli >&2
+    fi
+    command -v "$duckdb" >/dev/null ||
+        die "DuckDB is missing: install its command-line program (conda-forge's duckdb-cli) and put it on" \
+            "PATH or in \$DUCKDB, or install micromamba and this script will fetch it"
+}
+
+# The input gets its name only when whole, so that an interrupted run leaves none.
+make_input() {
+    local grow=$source_dir/../shared/tools/big-profile draft=$profile.draft
+    [ ! -d "$profile" ] || return 0
+    echo "bench: making the input in $profile" >&2
+    rm -rf "$draft"
+    if [ -x "$grow" ]; then
+        "$grow" kernels 1000000 "$draft" >/dev/null
+    else
+        "$build/opscope-demo" "$draft" --ranks 1 --steps 5000 --no-trace >/dev/null
+    fi
+    mv "$draft" "$profile"
+}
+
+describe_setting() {
+    local origin="grown from a real capture"
+    [[ ${csv#"$profile"} != *synthetic* ]] || origin=synthetic
+    echo "CPU      $(lscpu | awk -F': *' '/^Model name/ && !seen++ { print $2 }'), $threads threads"
+    echo "Programs $("$build/opscope" --version), DuckDB $("$duckdb" --version)"
+    echo "Input    $((csv_bytes / 1000000)) MB, $(wc -l <"$csv") lines, $origin"
+    echo "Method   warm cache, alternating runs, median of $runs"
+    echo
+}
+
+# measure NAME COMMAND...: one run. It adds a line to NAME.ms and NAME.kib, and leaves its output in NAME.out.
+measure() {
+    local name=$work/$1 started
+    shift
+    started=$(date +%s%N)
+    "$gnu_time" -f %M -a -o "$name.kib" "$@" >"$name.out" 2>"$name.err" ||
+        die "$1 failed: $(cat "$name.err")"
+    echo $((($(date +%s%N) - started) / 1000000)) >>"$name.ms"
+}
+
+measure_opscope() {
+    measure "$1" "$build/opscope" query "$profile" --jobs "$threads" "${@:2}"
+}
+
+measure_duckdb() {
+    measure "$1" "$duckdb" -init /dev/null -batch -csv -noheader -c "SET threads = $threads; $2"
+}
+
+median() {
+    sort -n | sed -n "$(((runs + 1) / 2))p"
+}
+
+ms_of() {
+    median <"$work/$1.ms"
+}
+
+bytes_of() {
+    echo $(($(median <"$work/$1.kib") * 1024))
+}
+
+# row CASE TIME MEMORY TARGET VERDICT
+row() {
+    printf '%-34s %9s %11s  %-30s %s\n' "$1" "$2" "${3-}" "${4-}" "${5-}" | sed 's/ *$//'
+}
+
+# measured_row CASE NAME [TARGET VERDICT]
+measured_row() {
+    row "$1" "$(ms_of "$2") ms" "$(($(bytes_of "$2") / 1000000)) MB" "${@:3}"
+}
+
+# verdict CONDITION, in awk's arithmetic
+verdict() {
+    awk "BEGIN { print ($1) ? \"met\" : \"MISSED\" }"
+}
+
+# DuckDB is spared the percentiles, which opscope computes too.
+case_1_group_the_file() {
+    for _ in $(seq $runs); do
+        measure_opscope types -t op_types --format csv
+        measure_duckdb duckdb_types "
+            SELECT Type, \"Accelerator Core\" AS core, count(*), sum(\"Duration(us)\") AS total,
+                   min(\"Duration(us)\"), max(\"Duration(us)\")
+            FROM read_csv($csv_literal, nullstr = ['N/A', ''], types = {'Duration(us)': 'DECIMAL(18, 3)'})
+            WHERE core IS NULL OR core NOT IN ('COMMUNICATION', 'HCCL') GROUP BY ALL ORDER BY total DESC"
+        measure lines wc -l "$csv"
+    done
+    [ -s "$work/duckdb_types.out" ] || die "DuckDB found no operator types"
+    diff <(tail -n +2 "$work/types.out" | cut -d, -f1-4,7,10 | sort) <(sort "$work/duckdb_types.out") >&2 ||
+        die "opscope (<) and DuckDB (>) differ on the operator types"
+    measured_row "opscope query -t op_types" types "at least as fast as DuckDB" \
+        "$(verdict "$(ms_of types) <= $(ms_of duckdb_types)")"
+    measured_row "  DuckDB GROUP BY, same answer" duckdb_types
+    measured_row "  wc -l, the ceiling" lines
+}
+
+case_2_load_all_columns() {
+    local allowed=$((csv_bytes * 3 / 4))
+    for _ in $(seq $runs); do
+        measure_opscope load -t kernels --limit 1 --format json
+        measure_duckdb duckdb_load "
+            CREATE TABLE kernels AS FROM read_csv($csv_literal, nullstr = ['N/A', '']);
+            SELECT count(*) FROM kernels"
+    done
+    grep -qF "\"size\": $(cat "$work/duckdb_load.out")}" "$work/load.out" ||
+        die "opscope and DuckDB differ on the number of kernels"
+    measured_row "opscope, all columns loaded" load "under 0.75 x file = $((allowed / 1000000)) MB" \
+        "$(verdict "$(bytes_of load) < $allowed")"
+    measured_row "  DuckDB CREATE TABLE AS" duckdb_load
+}
+
+case_3_query_the_loaded_table() {
+    local family count ms text
+    for _ in $(seq $runs); do
+        "$build/opscope-bench" "$profile" "$threads"
+    done >"$work/queries"
+    # Each query's median, then the slowest of each family.
+    sort -t $'\t' -k1,2 -k3,3n "$work/queries" | awk -F'\t' -v runs=$runs '
+        (NR - 1) % runs == int(runs / 2) {
+            if (!count[$1]++ || $3 > ms[$1]) { ms[$1] = $3; text[$1] = $2 }
+        }
+        END { for (family in count) print family, count[family], ms[family], text[family] }' | sort |
+        while read -r family count ms text; do
+            row "$family and page, slowest of $count" "$ms ms" "" "under 100 ms" "$(verdict "$ms < 100")"
+            echo "  $text"
+        done
+}
+
+gnu_time=$(type -P time) || die "GNU time is missing: install the package named time"
+mkdir -p "$bench_dir"
+find_duckdb
+make_input
+csv=$(find "$profile/" -name kernel_details.csv -print -quit)
+[ -n "$csv" ] || die "$profile holds no kernel_details.csv: remove it, and it will be made again"
+csv_bytes=$(wc -c <"$csv")
+csv_literal="'${csv//\'/\'\'}'"
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+describe_setting
+row Case Time "Peak memory" Target
+for case_function in $(compgen -A function case_); do
+    "$case_function"
+done
