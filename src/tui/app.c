@@ -27,11 +27,15 @@ void app_say(App *app, Role role, const char *format, ...) {
     app->message_role = role;
 }
 
+const char *app_remedy(const Job *job) {
+    return job->error == ERROR_CHANGED ? " with R" : "";
+}
+
 bool app_say_failure(App *app, const Job *job) {
     if (job->error == ERROR_CANCELLED)
         app_say(app, ROLE_WARNING, "Cancelled");
     else if (job->error != ERROR_NONE)
-        app_say(app, ROLE_ERROR, "%s%s", job->message, job->error == ERROR_CHANGED ? " with R" : "");
+        app_say(app, ROLE_ERROR, "%s%s", job->message, app_remedy(job));
     return job->error != ERROR_NONE;
 }
 
@@ -128,7 +132,8 @@ static void perform_in_view(App *app, View *view, Action action) {
         break;
     default:
         if (!cursor_move(&view->cursor, action) && !action_moves(action))
-            app_say(app, ROLE_WARNING, "Nothing to do here for: %s", BINDINGS[action].help);
+            app_say(app, ROLE_WARNING, "%s (%s) does nothing on this screen", BINDINGS[action].keys,
+                    BINDINGS[action].name);
     }
 }
 

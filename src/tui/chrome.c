@@ -62,14 +62,14 @@ static void draw_title(const App *app, Pen pen) {
     const View *view = app_view(app);
     if (!view)
         return;
-    char *facts = describe_scope(app, view->scope);
+    size_t profile = view_profile(view);
+    char *facts = describe_scope(app, (Scope){profile, view->scope.steps});
     if (pen.end >= ROOM_FOR_FACTS)
         pen_text_at_end(&pen, ROLE_TEXT, facts);
     free(facts);
-    pen.end -= 1;
+    pen.end -= 2;
     draw_path(app, &pen,
-              view->scope.profile == ALL_PROFILES ? "all profiles"
-                                                  : app->session->profiles.items[view->scope.profile]->name);
+              profile == ALL_PROFILES ? "all profiles" : app->session->profiles.items[profile]->name);
 }
 
 static void draw_tabs(const App *app, Pen pen) {
@@ -97,12 +97,14 @@ static void draw_tabs(const App *app, Pen pen) {
 }
 
 static void draw_progress(Pen *pen, const Task *task) {
+    enum { AFTER_PROGRESS = sizeof " 100% of 999.9 MB  Esc cancel" };
     uint64_t done = task->job.done, total = task->job.total;
     pen_format(pen, ROLE_TITLE, " %s ", task->ops->label);
     if (total > 0) {
-        int filled = (int)(MIN(done, total) * PROGRESS_WIDTH / total);
+        int width = MAX(MIN(pen_room(pen) - AFTER_PROGRESS, (int)PROGRESS_WIDTH), 0);
+        int filled = (int)(MIN(done, total) * (uint64_t)width / total);
         pen_repeat(pen, ROLE_BAR, glyph(GLYPH_FULL), filled);
-        pen_repeat(pen, ROLE_FAINT, glyph(GLYPH_LIGHT), PROGRESS_WIDTH - filled);
+        pen_repeat(pen, ROLE_FAINT, glyph(GLYPH_LIGHT), width - filled);
         pen_format(pen, ROLE_TEXT, " %3d%% of %s ", (int)(MIN(done, total) * 100 / total),
                    number_format_size((size_t)total).text);
     } else {

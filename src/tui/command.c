@@ -50,6 +50,9 @@ static bool run_table(App *app, const char *argument, Job *job) {
     const TableKind *kind = catalog_kind(app->session->catalog, argument);
     if (!kind || (kind->flags & TABLE_INTERNAL))
         return job_fail(job, ERROR_UNKNOWN_TABLE, "no table \"%s\"; Tab lists them", argument);
+    /* On top of a snapshot, the table would close with it at the next change of step or rank. */
+    while (app_view(app)->is_snapshot && navigate_back(app))
+        continue;
     navigate_push(app, table_view_new(argument, argument, app_view(app)->scope));
     return true;
 }

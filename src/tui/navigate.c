@@ -78,7 +78,8 @@ void navigate_next_profile(App *app) {
         app_say(app, ROLE_WARNING, "Only one profile is open; open the folder above it for the other ranks");
         return;
     }
-    scope.profile = scope.profile == ALL_PROFILES ? 0 : (scope.profile + 1) % count;
+    size_t shown = view_profile(app_view(app));
+    scope.profile = shown == ALL_PROFILES ? 0 : (shown + 1) % count;
     navigate_set_scope(app, scope);
 }
 
@@ -129,6 +130,8 @@ void navigate_cycle_steps(App *app, int step) {
 typedef struct {
     const Search *search;
     Session *session;
+    Notice *notices; /* those from before a reload, which still hold if it fails */
+    size_t notice_count;
 } Opening;
 
 static void open_session(void *state, Job *job) {
@@ -138,6 +141,7 @@ static void open_session(void *state, Job *job) {
 
 static void release_opening(void *state) {
     session_free(((Opening *)state)->session);
+    free(((Opening *)state)->notices);
     free(state);
 }
 
@@ -154,6 +158,8 @@ static void adopt_session(App *app, void *owner, void *state, const Job *job) {
     (void)owner;
     Opening *opening = state;
     if (job->error != ERROR_NONE && app->session) {
+        for (size_t i = 0; i < opening->notice_count; i++)
+            notices_add(job->notices, opening->notices[i], "%s", opening->notices[i].message);
         app_say_failure(app, job);
     } else if (job->error != ERROR_NONE) {
         job_set_error(app->job, job->error, "%s", job->message);
@@ -164,7 +170,7 @@ static void adopt_session(App *app, void *owner, void *state, const Job *job) {
         Session *before = app->session;
         app->session = opening->session;
         opening->session = before;
-        for (size_t i = 0; i < app->depth; i++)
+        for (size_t i = 0; before && i < app->depth; i++)
             app->stack[i]->scope.profile = renumber(before, app->session, app->stack[i]->scope.profile);
         overview_free(&app->facts);
         app->facts_profile = ALL_PROFILES;
@@ -181,9 +187,11 @@ void navigate_open_session(App *app) {
     close_snapshots(app);
     for (size_t i = 0; i < app->depth; i++)
         view_unload(app->stack[i]);
-    if (app->session)
+    Opening opening = {.search = app->options->search};
+    if (app->session) {
+        opening.notices = notices_list(app->job->notices, &opening.notice_count);
         notices_clear(app->job->notices);
-    Opening opening = {app->options->search, NULL};
+    }
     task_start(app, &app->opening, NULL, &OPS, mem_copy(&opening, 1, sizeof opening), HOLDS_ALL_KEYS);
 }
 
@@ -222,11 +230,11 @@ void navigate_load(App *app) {
         view->loaded = true;
         view->ops->load(app, view);
     }
-    if (view->task || view->gave_up || view->scope.profile == app->facts_profile)
+    if (view->task || view->gave_up || view_profile(view) == app->facts_profile)
         return;
     overview_free(&app->facts);
     task_abandon(&app->facts_task);
-    Facts facts = {app->session, app->facts_profile = view->scope.profile, {0}};
+    Facts facts = {app->session, app->facts_profile = view_profile(view), {0}};
     if (facts.profile != ALL_PROFILES)
         task_start(app, &app->facts_task, NULL, &FACTS, mem_copy(&facts, 1, sizeof facts), HOLDS_NO_KEYS);
 }

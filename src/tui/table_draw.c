@@ -280,10 +280,11 @@ void table_draw(App *app, View *base, Area area) {
     for (int y = 0; y < area.height && base->cursor.top + (size_t)y < base->cursor.count; y++)
         draw_row(view, &layout, base->cursor.top + (size_t)y, area_line(area, y));
     if (base->cursor.count == 0)
-        area_paragraph(area, ROLE_FAINT,
-                       view->result.frame.rows > 0 && view->undo_count + (app->prompt.kind != NULL) > 0
-                           ? "No row passes the filter; u undoes it."
-                           : "No rows. If a notice explains it, ! shows it.");
+        area_paragraph(
+            area, ROLE_FAINT,
+            view->result.frame.rows > 0 && view->undo_count + (app->prompt.kind != NULL) > 0
+                ? (app->prompt.kind ? "No row passes the filter." : "No row passes the filter; u undoes it.")
+                : "No rows. If a notice explains it, ! shows it.");
     if (view->pane && table_view_has_row(view))
         view->pane->draw(app, view, pane);
 }

@@ -21,7 +21,7 @@ static char *row_title(const TableView *view) {
 
 /* A second view of the same source with the same filters, to be narrowed further. */
 static TableView *view_like(const TableView *view, const char *title) {
-    Scope scope = view->view.scope;
+    Scope scope = {view_profile(&view->view), view->view.scope.steps};
     TableView *child = (TableView *)(view->table ? table_view_new(title, view->table, scope)
                                                  : fixed_view_new(title, table_hold(view->source), scope));
     child->query.where = strings_copy(&view->applied.where);
@@ -41,7 +41,7 @@ static void add_key_filters(const TableView *view, Strings *filters) {
 }
 
 static Scope scope_of_row(const App *app, const TableView *view) {
-    Scope scope = view->view.scope;
+    Scope scope = {view_profile(&view->view), view->view.scope.steps};
     const char *name = frame_text(&view->result.frame, "profile", table_view_row(view));
     for (size_t i = 0; i < app->session->profiles.count; i++)
         if (text_equal(app->session->profiles.items[i]->name, name))
@@ -63,6 +63,12 @@ static void open_step(App *app, const TableView *view, const char *title) {
     int64_t step = frame_key(&view->result.frame, "step", table_view_row(view));
     scope.steps = step == KEY_NULL ? ALL_STEPS : (StepRange){true, step, step};
     navigate_push(app, table_view_new(step == KEY_NULL ? "Whole capture" : title, "op_types", scope));
+}
+
+/* Changing the scope closes the view itself when it stands on a snapshot. */
+static void open_profile(App *app, Scope scope) {
+    navigate_set_scope(app, scope);
+    navigate_push(app, overview_view_new(TABS[TAB_OVERVIEW].title, TABS[TAB_OVERVIEW].table, scope));
 }
 
 static void open_bin(App *app, const TableView *view) {
@@ -92,9 +98,7 @@ void table_open_row(App *app, TableView *view) {
     } else if (view->binned) {
         open_bin(app, view);
     } else if (text_equal(view->table, "profiles")) {
-        navigate_set_scope(app, scope_of_row(app, view));
-        navigate_push(
-            app, overview_view_new(TABS[TAB_OVERVIEW].title, TABS[TAB_OVERVIEW].table, view->view.scope));
+        open_profile(app, scope_of_row(app, view));
     } else if (text_equal(view->table, "tables")) {
         const char *name = frame_text(frame, "table", table_view_row(view));
         navigate_push(app, table_view_new(name, name, view->view.scope));
@@ -116,6 +120,7 @@ void table_histogram(App *app, TableView *view, Job *job) {
         Table *bins = histogram_table(&view->result.frame, &view->result.rows, column, job);
         TableView *child = bins ? (TableView *)fixed_view_new(title, bins, view->view.scope) : NULL;
         if (child) {
+            child->view.one_profile = view->view.one_profile;
             child->binned = mem_text(spec->name);
             navigate_push(app, &child->view);
         }

@@ -44,7 +44,7 @@ static void filter_changed(App *app, const char *text, Job *job) {
 
 static void filter_cancelled(App *app) {
     TableView *view = table_view_current(app);
-    table_view_ask(app, view, query_copy(&view->before_typing), false);
+    table_view_restore(app, view, query_copy(&view->before_typing), view->row_before_typing);
 }
 
 static bool filter_accepted(App *app, const char *text, Job *job) {
@@ -56,7 +56,7 @@ static bool filter_accepted(App *app, const char *text, Job *job) {
         strings_remove(filters, filters->count - 1);
     bool asked = ask_filtered(app, view, &base, text, false, job);
     if (asked)
-        ARRAY_APPEND(view->undo, view->undo_count, query_copy(&view->before_typing));
+        table_view_remember(view, &view->before_typing, &view->query);
     query_free(&base);
     return asked;
 }
@@ -70,6 +70,7 @@ static void start_filter(App *app, TableView *view) {
                                     table_complete_filter};
     query_free(&view->before_typing);
     view->before_typing = query_copy(&view->applied);
+    view->row_before_typing = view->view.cursor.row;
     prompt_open(app, &KIND, "");
 }
 

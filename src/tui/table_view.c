@@ -8,12 +8,15 @@
 /* What a first screen shows. The other columns load when the cursor nears them. */
 enum { COLUMNS_LOADED_FIRST = 12 };
 
+#define SAME_ROW SIZE_MAX
+
 typedef struct {
     const Session *session;
     char *table;
     Scope scope;
     Query query;
-    bool undoable, keeps_row, sorts_by_cost, with_overview, is_histogram;
+    size_t row; /* for the cursor, or SAME_ROW */
+    bool undoable, sorts_by_cost, with_overview, is_histogram;
 
     Table *source;
     Result result;
@@ -51,6 +54,18 @@ static void sum_up(Request *request, Job *job) {
     request->bar_full = bar >= 0 && every_row ? result->frame.columns[bar]->range.max : range.max;
 }
 
+/* Rows of several profiles look like repeats unless the first screen says whose each is. */
+static void bring_profile_forward(Result *result) {
+    for (size_t i = result->shown_count; i-- > 2;) {
+        size_t column = result->shown[i];
+        if (text_equal(frame_spec(&result->frame, column)->name, "profile")) {
+            result->shown[i] = result->shown[i - 1];
+            result->shown[i - 1] = column;
+            result->frame.wanted[column] = true;
+        }
+    }
+}
+
 static void answer(void *state, Job *job) {
     Request *request = state;
     if (request->with_overview && !overview_build(request->session, request->scope, &request->overview, job))
@@ -60,8 +75,11 @@ static void answer(void *state, Job *job) {
         return;
     if (request->sorts_by_cost)
         sort_by_cost(&request->query, &request->source->schema);
-    if (query_run(request->source, &request->query, &request->result, job))
-        sum_up(request, job);
+    if (!query_run(request->source, &request->query, &request->result, job))
+        return;
+    if (request->query.columns.count == 0 && request->query.group.count == 0)
+        bring_profile_forward(&request->result);
+    sum_up(request, job);
 }
 
 static void release_request(void *state) {
@@ -79,11 +97,21 @@ static void replace_query(Query *slot, const Query *query) {
     *slot = query_copy(query);
 }
 
-static bool same_grouping(const Query *a, const Query *b) {
-    bool same = a->group.count == b->group.count;
-    for (size_t i = 0; same && i < a->group.count; i++)
-        same = text_equal(a->group.items[i], b->group.items[i]);
+static bool same_strings(const Strings *a, const Strings *b) {
+    bool same = a->count == b->count;
+    for (size_t i = 0; same && i < a->count; i++)
+        same = text_equal(a->items[i], b->items[i]);
     return same;
+}
+
+static bool same_rows(const Query *a, const Query *b) {
+    return same_strings(&a->where, &b->where) && same_strings(&a->having, &b->having) &&
+           same_strings(&a->group, &b->group) && text_equal(a->sort, b->sort) && a->ascending == b->ascending;
+}
+
+void table_view_remember(TableView *view, const Query *before, const Query *after) {
+    if (!same_rows(before, after) || !same_strings(&before->columns, &after->columns))
+        ARRAY_APPEND(view->undo, view->undo_count, query_copy(before));
 }
 
 /* The cursor stays in its column, and widths that the user chose stay with theirs. */
@@ -118,12 +146,12 @@ static void choose_hints(const App *app, TableView *view) {
 
 static void take_result(App *app, TableView *view, Request *request) {
     if (request->undoable)
-        ARRAY_APPEND(view->undo, view->undo_count, query_copy(&view->applied));
+        table_view_remember(view, &view->applied, &request->query);
     bool reloaded = !view->result.frame.table;
-    if (!reloaded && !request->keeps_row)
-        view->view.cursor.row = 0;
+    if (!reloaded && request->row != SAME_ROW)
+        view->view.cursor.row = request->row;
     carry_over_layout(view, &request->result);
-    if (!reloaded && !same_grouping(&view->applied, &request->query))
+    if (!reloaded && !same_strings(&view->applied.group, &request->query.group))
         view->column = view->first_column = 0;
     replace_query(&view->applied, &request->query);
     replace_query(&view->query, &request->query);
@@ -157,41 +185,34 @@ static void take_answer(App *app, void *owner, void *state, const Job *job) {
         replace_query(&view->query, &view->applied);
         app_say_failure(app, job);
     } else {
-        mem_replace(&view->failure,
-                    view->view.gave_up ? mem_text("Cancelled. R loads it again.") : mem_text(job->message));
+        mem_replace(&view->failure, view->view.gave_up ? mem_text("Cancelled. R loads it again.")
+                                                       : mem_format("%s%s", job->message, app_remedy(job)));
     }
 }
 
 Scope table_view_scope(const TableView *view) {
-    Scope scope = view->view.scope;
+    Scope scope = {view_profile(&view->view), view->view.scope.steps};
     if (text_among(view->table, "profiles notices"))
         scope.profile = ALL_PROFILES;
-    if (view->is_overview && scope.profile == ALL_PROFILES)
-        scope.profile = 0;
     if (text_equal(view->table, "steps"))
         scope.steps = ALL_STEPS;
     return scope;
 }
 
-static bool same_rows(const Query *a, const Query *b) {
-    return a->where.count == b->where.count && a->having.count == b->having.count && same_grouping(a, b) &&
-           text_equal(a->sort, b->sort) && a->ascending == b->ascending;
-}
-
-static void start_request(App *app, TableView *view, bool undoable) {
+static void start_request(App *app, TableView *view, size_t row, bool undoable) {
     static const TaskOps OPS = {"Loading", answer, take_answer, release_request};
     Request *request = mem_alloc(1, sizeof *request);
     *request = (Request){app->session,
                          mem_text(view->table),
                          table_view_scope(view),
                          query_copy(&view->query),
+                         row,
                          undoable,
                          .sorts_by_cost = !view->opened && !view->query.sort,
                          .with_overview = view->is_overview && !view->overview.scene,
                          .is_histogram = view->binned != NULL,
                          .source = view->source ? table_hold(view->source) : NULL,
                          .total = KEY_NULL};
-    request->keeps_row = same_rows(&view->query, &view->applied) && !app->prompt.kind;
     request->query.load_first = COLUMNS_LOADED_FIRST;
     mem_replace(&view->failure, NULL);
     task_start(app, &view->view.task, view, &OPS, request, HOLDS_ROW_KEYS);
@@ -200,7 +221,13 @@ static void start_request(App *app, TableView *view, bool undoable) {
 void table_view_ask(App *app, TableView *view, Query query, bool undoable) {
     query_free(&view->query);
     view->query = query;
-    start_request(app, view, undoable);
+    start_request(app, view, same_rows(&query, &view->applied) ? SAME_ROW : 0, undoable);
+}
+
+void table_view_restore(App *app, TableView *view, Query query, size_t row) {
+    query_free(&view->query);
+    view->query = query;
+    start_request(app, view, row, false);
 }
 
 const TableKind *table_view_kind(const App *app, const TableView *view) {
@@ -212,7 +239,7 @@ static void load_view(App *app, View *base) {
     const TableKind *kind = table_view_kind(app, view);
     if (kind && !view->opened)
         view->query.lead = kind->lead;
-    start_request(app, view, false);
+    start_request(app, view, SAME_ROW, false);
 }
 
 typedef struct {
@@ -294,7 +321,7 @@ View *table_view_new(const char *title, const char *table, Scope scope) {
 
 View *overview_view_new(const char *title, const char *table, Scope scope) {
     TableView *view = (TableView *)table_view_new(title, table, scope);
-    view->is_overview = true;
+    view->is_overview = view->view.one_profile = true;
     strings_split(&view->query.columns, "op_type count total_time share task_type", ' ');
     return &view->view;
 }

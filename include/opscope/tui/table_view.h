@@ -31,6 +31,7 @@ struct TableView {
     size_t undo_count;
     size_t inherited; /* filters that came with the drill-down, which an empty filter does not clear */
     Query before_typing;
+    size_t row_before_typing;
     bool opened;     /* it has had an answer, so its query is the user's own */
     char *overwrite; /* the export file that the user has been warned about */
 
@@ -65,6 +66,10 @@ static inline TableView *table_view_current(const App *app) {
 Scope table_view_scope(const TableView *view);
 /* Takes over `query` and runs it. If it fails, the view stays as it was. */
 void table_view_ask(App *app, TableView *view, Query query, bool undoable);
+/* The same, to return to an earlier state: the cursor goes to `row`. */
+void table_view_restore(App *app, TableView *view, Query query, size_t row);
+/* Keeps a copy of `before` for undo, unless `after` is the same. */
+void table_view_remember(TableView *view, const Query *before, const Query *after);
 /* Whether the columns wanted in the result's frame are loaded. If not, it starts to load them, and then
  * performs `then`, which may be ACTION_COUNT. */
 bool table_view_ensure(App *app, TableView *view, Action then);

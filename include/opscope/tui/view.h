@@ -39,8 +39,14 @@ struct View {
     bool has_rows;    /* the status line shows the cursor's position */
     bool gave_up;     /* the user cancelled its loading, so nothing else should read the same files */
     bool is_snapshot; /* made from the rows of the view under it; it closes when those change */
+    bool one_profile; /* it cannot show all profiles, and shows the first of them instead */
     Task *task;       /* what it waits for, or NULL */
 };
+
+/* The profile that the view shows, or ALL_PROFILES. */
+static inline size_t view_profile(const View *view) {
+    return view->one_profile && view->scope.profile == ALL_PROFILES ? 0 : view->scope.profile;
+}
 
 /* A zeroed block of `size` bytes that starts with the View. */
 NEVER_NULL void *view_new(size_t size, const ViewOps *ops, const char *title, Scope scope);
