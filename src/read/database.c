@@ -94,3 +94,8 @@ int64_t database_key(sqlite3_stmt *row, int column) {
     int64_t value = sqlite3_column_int64(row, column);
     return value > -NUMBER_LIMIT && value < NUMBER_LIMIT ? value : KEY_NULL;
 }
+
+Slice database_text(sqlite3_stmt *row, int column) {
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    return text ? (Slice){text, (size_t)sqlite3_column_bytes(row, column)} : slice_of("");
+}

@@ -5,6 +5,7 @@
 #include <sqlite3.h>
 
 #include "opscope/base/job.h"
+#include "opscope/base/text.h"
 
 /* One job's connection. */
 typedef struct {
@@ -28,5 +29,8 @@ PRINTF_LIKE(2, 3) sqlite3_stmt *database_query(const Database *database, const c
 bool database_next(const Database *database, sqlite3_stmt *statement);
 /* KEY_NULL for NULL, and for a value past NUMBER_LIMIT. */
 int64_t database_key(sqlite3_stmt *row, int column);
+
+/* Empty for NULL. Also ends in a NUL; valid until the next row. */
+Slice database_text(sqlite3_stmt *row, int column);
 
 #endif

@@ -1,0 +1,25 @@
+/* Streams the events of a Chrome trace, plain or gzip: a bare array, or an object with `traceEvents`.
+ *
+ * It is not cJSON, which would round timestamps and refuse the damaged files that users really have.
+ * Every intact event is delivered. A damaged one is repaired if it can be, and each kind of damage becomes
+ * one notice with its count and first offset. */
+#ifndef OPSCOPE_READ_TRACE_SCAN_H
+#define OPSCOPE_READ_TRACE_SCAN_H
+
+#include "opscope/read/input.h"
+#include "opscope/read/trace_event.h"
+
+typedef struct {
+    const char *const *arg_names; /* name i is field FIRST_ARG + i */
+    size_t arg_count;
+    /* The slices last until it returns. It may fail the job. */
+    void (*event)(void *context, const TraceEvent *event);
+    /* A top-level member other than the events, with its value as written. */
+    void (*member)(void *context, Slice key, Slice value);
+    void *context;
+    size_t block_size; /* bytes read at a time; 0 for the default */
+} TraceSink;
+
+bool trace_scan(const Input *input, const TraceSink *sink, Job *job);
+
+#endif

@@ -1,0 +1,297 @@
+/* The file is read as a run of records, top-level members and punctuation. Brackets are not trusted to
+ * say where the events end, since damage can supply or swallow one: any object that stands where a member's
+ * value does not is an event. */
+#include "opscope/read/trace_scan.h"
+
+#include <string.h>
+
+#include "opscope/base/debug.h"
+#include "opscope/read/stream.h"
+#include "opscope/read/trace_parse.h"
+
+/* A failure this near the window's end may only mean that the value goes on. */
+enum { DEFAULT_BLOCK_SIZE = 256 << 10, LOOKAHEAD = 16 };
+
+static const struct {
+    Severity severity;
+    const char *message;
+} DAMAGES[DAMAGE_KINDS] = {
+    [DAMAGE_ESCAPE] = {SEVERITY_WARNING, "a string has a backslash that is no escape: it is read as written"},
+    [DAMAGE_CONTROL] = {SEVERITY_WARNING, "a string has a raw control character: the event is kept"},
+    [DAMAGE_ENCODING] = {SEVERITY_WARNING,
+                         "a string is not valid UTF-8: its bad bytes are shown as " TEXT_REPLACEMENT},
+    [DAMAGE_NOT_FINITE] = {SEVERITY_WARNING, "a value is inf or nan: it is taken as missing"},
+    [DAMAGE_REPAIRED] = {SEVERITY_WARNING, "a record has stray or missing quotes: it is repaired"},
+    [DAMAGE_SKIPPED] = {SEVERITY_WARNING, "a record is damaged beyond repair: it is skipped"},
+    [DAMAGE_OUTSIDE] = {SEVERITY_WARNING, "text outside the events is damaged: it is skipped"},
+    [DAMAGE_CUT] = {SEVERITY_WARNING,
+                    "the trace is cut off, so the data is incomplete: the whole records are kept"},
+    [DAMAGE_GZIP] = {SEVERITY_WARNING,
+                     "the gzip stream is truncated or corrupt, so the data may be incomplete"},
+    [DAMAGE_TOO_LARGE] = {SEVERITY_ERROR,
+                          "a record is over the limit of 16 MiB: the file is read only up to it"},
+};
+
+typedef struct {
+    const TraceSink *sink;
+    ArgIndex args;
+    Stream stream;
+    size_t at;      /* in the window */
+    bool in_object; /* the file is of the object form */
+    bool in_events, closed, stopped;
+    uint64_t events;
+    uint64_t counts[DAMAGE_KINDS], firsts[DAMAGE_KINDS];
+    Buffer mended;
+    Job *job;
+} Scanner;
+
+static const char *here(const Scanner *scanner) {
+    return scanner->stream.window.bytes + scanner->at;
+}
+
+static const char *window_end(const Scanner *scanner) {
+    return scanner->stream.window.bytes + scanner->stream.window.length;
+}
+
+static uint64_t offset_of(const Scanner *scanner, const char *at) {
+    return scanner->stream.window.offset + (uint64_t)(at - scanner->stream.window.bytes);
+}
+
+static void move_to(Scanner *scanner, const char *at) {
+    scanner->at = (size_t)(at - scanner->stream.window.bytes);
+}
+
+static void count_damage(Scanner *scanner, Damage kind, const char *at) {
+    if (scanner->counts[kind]++ == 0)
+        scanner->firsts[kind] = offset_of(scanner, at);
+}
+
+/* Reads on, keeping the text from the cursor. False at the file's end; past the limit it also stops the scan.
+ */
+static bool read_more(Scanner *scanner) {
+    Stream *stream = &scanner->stream;
+    size_t kept = stream->window.length - scanner->at,
+           block = scanner->sink->block_size ? scanner->sink->block_size : DEFAULT_BLOCK_SIZE;
+    if (stream->ended || scanner->stopped)
+        return false;
+    if (kept > INPUT_RECORD_LIMIT) {
+        count_damage(scanner, DAMAGE_TOO_LARGE, here(scanner));
+        scanner->stopped = true;
+        return false;
+    }
+    uint64_t before = stream->consumed;
+    scanner->stopped = !stream_advance(stream, scanner->at,
+                                       MAX(block, MIN(kept, INPUT_RECORD_LIMIT + 1 - kept)), scanner->job);
+    scanner->at = 0;
+    job_advance(scanner->job, stream->consumed - before);
+    return !scanner->stopped;
+}
+
+static TraceParser parser_at(const Scanner *scanner) {
+    TraceParser parser;
+    parser.at = here(scanner);
+    parser.end = window_end(scanner);
+    parser.args = &scanner->args;
+    parser.damage = 0;
+    return parser;
+}
+
+static bool ran_out(const Scanner *scanner, const TraceParser *parser) {
+    return !scanner->stream.ended && parser->end - parser->at < LOOKAHEAD;
+}
+
+/* `in_place` is false when the parser read a mended copy, whose positions are not the file's. */
+static void count_parser_damage(Scanner *scanner, const TraceParser *parser, bool in_place) {
+    for (unsigned left = parser->damage; left != 0; left &= left - 1) {
+        Damage kind = (Damage)__builtin_ctz(left);
+        count_damage(scanner, kind, in_place ? parser->damage_at[kind] : here(scanner));
+    }
+}
+
+static void deliver(Scanner *scanner, TraceEvent *event) {
+    event->offset = offset_of(scanner, here(scanner));
+    scanner->events++;
+    scanner->sink->event(scanner->sink->context, event);
+}
+
+/* A top-level key that readers care about, by which to find the way back after damage. */
+static const char *find_member(const char *from, const char *end) {
+    static const char *const KEYS[] = {"\"traceEvents\"", "\"baseTimeNanoseconds\"", "\"distributedInfo\""};
+    const char *first = NULL;
+    for (size_t i = 0; i < COUNT_OF(KEYS) && from + 1 < end; i++) {
+        const char *found =
+            memmem(from + 1, (size_t)((first ? first : end) - from - 1), KEYS[i], strlen(KEYS[i]));
+        first = found ? found : first;
+    }
+    return first;
+}
+
+/* Where sound text goes on after the cursor: the window's end when nowhere. It may move the window. */
+static const char *find_resumption(Scanner *scanner) {
+    for (;;) {
+        const char *end = window_end(scanner), *event = trace_find_event(here(scanner), end, &scanner->args);
+        const char *member = scanner->in_object ? find_member(here(scanner), event ? event : end) : NULL;
+        if (member || event)
+            return member ? member : event;
+        if (!read_more(scanner))
+            return window_end(scanner);
+    }
+}
+
+/* A "]" there closes the events if they end the file, or if only the top-level members follow. */
+static bool closes_events(const char *from, const char *end) {
+    for (const char *at = from; (at = memchr(at, ']', (size_t)(end - at))); at++) {
+        const char *before = at, *after = skip_space(at + 1);
+        while (before > from && strchr(" \t\r\n,", before[-1]))
+            before--;
+        if (before > from && before[-1] == '}' && (after >= end || *after == ',' || *after == '}'))
+            return true;
+    }
+    return false;
+}
+
+/* Steps over damaged text, counting it as `kind` unless it is the file's cut-off end. */
+static void skip_damage(Scanner *scanner, const char *resumption, Damage kind) {
+    bool to_the_end = resumption == window_end(scanner);
+    if (scanner->in_events && (to_the_end || *resumption == '"') && closes_events(here(scanner), resumption))
+        scanner->in_events = false;
+    if (!(to_the_end && scanner->in_events))
+        count_damage(scanner, kind, here(scanner));
+    scanner->in_events |= !to_the_end && *resumption == '{';
+    scanner->closed = to_the_end;
+    move_to(scanner, resumption);
+}
+
+static void scan_damaged_event(Scanner *scanner) {
+    const char *resumption = find_resumption(scanner);
+    if (scanner->stopped)
+        return;
+    buffer_truncate(&scanner->mended, 0);
+    const char *after = trace_repair(here(scanner), resumption, &scanner->mended);
+    size_t length = scanner->mended.length;
+    buffer_add_bytes(&scanner->mended, (const char[INPUT_PADDING]){0}, INPUT_PADDING);
+    TraceParser parser = {scanner->mended.data, scanner->mended.data + length, &scanner->args, 0, {0}};
+    TraceEvent event;
+    if (after && trace_parse_event(&parser, &event) && event_has(&event, FIELD_PH)) {
+        count_damage(scanner, DAMAGE_REPAIRED, here(scanner));
+        count_parser_damage(scanner, &parser, false);
+        deliver(scanner, &event);
+        move_to(scanner, after);
+    } else {
+        skip_damage(scanner, resumption, DAMAGE_SKIPPED);
+    }
+}
+
+static bool is_whole(const TraceEvent *event) {
+    return event_has(event, FIELD_PH) && event_has(event, FIELD_PID) && event_has(event, FIELD_TID) &&
+           (event_has(event, FIELD_TS) || slice_is(event->fields[FIELD_PH], "M"));
+}
+
+static void scan_event(Scanner *scanner) {
+    TraceParser parser = parser_at(scanner);
+    TraceEvent event;
+    bool parsed = trace_parse_event(&parser, &event);
+    const char *after = parser.at;
+    parser.at = parsed ? skip_space(after) : after;
+    /* A stray quote and brace can close a record early. It then lacks some of its fields, and what follows
+     * it is no separator. */
+    bool separated = *parser.at == ',' || *parser.at == ']';
+    if (!(parsed && separated) && ran_out(scanner, &parser)) {
+        read_more(scanner);
+    } else if (parsed && (separated || parser.at == parser.end || is_whole(&event))) {
+        count_parser_damage(scanner, &parser, true);
+        deliver(scanner, &event);
+        move_to(scanner, after + (*after == ','));
+    } else {
+        scan_damaged_event(scanner);
+    }
+}
+
+static void scan_member(Scanner *scanner) {
+    TraceParser parser = parser_at(scanner);
+    Slice key, value;
+    bool keyed = trace_parse_key(&parser, &key),
+         opens = keyed && slice_is(key, "traceEvents") && *parser.at == '[';
+    bool parsed = opens || (keyed && trace_parse_value(&parser, &value));
+    const char *next = parsed ? skip_space(parser.at) : parser.at;
+    parser.at = next;
+    if (ran_out(scanner, &parser)) {
+        read_more(scanner);
+    } else if (opens) {
+        scanner->in_events = true;
+        move_to(scanner, next + 1);
+    } else if (parsed && (*next == ',' || *next == '}')) {
+        count_parser_damage(scanner, &parser, true);
+        scanner->sink->member(scanner->sink->context, key, value);
+        move_to(scanner, next);
+    } else {
+        const char *resumption = find_resumption(scanner);
+        skip_damage(scanner, resumption, scanner->in_events ? DAMAGE_SKIPPED : DAMAGE_OUTSIDE);
+    }
+}
+
+/* The first bracket says which of the two forms the file has. */
+static void scan_opening(Scanner *scanner) {
+    while (window_end(scanner) - skip_space(here(scanner)) < LOOKAHEAD && read_more(scanner))
+        continue;
+    const char *at = skip_space(here(scanner) + (text_starts_with(here(scanner), "\xEF\xBB\xBF") ? 3 : 0));
+    scanner->in_events = *at == '[';
+    scanner->in_object = !scanner->in_events;
+    move_to(scanner, at + (*at == '[' || *at == '{'));
+}
+
+static void scan_all(Scanner *scanner) {
+    scan_opening(scanner);
+    while (!scanner->stopped && scanner->job->error == ERROR_NONE) {
+        const char *at = skip_space(here(scanner));
+        move_to(scanner, at);
+        if (at == window_end(scanner)) {
+            if (!read_more(scanner))
+                break;
+        } else if (*at == '{') {
+            scanner->in_events = true;
+            scan_event(scanner);
+        } else if (*at == '"' && scanner->in_object && !scanner->in_events) {
+            scan_member(scanner);
+        } else if (*at == ',' || *at == ']' || *at == '[' || (*at == '}' && !scanner->in_events)) {
+            scanner->in_events = *at == ',' ? scanner->in_events : *at == '[';
+            scanner->closed = *at == '}';
+            scanner->at++;
+        } else {
+            const char *resumption = find_resumption(scanner);
+            skip_damage(scanner, resumption, scanner->in_events ? DAMAGE_SKIPPED : DAMAGE_OUTSIDE);
+        }
+    }
+}
+
+bool trace_scan(const Input *input, const TraceSink *sink, Job *job) {
+    double started = clock_ms();
+    Scanner scanner = {.sink = sink, .args.names = sink->arg_names, .job = job};
+    for (size_t i = 0; i < sink->arg_count; i++)
+        scanner.args.by_length[strlen(sink->arg_names[i])] |= 1U << i;
+    job_expect(job, input->size);
+    if (stream_open(&scanner.stream, input, job)) {
+        scan_all(&scanner);
+        if (!scanner.stopped && (scanner.in_events || (scanner.in_object && !scanner.closed)))
+            count_damage(&scanner, DAMAGE_CUT, window_end(&scanner));
+        if (scanner.stream.damaged)
+            count_damage(&scanner, DAMAGE_GZIP, window_end(&scanner));
+    }
+    bool damaged = false;
+    for (Damage kind = 0; kind < DAMAGE_KINDS && !job_stopped(job); kind++) {
+        damaged |= scanner.counts[kind] > 0;
+        if (scanner.counts[kind] > 0)
+            notices_add(job->notices,
+                        (Notice){DAMAGES[kind].severity, input->path, .byte = scanner.firsts[kind] + 1,
+                                 .count = scanner.counts[kind]},
+                        "%s", DAMAGES[kind].message);
+    }
+    if (damaged && scanner.events == 0)
+        job_set_error(job, scanner.counts[DAMAGE_TOO_LARGE] > 0 ? ERROR_LIMIT : ERROR_INPUT, "%s: %s",
+                      input->path, input->size == 0 ? "the file is empty" : "it holds no whole trace event");
+    debug_log("scanned %llu events of %s in %.1f ms", (unsigned long long)scanner.events, input->path,
+              clock_ms() - started);
+    stream_close(&scanner.stream);
+    buffer_free(&scanner.mended);
+    return !job_stopped(job);
+}
