@@ -1,8 +1,8 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -Igenerated -DTHEME_DIR='"$(themedir)"' \
-    $(CORE_CFLAGS) $(filter-out -D_XOPEN_SOURCE%,$(NCURSES_CFLAGS))
+    $(CORE_CFLAGS) $(CMOCKA_CFLAGS) $(filter-out -D_XOPEN_SOURCE%,$(NCURSES_CFLAGS))
 AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
 ARFLAGS = cr
-LDADD = libopscope.a $(CORE_LIBS)
+ENGINE = libopscope.a $(CORE_LIBS)
 
 bin_PROGRAMS = opscope
 noinst_PROGRAMS = opscope-demo
@@ -22,12 +22,15 @@ libopscope_a_SOURCES = \
     src/base/path.c \
     src/base/pattern.c \
     src/base/text.c \
+    src/table/beside.c \
     src/table/builder.c \
     src/table/catalog.c \
     src/table/cell.c \
     src/table/column.c \
     src/table/concat.c \
     src/table/dict.c \
+    src/table/id_map.c \
+    src/table/project.c \
     src/table/schema.c \
     src/table/subset.c \
     src/table/table.c \
@@ -42,6 +45,11 @@ libopscope_a_SOURCES = \
     src/read/database.c \
     src/read/input.c \
     src/read/json_file.c \
+    src/read/stream.c \
+    src/read/trace_event.c \
+    src/read/trace_parse.c \
+    src/read/trace_repair.c \
+    src/read/trace_scan.c \
     src/query/aggregate.c \
     src/query/escape.c \
     src/query/filter_apply.c \
@@ -57,10 +65,12 @@ libopscope_a_SOURCES = \
     src/profile/classify.c \
     src/profile/discover.c \
     src/profile/export_set.c \
+    src/profile/frames.c \
     src/profile/iterations.c \
     src/profile/kernel_rows.c \
     src/profile/kernel_schema.c \
     src/profile/kernels.c \
+    src/profile/launches.c \
     src/profile/op_type.c \
     src/profile/path_pattern.c \
     src/profile/profile.c \
@@ -71,17 +81,34 @@ libopscope_a_SOURCES = \
     src/profile/walk.c \
     src/profile/ascend/device_clock.c \
     src/profile/ascend/export_csv.c \
+    src/profile/ascend/export_db.c \
+    src/profile/ascend/export_db_kernels.c \
+    src/profile/ascend/export_db_trace.c \
     src/profile/ascend/identity.c \
     src/profile/ascend/kernel_csv.c \
+    src/profile/ascend/operator_csv.c \
     src/profile/ascend/step_time_csv.c \
     src/profile/ascend/step_trace_csv.c \
     src/profile/ascend/step_trace_db.c \
     src/profile/ascend/step_trace_json.c \
     src/profile/ascend/ts_track.c \
+    src/profile/trace/chrome.c \
+    src/profile/trace/chrome_finish.c \
+    src/profile/trace/chrome_identify.c \
+    src/profile/trace/match.c \
+    src/profile/trace/stack_writer.c \
+    src/profile/trace/trace.c \
+    src/profile/trace/trace_cache.c \
+    src/profile/trace/trace_link.c \
+    src/profile/trace/trace_nest.c \
+    src/profile/trace/trace_tables.c \
+    src/analyse/host_groups.c \
     src/analyse/listings.c \
     src/analyse/op_groups.c \
     src/analyse/overview.c \
     src/analyse/session.c \
+    src/analyse/stack_samples.c \
+    src/analyse/stack_tree.c \
     src/analyse/steps.c
 
 opscope_SOURCES = \
@@ -90,6 +117,7 @@ opscope_SOURCES = \
     src/cli/messages.c \
     src/cli/options.c \
     src/cli/report.c \
+    src/cli/stacks.c \
     src/tui/app.c \
     src/tui/chooser_view.c \
     src/tui/chrome.c \
@@ -113,7 +141,7 @@ opscope_SOURCES = \
     src/tui/terminal.c \
     src/tui/theme.c \
     src/tui/view.c
-opscope_LDADD = $(LDADD) $(NCURSES_LIBS)
+opscope_LDADD = $(ENGINE) $(NCURSES_LIBS)
 
 noinst_HEADERS = \
     include/opscope/base/budget.h \
@@ -135,6 +163,7 @@ noinst_HEADERS = \
     include/opscope/table/compose.h \
     include/opscope/table/concat.h \
     include/opscope/table/dict.h \
+    include/opscope/table/id_map.h \
     include/opscope/table/schema.h \
     include/opscope/table/table.h \
     include/opscope/read/byte_mask.h \
@@ -148,6 +177,11 @@ noinst_HEADERS = \
     include/opscope/read/input.h \
     include/opscope/read/json_file.h \
     include/opscope/read/plain_number.h \
+    include/opscope/read/stream.h \
+    include/opscope/read/string_scan.h \
+    include/opscope/read/trace_event.h \
+    include/opscope/read/trace_parse.h \
+    include/opscope/read/trace_scan.h \
     include/opscope/query/aggregate.h \
     include/opscope/query/filter.h \
     include/opscope/query/filter_tree.h \
@@ -160,19 +194,28 @@ noinst_HEADERS = \
     include/opscope/profile/capture.h \
     include/opscope/profile/classify.h \
     include/opscope/profile/discover.h \
+    include/opscope/profile/frames.h \
     include/opscope/profile/iterations.h \
     include/opscope/profile/kernel_schema.h \
     include/opscope/profile/kernels.h \
+    include/opscope/profile/launches.h \
     include/opscope/profile/path_pattern.h \
     include/opscope/profile/profile.h \
     include/opscope/profile/provider.h \
     include/opscope/profile/scene.h \
     include/opscope/profile/ascend/device_clock.h \
     include/opscope/profile/ascend/export_csv.h \
+    include/opscope/profile/ascend/export_db.h \
     include/opscope/profile/ascend/providers.h \
+    include/opscope/profile/trace/chrome.h \
+    include/opscope/profile/trace/match.h \
+    include/opscope/profile/trace/providers.h \
+    include/opscope/profile/trace/stack_writer.h \
+    include/opscope/profile/trace/trace.h \
     include/opscope/analyse/analysers.h \
     include/opscope/analyse/overview.h \
     include/opscope/analyse/session.h \
+    include/opscope/analyse/stacks.h \
     include/opscope/cli/commands.h \
     include/opscope/cli/messages.h \
     include/opscope/cli/options.h \
@@ -222,7 +265,8 @@ KEY_TABLES = include/opscope/tui/keys.def include/opscope/tui/commands.def
 BUILT_SOURCES = generated/version.h generated/themes.h
 CLEANFILES = $(BUILT_SOURCES) $(man_MANS) $(EXTRA_PROGRAMS)
 EXTRA_DIST = bootstrap docs man/opscope.1.in build-aux/embed-themes.awk build-aux/fill-manual.awk \
-    build-aux/version.sh tests/run.sh tests/lib.sh $(SHELL_TESTS) tools/bench/run.sh
+    build-aux/version.sh tests/run.sh tests/lib.sh tests/screen_lib.sh \
+    $(SHELL_TESTS) tools/bench/run.sh
 
 # Rewritten only when the commit changes, so that nothing is rebuilt for it otherwise.
 generated/version.h: FORCE
@@ -240,6 +284,30 @@ man/opscope.1: $(KEY_TABLES) man/opscope.1.in build-aux/fill-manual.awk
 dist-hook: generated/version.h
 	sed -n 's/.*OPSCOPE_COMMIT "\(.*\)"/\1/p' generated/version.h >$(distdir)/.commit
 
+# Each is built from the source of its name, and linked with LDADD.
+if HAVE_CMOCKA
+check_PROGRAMS = \
+    tests/unit/catalog_test \
+    tests/unit/csv_test \
+    tests/unit/engine_test \
+    tests/unit/filter_test \
+    tests/unit/histogram_test \
+    tests/unit/job_test \
+    tests/unit/number_test \
+    tests/unit/scanner_test \
+    tests/unit/text_test
+check_LIBRARIES = libsupport.a
+libsupport_a_SOURCES = tests/unit/support.c tests/unit/support.h
+LDADD = libsupport.a $(ENGINE) $(CMOCKA_LIBS)
+endif
+
+EXTRA_PROGRAMS = opscope-bench
+opscope_bench_SOURCES = tools/bench/engine.c
+opscope_bench_LDADD = $(ENGINE)
+
+bench: opscope opscope-demo opscope-bench
+	bash $(srcdir)/tools/bench/run.sh $(abs_builddir) $(abs_srcdir)
+
 SHELL_TESTS = $(wildcard $(srcdir)/tests/cli/*.sh $(srcdir)/tests/screen/*.sh)
 
 check-local: $(check_PROGRAMS) $(bin_PROGRAMS) $(noinst_PROGRAMS) $(man_MANS)
@@ -249,4 +317,4 @@ endif
 	OPSCOPE=$(abs_builddir)/opscope OPSCOPE_DEMO=$(abs_builddir)/opscope-demo \
 	    bash $(srcdir)/tests/run.sh $(SHELL_TESTS) $(addprefix ./,$(check_PROGRAMS))
 
-.PHONY: FORCE
+.PHONY: FORCE bench

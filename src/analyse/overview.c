@@ -91,8 +91,9 @@ char *overview_step_label(const Overview *overview) {
 
 char *overview_scene_line(const Overview *overview) {
     const Scene *scene = overview->scene;
-    return mem_format("Scene %s, %s: %s", scene_name(scene->kind), scene->inferred ? "inferred" : "exact",
-                      scene->evidence);
+    if (scene->kind == SCENE_NONE)
+        return mem_format("Scene %s: %s", scene_name(scene->kind), scene->evidence);
+    return mem_format("Scene %s, %s: %s", scene_name(scene->kind), scene_certainty(scene), scene->evidence);
 }
 
 Strings overview_facts(const Overview *overview) {

@@ -4,17 +4,21 @@
 #include <sys/stat.h>
 
 #include "opscope/analyse/analysers.h"
+#include "opscope/profile/frames.h"
 
 Session *session_open(const Search *search, Job *job) {
     Session *session = mem_alloc(1, sizeof *session);
-    if (!discover(search, &session->profiles, job)) {
+    session->library = search->library ? search->library : DEFAULT_LIBRARY_PATTERN;
+    pattern_free(pattern_new(session->library, 0, ERROR_USAGE, job));
+    if (job_stopped(job) || !discover(search, &session->profiles, job)) {
         session_free(session);
         return NULL;
     }
     session->catalog = catalog_new();
-    profiles_register(&session->profiles, session->catalog);
+    profiles_register(&session->profiles, session->library, session->catalog);
     op_groups_register(session->catalog);
     steps_register(session->catalog);
+    host_groups_register(session->catalog);
     listings_register(session->catalog);
     return session;
 }

@@ -45,14 +45,14 @@ static void cover(Cover *covered, int64_t start, int64_t end) {
 }
 
 typedef struct {
-    int64_t first_start;
+    int64_t first_start, end;
     Cover compute, communication, either, p2p;
     Wide bubble;
 } Step;
 
 typedef struct {
     const Column *starts, *durations, *cores, *names;
-    int64_t communication; /* its key among the cores */
+    int64_t communication, copy, control; /* their keys among the cores */
 } Kernels;
 
 static bool is_point_to_point(const char *name) {
@@ -62,13 +62,18 @@ static bool is_point_to_point(const char *name) {
 /* False for a kernel that cannot be placed in time. */
 static bool add_kernel(Step *step, const Kernels *kernels, size_t row) {
     int64_t start = column_key(kernels->starts, row), duration = column_key(kernels->durations, row);
-    bool communicates = column_key(kernels->cores, row) == kernels->communication;
+    int64_t core = column_key(kernels->cores, row);
+    bool communicates = core == kernels->communication;
     const char *name = communicates ? column_text(kernels->names, row) : NULL;
     if (name && duration != KEY_NULL && text_starts_with(name, "hcom_receive"))
         step->bubble += duration;
     if (start == KEY_NULL || start < 0 || duration == KEY_NULL)
         return false;
     step->first_start = step->first_start == KEY_NULL ? start : step->first_start;
+    step->end = MAX(step->end, start + duration);
+    /* Some platforms list these among their kernels. Like any copy, they count as free. */
+    if (core == kernels->copy || core == kernels->control)
+        return true;
     cover(communicates ? &step->communication : &step->compute, start, start + duration);
     cover(&step->either, start, start + duration);
     if (name && is_point_to_point(name))
@@ -78,7 +83,7 @@ static bool add_kernel(Step *step, const Kernels *kernels, size_t row) {
 
 static void add_row(Sheet *sheet, int64_t number, const Step *step) {
     bool timed = step->first_start != KEY_NULL;
-    int64_t span = timed ? step->either.end - step->first_start : 0,
+    int64_t span = timed ? step->end - step->first_start : 0,
             exposed = step->either.length - step->compute.length;
     const int64_t figures[] = {span,
                                step->compute.length,
@@ -102,13 +107,71 @@ static void note(const TableRequest *request, Severity severity, uint64_t count,
                     message);
 }
 
+/* A step that launched no kernel. */
+static void add_empty_row(Sheet *sheet, int64_t number) {
+    sheet_key(sheet, number);
+    for (size_t i = 1; i < MEASURED_COLUMNS; i++)
+        sheet_key(sheet, text_among(COLUMNS[i].name, "span free first_start") ? KEY_NULL : 0);
+}
+
+/* The steps that the host marks, in order, if that costs no further file. Needs frame_free and rows_free. */
+static void load_marks(const TableRequest *request, Frame *marks, Rows *order, Job *job) {
+    char *of_kernels = catalog_origin(request->catalog, "kernels", request->scope.profile, job);
+    char *of_marks = catalog_origin(request->catalog, "host_steps", request->scope.profile, job);
+    *marks = (Frame){0};
+    *order = (Rows){0};
+    if (text_equal(of_kernels, of_marks) &&
+        catalog_load(request->catalog, "host_steps", request->scope, "step", marks, job)) {
+        order->count = marks->rows;
+        sort_rows(order, frame_column(marks, "step"), false, job);
+    }
+    free(of_kernels);
+    free(of_marks);
+}
+
+/* One row for each step that has kernels or a mark, in order. */
+static Table *tabulate(const TableRequest *request, Column *numbers, const Partition *partition,
+                       const Step *steps, Job *job) {
+    Frame marks;
+    Rows marked, order = {partition->firsts.count, NULL};
+    load_marks(request, &marks, &marked, job);
+    Column *number_of = column_gather(numbers, &partition->firsts, job);
+    Sheet sheet;
+    sheet_init(&sheet, COLUMNS, MEASURED_COLUMNS, job);
+    bool sorted = number_of && sort_rows(&order, number_of, false, job);
+    int64_t last = KEY_NULL;
+    for (size_t i = 0, mark = 0; sorted && i <= order.count; i++) {
+        int64_t number = i < order.count ? column_key(number_of, rows_at(&order, i)) : INT64_MAX;
+        for (int64_t next;
+             mark < marked.count && (next = frame_key(&marks, "step", rows_at(&marked, mark))) < number;
+             mark++) {
+            if (next > last)
+                add_empty_row(&sheet, last = next);
+        }
+        if (i < order.count && (number != KEY_NULL || column_is_all_null(numbers)))
+            add_row(&sheet, last = number, &steps[rows_at(&order, i)]);
+    }
+    rows_free(&order);
+    rows_free(&marked);
+    frame_free(&marks);
+    column_release(number_of);
+    return sheet_finish(&sheet, "step");
+}
+
 /* `rows` are in order of their starts, and `partition` groups them by step. */
 static Table *sweep(const TableRequest *request, const Frame *frame, const Rows *rows,
                     const Partition *partition, Job *job) {
     Column *numbers = frame_column(frame, "step");
-    Kernels kernels = {frame_column(frame, "task_start_time"), frame_column(frame, "task_duration"),
-                       frame_column(frame, "task_type"), frame_column(frame, "op_name"), 0};
+    Kernels kernels = {frame_column(frame, "task_start_time"),
+                       frame_column(frame, "task_duration"),
+                       frame_column(frame, "task_type"),
+                       frame_column(frame, "op_name"),
+                       0,
+                       0,
+                       0};
     kernels.communication = column_find_text(kernels.cores, COMMUNICATION);
+    kernels.copy = column_find_text(kernels.cores, "MEMCPY");
+    kernels.control = column_find_text(kernels.cores, "CONTROL");
     Step *steps = budget_alloc(partition->firsts.count, sizeof *steps, job);
     if (!steps)
         return NULL;
@@ -125,18 +188,9 @@ static Table *sweep(const TableRequest *request, const Frame *frame, const Rows 
     note(request, SEVERITY_INFO, outside,
          "kernels outside every step are in the totals, but in no row of steps", job);
 
-    Column *number_of = column_gather(numbers, &partition->firsts, job);
-    Rows order = {partition->firsts.count, NULL};
-    Sheet sheet;
-    sheet_init(&sheet, COLUMNS, MEASURED_COLUMNS, job);
-    bool sorted = number_of && sort_rows(&order, number_of, false, job);
-    for (size_t i = 0; sorted && i < order.count; i++)
-        if (!marked || column_key(number_of, rows_at(&order, i)) != KEY_NULL)
-            add_row(&sheet, column_key(number_of, rows_at(&order, i)), &steps[rows_at(&order, i)]);
-    rows_free(&order);
-    column_release(number_of);
+    Table *table = tabulate(request, numbers, partition, steps, job);
     budget_free(steps);
-    return sheet_finish(&sheet, "step");
+    return table;
 }
 
 static Table *measure_kernels(const TableRequest *request, Job *job) {
@@ -207,6 +261,27 @@ static Column *look_up(const Steps *steps, const Frame *measured, const char *ta
     return builder_finish(&builder);
 }
 
+static Column *time_to_first_kernel(const Frame *measured, Column *host_starts, Job *job) {
+    Builder builder;
+    builder_init(&builder, unit_encoding(UNIT_DURATION), job);
+    for (size_t row = 0; host_starts && row < measured->rows; row++) {
+        int64_t first = frame_key(measured, "first_start", row), start = column_key(host_starts, row);
+        builder_add_key(&builder, first == KEY_NULL || start == KEY_NULL ? KEY_NULL : first - start);
+    }
+    column_release(host_starts);
+    return builder_finish(&builder);
+}
+
+/* From the trace; without one, `preparing` is the vendor's own figure. */
+static Column *host_column(const Steps *steps, const Frame *measured, const char *name, Job *job) {
+    if (text_equal(name, "wall_time"))
+        return look_up(steps, measured, "host_steps", name, job);
+    if (!catalog_offers(steps->request.catalog, "host_steps", steps->request.scope.profile, job) ||
+        column_is_all_null(frame_column(measured, "step")))
+        return look_up(steps, measured, "reported_steps", name, job);
+    return time_to_first_kernel(measured, look_up(steps, measured, "host_steps", "host_start", job), job);
+}
+
 static bool load_steps(void *state, Frame *frame, Job *job) {
     const Steps *steps = state;
     Frame measured;
@@ -214,8 +289,7 @@ static bool load_steps(void *state, Frame *frame, Job *job) {
                   frame_fill_from(frame, steps->measured, job);
     for (size_t i = MEASURED_COLUMNS; loaded && i < COUNT_OF(COLUMNS); i++)
         if (frame_lacks(frame, i))
-            loaded = (frame->columns[i] =
-                          look_up(steps, &measured, "reported_steps", COLUMNS[i].name, job)) != NULL;
+            loaded = (frame->columns[i] = host_column(steps, &measured, COLUMNS[i].name, job)) != NULL;
     frame_free(&measured);
     return loaded;
 }

@@ -16,7 +16,7 @@ typedef union {
 
 static size_t limit = SIZE_MAX;
 static atomic_size_t used, peak;
-static void (*_Atomic reclaimer)(void);
+static void (*_Atomic reclaimers[BUDGET_RECLAIMERS])(void);
 
 /* The rest of the first line of a file that holds `label`, or NULL. */
 static char *read_labelled(const char *path, const char *label) {
@@ -77,7 +77,11 @@ void budget_set_limit(size_t bytes) {
 }
 
 void budget_on_pressure(void (*reclaim)(void)) {
-    reclaimer = reclaim;
+    for (size_t i = 0; i < BUDGET_RECLAIMERS; i++) {
+        void (*held)(void) = NULL;
+        if (atomic_compare_exchange_strong(&reclaimers[i], &held, reclaim) || held == reclaim)
+            return;
+    }
 }
 
 size_t budget_used(void) {
@@ -103,9 +107,8 @@ static bool try_charge(size_t bytes) {
 static bool charge(size_t bytes, Job *job) {
     if (try_charge(bytes))
         return true;
-    void (*reclaim)(void) = reclaimer;
-    if (reclaim)
-        reclaim();
+    for (size_t i = 0; i < BUDGET_RECLAIMERS && reclaimers[i]; i++)
+        reclaimers[i]();
     return try_charge(bytes) ||
            job_fail(job, ERROR_LIMIT,
                     "this needs more than the memory budget of %s: raise --max-memory, or ask "

@@ -43,9 +43,9 @@ static bool run_query(const Invocation *invocation) {
 static void print_scene_lines(FILE *stream, const Frame *scenes) {
     Buffer line = {0};
     for (size_t row = 0; row < scenes->rows; row++) {
+        const char *certainty = frame_text(scenes, "certainty", row);
         buffer_truncate(&line, 0);
-        buffer_format(&line, "%-9s  %-8s  ", frame_text(scenes, "scene", row),
-                      frame_text(scenes, "certainty", row));
+        buffer_format(&line, "%-9s  %-8s  ", frame_text(scenes, "scene", row), certainty ? certainty : "-");
         text_add_printable(&line, frame_text(scenes, "profile", row), false);
         buffer_add(&line, ": ");
         text_add_printable(&line, frame_text(scenes, "evidence", row), false);
@@ -75,6 +75,7 @@ const Command COMMANDS[] = {
     {"tables", "PATH...", "list the tables on offer", QUERY_OPTIONS, run_tables},
     {"query", "PATH... -t TABLE", "print a table: filtered, grouped, sorted", "table " QUERY_OPTIONS,
      run_query},
+    {"stacks", "PATH...", "print folded stacks for flame graphs", "where weight", stacks_run},
     {"report", "PATH...", "print the overview", NULL, report_run},
 };
 

@@ -32,6 +32,18 @@ static void add_columns(const Setting *setting, Strings *columns) {
         job_set_error(setting->job, ERROR_USAGE, "--%s needs at least one column", setting->name);
 }
 
+static void set_weight(const Setting *setting) {
+    static const char *const NAMES[] = {
+        [WEIGHT_DEVICE] = "device", [WEIGHT_HOST] = "host", [WEIGHT_COUNT] = "count"};
+    for (Weight weight = WEIGHT_DEVICE; weight <= WEIGHT_COUNT; weight++) {
+        if (text_equal(setting->value, NAMES[weight])) {
+            setting->options->weight = weight;
+            return;
+        }
+    }
+    job_set_error(setting->job, ERROR_USAGE, "--weight is device, host or count, not \"%s\"", setting->value);
+}
+
 /* X(identifier, name, letter, argument, common to all commands, help) */
 #define OPTIONS(X)                                                                                    \
     X(TABLE, "table", 't', "TABLE", false, "the table to query")                                      \
@@ -42,12 +54,14 @@ static void add_columns(const Setting *setting, Strings *columns) {
     X(LIMIT, "limit", 0, "N", false, "at most N rows")                                                \
     X(PAGE, "page", 0, "N", false, "which page of --limit rows, counted from 0")                      \
     X(COLUMNS, "columns", 0, "COL,...", false, "the columns to print")                                \
+    X(WEIGHT, "weight", 0, "KIND", false, "for stacks: device, host or count")                        \
     X(FORMAT, "format", 0, "FORMAT", true, "table, csv, json or markdown")                            \
     X(OUTPUT, "output", 'o', "FILE", true, "write to FILE, whole or not at all")                      \
     X(MATCH, "match", 0, "REGEX", true, "keep the profiles whose path contains a match")              \
     X(RANK, "rank", 0, "N", true, "keep the profiles of this rank")                                   \
     X(DEVICE, "device", 0, "N", true, "keep the profiles of this device")                             \
     X(STEP, "step", 0, "N[..M]", true, "look at these steps only")                                    \
+    X(LIBRARY, "library", 0, "REGEX", true, "the paths in stacks that are not your own code")         \
     X(JOBS, "jobs", 0, "N", true, "threads; by default the usable cores, at most 8")                  \
     X(MAX_MEMORY, "max-memory", 0, "SIZE", true, "such as 2GB; by default half of what is available") \
     X(THEME, "theme", 0, "NAME", true, "the explorer's colours: a name or a JSON file")               \
@@ -98,6 +112,12 @@ static void apply(OptionId id, const Setting *setting) {
         break;
     case OPTION_COLUMNS:
         add_columns(setting, &options->query.columns);
+        break;
+    case OPTION_WEIGHT:
+        set_weight(setting);
+        break;
+    case OPTION_LIBRARY:
+        options->search.library = value;
         break;
     case OPTION_FORMAT:
         options->format_given = format_parse(value, &options->format, job);
@@ -185,12 +205,20 @@ static void read_options(Options *options, int argc, char **argv, bool *given, J
     buffer_free(&letters);
 }
 
+static const char *first_command_with(const char *option) {
+    const Command *command = command_find("query");
+    while (!text_among(option, command->options) && command + 1 < COMMANDS + COMMAND_COUNT)
+        command++;
+    return command->name;
+}
+
 static void check_combination(const Options *options, const bool *given, Job *job) {
     const Command *command = options->command;
     for (OptionId id = 0; id < OPTION_COUNT; id++)
         if (given[id] && !ROWS[id].common && !(command && text_among(ROWS[id].name, command->options)))
-            job_set_error(job, ERROR_USAGE, "--%s belongs to `opscope query`%s%s", ROWS[id].name,
-                          command ? ", not to " : "", command ? command->name : "");
+            job_set_error(job, ERROR_USAGE, "--%s belongs to `opscope %s`%s%s", ROWS[id].name,
+                          first_command_with(ROWS[id].name), command ? ", not to " : "",
+                          command ? command->name : "");
     if (command && text_among("table", command->options) && !options->table)
         job_set_error(job, ERROR_USAGE, "%s needs -t TABLE, such as -t op_types; `opscope tables` lists them",
                       command->name);

@@ -117,7 +117,7 @@ static void print_json(FILE *stream, const Section *section, Job *job) {
                                     {"chip", profile->chip},
                                     {"level", profile->level},
                                     {"scene", scene_name(overview->scene->kind)},
-                                    {"certainty", overview->scene->inferred ? "inferred" : "exact"},
+                                    {"certainty", scene_certainty(overview->scene)},
                                     {"evidence", overview->scene->evidence}};
     fputc('{', stream);
     for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -158,8 +158,8 @@ static void add_figures(Sheet *sheet, const Section *section) {
     const Frame *types = &section->types.frame;
     Wide percent = (Wide)100 * POWERS_OF_TEN[unit_encoding(UNIT_PERCENT).decimals];
     add_figure(sheet, overview,
-               (Figure){"scene", scene_name(overview->scene->kind),
-                        overview->scene->inferred ? "inferred" : "exact", KEY_NULL, KEY_NULL, KEY_NULL});
+               (Figure){"scene", scene_name(overview->scene->kind), scene_certainty(overview->scene),
+                        KEY_NULL, KEY_NULL, KEY_NULL});
     if (!overview->no_kernels)
         add_figure(
             sheet, overview,

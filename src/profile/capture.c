@@ -7,6 +7,8 @@
 #include "opscope/base/debug.h"
 #include "opscope/base/path.h"
 #include "opscope/profile/ascend/providers.h"
+#include "opscope/profile/trace/providers.h"
+#include "opscope/profile/trace/trace.h"
 
 static bool is_pinned(const Capture *capture, const Candidate *file) {
     char *resolved = path_resolve(file->path);
@@ -34,14 +36,15 @@ static const Candidate *unpinned_sequel(const Capture *capture, const Candidate 
     return sequel;
 }
 
-/* When the user named a kernel table, or a folder with one, the capture's other kernel tables give way. */
+/* When the user named a kernel table, or a folder with one, the capture's other kernel tables give way.
+ * A trace stays for what only it has. */
 static void drop_unpinned(Capture *capture, Job *job) {
-    bool any = false;
+    const Provider *named = NULL;
     for (size_t i = 0; capture->pins.count > 0 && i < capture->file_count; i++) {
         const Candidate *file = &capture->files[i];
         if (!provider_yields(file->provider, "kernels") || !is_pinned(capture, file))
             continue;
-        any = true;
+        named = file->provider;
         const Candidate *sequel = unpinned_sequel(capture, file);
         if (sequel)
             notices_add(
@@ -51,7 +54,8 @@ static void drop_unpinned(Capture *capture, Job *job) {
     size_t kept = 0;
     for (size_t i = 0; i < capture->file_count; i++) {
         Candidate *file = &capture->files[i];
-        if (any && provider_yields(file->provider, "kernels") && !is_pinned(capture, file)) {
+        file->gives_way = named && provider_yields(file->provider, "kernels") && !is_pinned(capture, file);
+        if (file->gives_way && (named->read_trace || !file->provider->read_trace)) {
             debug_log("skipped %s: another part of the capture was named", file->path);
             candidate_free(file);
         } else {
@@ -64,6 +68,17 @@ static void drop_unpinned(Capture *capture, Job *job) {
 static int compare_sources(const void *left, const void *right) {
     const Provider *a = ((const Source *)left)->provider, *b = ((const Source *)right)->provider;
     return a->level != b->level ? a->level - b->level : (a > b) - (a < b);
+}
+
+/* A text export and a database describe the same run, and one is read: the trace goes with the CSV.
+ * Each database stands in the registry directly before its text twin. */
+static void prefer_text_trace(Profile *profile) {
+    const Source *kernels = profile_source(profile, "kernels");
+    for (Source *source = profile->sources;
+         kernels && !kernels->provider->read_trace && source + 1 < profile->sources + profile->source_count;
+         source++)
+        if (source->provider->read_trace == export_db_read && source[1].provider == source->provider + 1)
+            source->withheld = TRACE_TABLES;
 }
 
 /* The sources from the files that all devices share, and from those of `device`. */
@@ -79,7 +94,10 @@ static void add_sources(Profile *profile, const Capture *capture, int64_t device
         /* Only files that hold a table are worth a notice when they are passed over. */
         Job quiet;
         job_init(&quiet, notices_new());
-        Source source = {provider, {0}};
+        Source source = {provider,
+                         {0},
+                         files[0]->gives_way ? "kernels" : NULL,
+                         provider->read_trace ? trace_cache_new() : NULL};
         export_choose(files, count, &source.files, provider->tables ? job : &quiet);
         ARRAY_APPEND(profile->sources, profile->source_count, source);
         notices_free(quiet.notices);
@@ -87,11 +105,12 @@ static void add_sources(Profile *profile, const Capture *capture, int64_t device
     free(files);
     if (profile->source_count > 1)
         qsort(profile->sources, profile->source_count, sizeof *profile->sources, compare_sources);
+    prefer_text_trace(profile);
 }
 
 static void drop_source(Profile *profile, size_t at, const char *reason) {
     debug_log("skipped %s: %s", profile->sources[at].files.items[0], reason);
-    strings_free(&profile->sources[at].files);
+    source_free(&profile->sources[at]);
     profile->source_count--;
     memmove(profile->sources + at, profile->sources + at + 1, (profile->source_count - at) * sizeof(Source));
 }
@@ -168,7 +187,7 @@ static void part_by_file_names(Capture *capture) {
 static void note_lifted_twins(const Profile *profile, Job *job) {
     const Source *chosen = profile_source(profile, "kernels");
     for (const Source *other = chosen; chosen && ++other < profile->sources + profile->source_count;)
-        if (provider_yields(other->provider, "kernels"))
+        if (provider_yields(other->provider, "kernels") && other != profile_trace_source(profile))
             notices_add(job->notices, (Notice){.severity = SEVERITY_INFO, .file = other->files.items[0]},
                         "ignored: taken for the same run as %s; name this file alone to open it",
                         path_name(chosen->files.items[0]));

@@ -68,6 +68,7 @@ bool classify_by_name(Classifier *classifier, const char *path, int64_t device, 
         *candidate = (Candidate){mem_text(path),
                                  &PROVIDERS[i],
                                  false,
+                                 false,
                                  device,
                                  mem_text_part(ids.bytes, ids.length),
                                  group_number(pattern, "slice", NO_SLICE),
@@ -77,10 +78,10 @@ bool classify_by_name(Classifier *classifier, const char *path, int64_t device, 
     return false;
 }
 
-static bool recognises(const Provider *provider, const char *path, Job *job) {
+static bool recognises(const Provider *provider, const char *path, bool named, Job *job) {
     Job part;
     job_init_part(&part, job);
-    bool known = provider->recognise(path, &part);
+    bool known = provider->recognise(path, named, &part);
     if (!known)
         debug_log("not %s: %s", provider->name, part.message);
     if (part.error == ERROR_LIMIT || access(path, R_OK) != 0)
@@ -94,9 +95,10 @@ bool classify_by_content(Classifier *classifier, const char *path, bool any_name
         Pattern *renamed = classifier->renamed[i];
         if (!PROVIDERS[i].recognise ||
             !(any_name || (renamed && path_matches(renamed, path_name(path), classifier->job))) ||
-            !recognises(&PROVIDERS[i], path, classifier->job))
+            !recognises(&PROVIDERS[i], path, any_name, classifier->job))
             continue;
-        *candidate = (Candidate){mem_text(path), &PROVIDERS[i], true, KEY_NULL, mem_text(""), NO_SLICE, 0};
+        *candidate =
+            (Candidate){mem_text(path), &PROVIDERS[i], true, false, KEY_NULL, mem_text(""), NO_SLICE, 0};
         return true;
     }
     return false;

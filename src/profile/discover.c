@@ -172,7 +172,8 @@ static void log_choices(const Profile *profile) {
     debug_log("profile %s: %s at %s", profile->name, profile->kind, profile->path);
     for (const Source *source = profile->sources; source < profile->sources + profile->source_count;
          source++) {
-        bool gives_way = source != kernels && text_equal(source->provider->tables, "kernels");
+        bool gives_way = source != kernels && source != profile_trace_source(profile) &&
+                         provider_yields(source->provider, "kernels");
         for (size_t i = 0; i < source->files.count; i++)
             debug_log("  %s %s%s", gives_way ? "skipped" : "chose", source->files.items[i],
                       gives_way ? ": the same run as the kernel table chosen" : "");

@@ -114,7 +114,7 @@ Table *iterations_from_kernels(Profile *profile, Job *job) {
     if (!scene)
         return NULL;
     Frame kernels = {0};
-    if (scene->kind != SCENE_SINGLE_OP && profile_source(profile, "kernels") &&
+    if (scene_has_graphs(scene) && profile_source(profile, "kernels") &&
         catalog_load(profile->catalog, "kernels", (Scope){profile->number, ALL_STEPS},
                      WRITTEN_MODEL_ID " infer_id task_start_time task_duration", &kernels, job) &&
         frame_column(&kernels, "infer_id"))
@@ -123,8 +123,8 @@ Table *iterations_from_kernels(Profile *profile, Job *job) {
     notices_add(
         job->notices, (Notice){.severity = SEVERITY_INFO, .file = profile->path}, "%s",
         iterations.count > 0 ? "no file records the iterations, so each is the span of its kernels"
-        : scene->kind == SCENE_SINGLE_OP
-            ? "a single-op scene has no graph iterations; framework steps are in the steps table"
+        : !scene_has_graphs(scene)
+            ? "only step and mixed scenes have graph iterations; framework steps are in the steps table"
             : "no file records the iterations: keep device_N/sqlite or step_trace_*.csv with the export");
     return iterations_table(&iterations, job);
 }

@@ -43,7 +43,7 @@ bool kernel_is_collective(const char *name) {
 typedef enum { ALWAYS, IF_NAMED, NEVER } IsKernel;
 
 static IsKernel judge_task_type(const char *task_type, KernelRules rules) {
-    if (task_type && kernel_core_name(task_type))
+    if (rules.keeps_all || (task_type && kernel_core_name(task_type)))
         return ALWAYS;
     /* With neither core nor name, it is a row of totals or units that was added in a spreadsheet. */
     if (!task_type)
@@ -84,7 +84,7 @@ static bool keep_kernels(const Frame *written, const Profile *profile, KernelRul
     if (!profile->shares_files && devices && devices->range.min < devices->range.max)
         notices_add(
             job->notices, (Notice){.severity = SEVERITY_WARNING, .file = rules.file},
-            "a few rows are of another device and count with the rest; filter by device_id to part them");
+            "the rows are of several devices, which count together; filter by device_id to part them");
     return !job_stopped(job);
 }
 
@@ -125,7 +125,7 @@ static bool claim_partner(Partners *partners, const Column *order, size_t twin) 
 static bool drop_twins(Frame *written, KernelRules rules, Rows *rows, Job *job) {
     const Column *names = frame_column(written, "op_name");
     int64_t twin = column_find_text(names, COLLECTIVE_TWIN);
-    if (twin < 0)
+    if (twin < 0 || rules.keeps_all)
         return true;
     frame_want(written, "task_start_time task_duration");
     if (!frame_load(written, job) || !rows_spell_out(rows, job))

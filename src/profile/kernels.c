@@ -98,14 +98,14 @@ static Column *fill_from_names(const Mending *mending, Column *column, TextMap d
 }
 
 static bool derive_type(void *context, Slice name, Buffer *out) {
-    (void)context;
-    op_type_from_name(name.bytes, out);
+    op_type_from_name(name.bytes, ((const KernelRules *)context)->cpp_names, out);
     return true;
 }
 
 static Column *mend_op_type(const Mending *mending, Column *column) {
     uint64_t filled;
-    Column *mended = fill_from_names(mending, column, (TextMap){derive_type, NULL}, &filled);
+    Column *mended =
+        fill_from_names(mending, column, (TextMap){derive_type, (void *)&mending->kernels->rules}, &filled);
     note(mending, SEVERITY_INFO, filled,
          "the file gives no operator type, so it is derived from the kernel's name");
     return mended;
@@ -215,5 +215,5 @@ Table *kernels_from(Table *written, const Profile *profile, KernelRules rules) {
     Schema schema = {0};
     schema_add_all(&schema, written->schema.columns, written->schema.count);
     schema_add(&schema, (ColumnSpec){.name = WRITTEN_MODEL_ID, .unit = UNIT_ID, .flags = COLUMN_INTERNAL});
-    return table_new(schema, "kernel", &SOURCE, kernels);
+    return table_new(schema, rules.keeps_all ? "task" : "kernel", &SOURCE, kernels);
 }

@@ -62,7 +62,8 @@ static Slice ascend_type(Slice name) {
     const char *text = name.bytes, *pause = strstr(text, "__"), *first_break = strchr(text, '_');
     if (kernel_is_collective(text))
         return pause ? (Slice){text, (size_t)(pause - text) + 1} : name;
-    if (text_starts_with(text, "aclnn") || text_starts_with(text, "trans_"))
+    if (text_starts_with(text, "aclnn") || text_starts_with(text, "trans_") ||
+        text_ends_with(text, "_MemSet"))
         return after_last(without_serial(name, "_"), '_');
     Slice scoped = without_serial(after_last(name, '/'), "-op");
     if (scoped.length < after_last(name, '/').length)
@@ -76,9 +77,9 @@ static Slice ascend_type(Slice name) {
     return is_binary ? (Slice){text, (size_t)(first_break - text)} : name;
 }
 
-void op_type_from_name(const char *name, Buffer *type) {
+void op_type_from_name(const char *name, bool cpp_names, Buffer *type) {
     if (add_cpp_function(name, type))
         return;
-    Slice derived = ascend_type(slice_of(name));
+    Slice derived = cpp_names ? slice_of(name) : ascend_type(slice_of(name));
     buffer_add_bytes(type, derived.bytes, derived.length);
 }

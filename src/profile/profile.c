@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "opscope/profile/trace/trace.h"
 #include "opscope/query/filter.h"
 #include "opscope/table/compose.h"
 
@@ -30,9 +31,14 @@ Profile *profile_new(const char *path, const char *kind) {
     return profile;
 }
 
+void source_free(Source *source) {
+    strings_free(&source->files);
+    trace_cache_free(source->cache);
+}
+
 void profile_free(Profile *profile) {
     for (size_t i = 0; i < profile->source_count; i++)
-        strings_free(&profile->sources[i].files);
+        source_free(&profile->sources[i]);
     pthread_mutex_destroy(&profile->scene_lock);
     free(profile->sources);
     free(profile->scene.evidence);
@@ -53,9 +59,13 @@ void profiles_free(Profiles *profiles) {
 
 const Source *profile_source(const Profile *profile, const char *table) {
     for (size_t i = 0; i < profile->source_count; i++)
-        if (provider_yields(profile->sources[i].provider, table))
+        if (source_yields(&profile->sources[i], table))
             return &profile->sources[i];
     return NULL;
+}
+
+const Source *profile_trace_source(const Profile *profile) {
+    return profile_source(profile, "host_steps");
 }
 
 void profile_learn_text(char **fact, const char *value) {

@@ -5,6 +5,7 @@
 #include "opscope/base/parallel.h"
 #include "opscope/base/path.h"
 #include "opscope/profile/iterations.h"
+#include "opscope/profile/launches.h"
 #include "opscope/table/builder.h"
 
 /* What to do for a profile in which no file holds the table. */
@@ -29,7 +30,7 @@ static char *origin_in_files(const TableRequest *request, Job *job) {
 
 static char *origin_of_iterations(const TableRequest *request, Job *job) {
     const Scene *scene = profile_scene(profile_of(request), job);
-    if (!scene || scene->kind == SCENE_SINGLE_OP)
+    if (!scene || !scene_has_graphs(scene))
         return NULL;
     char *origin = origin_in_files(request, job);
     return origin ? origin : mem_text("kernels");
@@ -45,7 +46,7 @@ static Table *open_from_files(const TableRequest *request, Job *job) {
     job_init_part(&attempt, job);
     for (const Source *source = profile->sources; !table && source < profile->sources + profile->source_count;
          source++) {
-        if (!provider_yields(source->provider, name))
+        if (!source_yields(source, name))
             continue;
         if (attempt.error == ERROR_INPUT)
             job_to_notice(&attempt, failed_file, "another file is read instead");
@@ -68,6 +69,11 @@ static Table *open_from_files(const TableRequest *request, Job *job) {
     return table;
 }
 
+static Table *open_with_launches(const TableRequest *request, Job *job) {
+    Table *table = open_from_files(request, job);
+    return table ? launches_beside(table, profile_of(request)) : NULL;
+}
+
 enum { SCENE_COLUMN = 7, PATH_COLUMN, INFERRED_COLUMN, EVIDENCE_COLUMN };
 
 static const ColumnSpec PROFILE_COLUMNS[] = {
@@ -79,8 +85,8 @@ static const ColumnSpec PROFILE_COLUMNS[] = {
     {"kind", "Kind", UNIT_TEXT, 0, "The profiler that wrote it, or `file` for a table on its own", NULL},
     {"chip", "Chip", UNIT_TEXT, 0, "The accelerator's model", NULL},
     {"level", "Level", UNIT_TEXT, 0, "The profiler level; Level0 has no types, shapes or counters", NULL},
-    [SCENE_COLUMN] = {"scene", "Scene", UNIT_TEXT, 0, "single-op (eager), step (compiled graphs) or mixed",
-                      NULL},
+    [SCENE_COLUMN] = {"scene", "Scene", UNIT_TEXT, 0,
+                      "single-op (eager), step (compiled graphs) or mixed; n/a outside Ascend", NULL},
     [PATH_COLUMN] = {"path", "Path", UNIT_TEXT, 0, "Where it is", NULL},
     [INFERRED_COLUMN] = {"certainty", "Certainty", UNIT_TEXT, COLUMN_ON_REQUEST,
                          "exact when the scene follows from the recorded iterations, else inferred", NULL},
@@ -113,7 +119,7 @@ static void add_profile_row(Sheet *sheet, const Profile *profile, const Scene *s
     sheet_text(sheet, profile->level);
     sheet_text(sheet, scene ? scene_name(scene->kind) : NULL);
     sheet_text(sheet, profile->path);
-    sheet_text(sheet, scene ? (scene->inferred ? "inferred" : "exact") : NULL);
+    sheet_text(sheet, scene ? scene_certainty(scene) : NULL);
     sheet_text(sheet, scene ? scene->evidence : NULL);
 }
 
@@ -148,6 +154,10 @@ static Table *open_profiles(const TableRequest *request, Job *job) {
     return table_new(schema, "profile", &SOURCE, listed);
 }
 
+static const Absence NEEDS_TRACE = {"this table comes from trace_view.json, msprof_*.json or the profiler's "
+                                    "database, and it has none of them",
+                                    NULL};
+
 static const TableKind KINDS[] = {
     {.name = "profiles",
      .help = "Each rank or device found",
@@ -156,7 +166,7 @@ static const TableKind KINDS[] = {
      .lead = "profile rank device scene level kind chip host"},
     {.name = "kernels",
      .help = "Each kernel execution, communication included",
-     .open = open_from_files,
+     .open = open_with_launches,
      .origin = origin_in_files,
      .lead = "op_name task_duration input_shapes op_type task_type step task_start_time task_wait_time",
      .detail =
@@ -172,6 +182,29 @@ static const TableKind KINDS[] = {
      .sums_up = "kernels",
      .narrow = iteration_kernels,
      .detail = &(const Absence){NULL, iterations_from_kernels}},
+    {.name = "tasks",
+     .help = "Each device task: kernels, copies and waits",
+     .open = open_with_launches,
+     .origin = origin_in_files,
+     .lead = "op_name task_duration task_type stream_id step task_start_time",
+     .detail = &NEEDS_TRACE},
+    {.name = "host_calls",
+     .help = "Each call of a framework operator",
+     .open = open_from_files,
+     .origin = origin_in_files,
+     .lead = "op_name host_self host_total device_self",
+     .detail = &NEEDS_TRACE},
+    {.name = "api_calls",
+     .help = "Each call of the runtime's API",
+     .open = open_from_files,
+     .origin = origin_in_files,
+     .lead = "api_name duration",
+     .detail = &NEEDS_TRACE},
+    {.name = "host_steps",
+     .flags = TABLE_INTERNAL,
+     .open = open_from_files,
+     .origin = origin_in_files,
+     .detail = &NEEDS_TRACE},
     {.name = "reported_steps",
      .flags = TABLE_INTERNAL,
      .open = open_from_files,
@@ -179,8 +212,9 @@ static const TableKind KINDS[] = {
      .detail = &(const Absence){"it has no step table", NULL}},
 };
 
-void profiles_register(Profiles *profiles, Catalog *catalog) {
+void profiles_register(Profiles *profiles, const char *library, Catalog *catalog) {
     for (size_t i = 0; i < profiles->count; i++) {
+        profiles->items[i]->library = library;
         profiles->items[i]->catalog = catalog;
         profiles->items[i]->number = i;
         catalog_add_profile(catalog, profiles->items[i]->name, profiles->items[i]->rank);

@@ -47,7 +47,7 @@ static void explain_file(const char *path, Job *job) {
         Pattern *pattern =
             source ? pattern_new(source, PATTERN_WHOLE | PATTERN_ANY_CASE, ERROR_USAGE, job) : NULL;
         if (pattern && path_matches(pattern, path, job))
-            PROVIDERS[i].recognise(path, job);
+            PROVIDERS[i].recognise(path, true, job);
         pattern_free(pattern);
     }
     char *files = list_kernel_files();

@@ -1,12 +1,23 @@
 #include "opscope/profile/ascend/providers.h"
+#include "opscope/profile/trace/providers.h"
 
 /* The vendor's name for an exported file: kind, up to three ids, slice and export time. */
 #define EXPORT(kind, extension) \
     kind "(?<ids>(?:_\\d{1,10}){0,3})(?:_slice_(?<slice>\\d{1,9}))?(?:_(?<stamp>\\d{14}))?\\." extension
 
-#define KERNEL_CSV                                                                            \
-    .tables = "kernels", .list_devices = kernel_csv_list_devices, .witness = kernels_witness, \
+#define KERNEL_CSV(yields)                                                                 \
+    .tables = yields, .list_devices = kernel_csv_list_devices, .witness = kernels_witness, \
     .open = kernel_csv_open
+
+#define EXPORT_DB                                                                                   \
+    .tables = TRACE_TABLES, .list_devices = export_db_list_devices, .identify = export_db_identify, \
+    .witness = export_db_witness, .read_trace = export_db_read, .open = export_db_open
+
+#define CHROME_TRACE                                                                         \
+    .tables = TRACE_TABLES, .list_devices = chrome_names_devices, .read_trace = chrome_read, \
+    .open = trace_table_open
+
+#define JSON_OR_GZIP "json(?:\\.gz)?"
 
 const Provider PROVIDERS[] = {
     /* Identity. The chip that it finds decides which of the later rows apply. */
@@ -69,11 +80,49 @@ const Provider PROVIDERS[] = {
     {.name = "kernel_details.csv",
      .file_pattern = EXPORT("kernel_details", "csv"),
      .level = 20,
-     KERNEL_CSV,
+     KERNEL_CSV("kernels"),
      .renamed_pattern = ".*\\.[ct]sv",
      .recognise = kernel_csv_recognise},
-    {.name = "op_summary*.csv", .file_pattern = EXPORT("op_summary", "csv"), .level = 21, KERNEL_CSV},
-    {.name = "task_time*.csv", .file_pattern = EXPORT("task_time", "csv"), .level = 23, KERNEL_CSV},
+    {.name = "op_summary*.csv",
+     .file_pattern = EXPORT("op_summary", "csv"),
+     .level = 21,
+     KERNEL_CSV("kernels")},
+    {.name = "ascend_*_profiler*.db",
+     .file_pattern = "ascend_(?:pytorch|mindspore)_profiler(?<ids>_\\d{1,9})?\\.db",
+     .level = 22,
+     EXPORT_DB,
+     .renamed_pattern = ".*\\.(?:db|sqlite3?)",
+     .recognise = export_db_recognise},
+    {.name = "trace_view.json",
+     .file_pattern = EXPORT("trace_view", JSON_OR_GZIP),
+     .level = 23,
+     CHROME_TRACE,
+     .witness = kernels_witness,
+     .renamed_pattern = ".*\\." JSON_OR_GZIP,
+     .recognise = ascend_trace_recognise},
+    {.name = "msprof_*.db", .file_pattern = EXPORT("msprof", "db"), .level = 24, EXPORT_DB},
+    {.name = "msprof_*.json",
+     .file_pattern = EXPORT("msprof", JSON_OR_GZIP),
+     .level = 25,
+     CHROME_TRACE,
+     .witness = kernels_witness},
+    {.name = "task_time*.csv",
+     .file_pattern = EXPORT("task_time", "csv"),
+     .level = 26,
+     KERNEL_CSV("kernels tasks")},
+    /* Any name occurs, so it is known by its content alone. */
+    {.name = "PyTorch traces (*.json, *.json.gz)",
+     .level = 27,
+     CHROME_TRACE,
+     .identify = kineto_identify,
+     .renamed_pattern = ".*\\.(?:json|trace)(?:\\.tmp)?(?:\\.gz)?",
+     .recognise = kineto_recognise},
+
+    {.name = "operator_details.csv",
+     .tables = "host_calls",
+     .file_pattern = EXPORT("operator_details", "csv"),
+     .level = 30,
+     .open = operator_csv_open},
 
     {.name = "step_trace_time.csv",
      .tables = "reported_steps",

@@ -22,8 +22,16 @@ bool scene_joins_models(SceneKind kind, int64_t model_id) {
 }
 
 const char *scene_name(SceneKind kind) {
-    static const char *const NAMES[] = {"single-op", "step", "mixed"};
+    static const char *const NAMES[] = {"single-op", "step", "mixed", "n/a"};
     return NAMES[kind];
+}
+
+const char *scene_certainty(const Scene *scene) {
+    return scene->kind == SCENE_NONE ? NULL : scene->inferred ? "inferred" : "exact";
+}
+
+bool scene_has_graphs(const Scene *scene) {
+    return scene->kind == SCENE_STEP || scene->kind == SCENE_MIXED;
 }
 
 static void describe(Buffer *out, const Source *source, const Evidence *evidence) {

@@ -108,7 +108,24 @@ typedef struct {
     double sum, weight;
 } Moment;
 
-/* Sums of doubles, and weighted means. Results are rounded to the decimals of a measure where they fit. */
+/* Replaces each sum of values by the sum of their squared distances from the mean. */
+static void turn_to_deviations(const AggregateInput *input, Moment *moments, Job *job) {
+    double *squares = budget_zeroed(input->partition->firsts.count, sizeof *squares, job);
+    for (size_t position = 0; squares && position < input->rows->count; position++) {
+        int64_t key = column_key(input->values, rows_at(input->rows, position));
+        size_t group = input->partition->group_of[position];
+        double distance = key == KEY_NULL
+                              ? 0
+                              : column_value(input->values, key) - moments[group].sum / moments[group].weight;
+        squares[group] += distance * distance;
+    }
+    for (size_t group = 0; squares && group < input->partition->firsts.count; group++)
+        moments[group].sum = squares[group];
+    budget_free(squares);
+}
+
+/* Sums of doubles, weighted means and variances. Results are rounded to the decimals of a measure where they
+ * fit. */
 static bool aggregate_roughly(Aggregate kind, const AggregateInput *input, int64_t *out, Encoding *encoding,
                               Job *job) {
     size_t groups = input->partition->firsts.count;
@@ -118,12 +135,15 @@ static bool aggregate_roughly(Aggregate kind, const AggregateInput *input, int64
     for (size_t position = 0; position < input->rows->count; position++) {
         size_t row = rows_at(input->rows, position);
         int64_t key = column_key(input->values, row);
-        int64_t weight = kind == AGGREGATE_SUM || !input->weights ? 1 : column_key(input->weights, row);
+        int64_t weight =
+            kind != AGGREGATE_WEIGHTED_MEAN || !input->weights ? 1 : column_key(input->weights, row);
         Moment *moment = &moments[input->partition->group_of[position]];
         if (key != KEY_NULL && weight > 0)
             *moment = (Moment){moment->sum + column_value(input->values, key) * (double)weight,
                                moment->weight + (double)weight};
     }
+    if (kind == AGGREGATE_VARIANCE)
+        turn_to_deviations(input, moments, job);
     *encoding = unit_encoding(UNIT_MEASURE);
     double scale = (double)POWERS_OF_TEN[encoding->decimals], bound = (double)NUMBER_LIMIT / scale;
     for (size_t group = 0; group < groups; group++) {
@@ -138,7 +158,7 @@ static bool aggregate_roughly(Aggregate kind, const AggregateInput *input, int64
                                                        : (int64_t)(value * scale + (value < 0 ? -0.5 : 0.5));
     }
     budget_free(moments);
-    return true;
+    return !job_stopped(job);
 }
 
 Column *aggregate(Aggregate kind, const AggregateInput *input, Job *job) {
@@ -153,7 +173,8 @@ Column *aggregate(Aggregate kind, const AggregateInput *input, Job *job) {
     if (kind == AGGREGATE_COUNT) {
         for (size_t position = 0; position < input->rows->count; position++)
             out[input->partition->group_of[position]]++;
-    } else if (kind == AGGREGATE_WEIGHTED_MEAN || input->values->encoding.storage == STORE_REAL) {
+    } else if (kind == AGGREGATE_WEIGHTED_MEAN || kind == AGGREGATE_VARIANCE ||
+               input->values->encoding.storage == STORE_REAL) {
         done = aggregate_roughly(kind, input, out, &encoding, job);
     } else {
         encoding = kind == AGGREGATE_SHARE ? unit_encoding(UNIT_PERCENT) : input->values->encoding;

@@ -26,6 +26,9 @@ static const struct {
       NULL},
      AGGREGATE_P99},
     {{"max_time", "Max", UNIT_DURATION, STATISTIC, "Longest time in the group", NULL}, AGGREGATE_MAX},
+    {{"variance", "Variance", UNIT_MEASURE, COLUMN_NO_SUM | COLUMN_ON_REQUEST,
+      "Population variance of the times, in square microseconds", NULL},
+     AGGREGATE_VARIANCE},
 };
 
 /* How one column of the result comes from the source. */
@@ -104,7 +107,8 @@ static void add_column(Grouping *grouping, Schema *schema, ColumnSpec spec, Reci
 static void add_statistics(Grouping *grouping, Schema *schema) {
     for (size_t i = 0; i < (grouping->cost >= 0 ? COUNT_OF(STATISTICS) : 1); i++) {
         ColumnSpec spec = STATISTICS[i].spec;
-        if (STATISTICS[i].aggregate == AGGREGATE_COUNT && !text_among(grouping->source->noun, "kernel task"))
+        if (STATISTICS[i].aggregate == AGGREGATE_COUNT &&
+            !text_among(grouping->source->noun, "kernel task call"))
             spec.title = "Rows";
         size_t source = grouping->cost >= 0 ? (size_t)grouping->cost : grouping->recipes[0].source;
         add_column(grouping, schema, spec, (Recipe){source, false, STATISTICS[i].aggregate});

@@ -146,3 +146,13 @@ Column *column_concat(Column *const *parts, size_t count, const TextMap *map, Jo
     dict_release(joiner.encoding.dict);
     return joined;
 }
+
+static bool keep_text(void *context, Slice text, Buffer *out) {
+    (void)context;
+    buffer_add_bytes(out, text.bytes, text.length);
+    return true;
+}
+
+Column *column_compact(Column *column, Job *job) {
+    return column_concat(&column, 1, &(TextMap){keep_text, NULL}, job);
+}

@@ -20,7 +20,7 @@ static char *describe_scope(const App *app, Scope scope) {
     const Profile *profile =
         scope.profile == ALL_PROFILES ? NULL : app->session->profiles.items[scope.profile];
     const Overview *known = profile && app->facts.profile == profile ? &app->facts : NULL;
-    if (known)
+    if (known && known->scene->kind != SCENE_NONE)
         add_fact(&facts, mem_text(scene_name(known->scene->kind)));
     if (profile && profile->rank != KEY_NULL)
         add_fact(&facts, mem_format("rank %" PRId64, profile->rank));

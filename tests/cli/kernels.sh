@@ -140,7 +140,7 @@ test_a_device_with_few_rows_in_a_large_table_is_not_silently_pooled() {
         for (i = 0; i < 200000; i++) print (i == 77777) ",kernel,1"
     }' >k.csv
     opscope report k.csv
-    expect_in_stderr 'of another device'
+    expect_in_stderr 'of several devices'
 }
 
 test_a_collective_listed_twice_counts_once() {

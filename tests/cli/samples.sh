@@ -111,7 +111,7 @@ test_level0_has_derived_types() {
     expect_rows 81515.615,25908.114,116251.183
     query ascend-pt-level0 kernels name --where 'type is null'
     expect_rows
-    query ascend-pt-level0 notices count --where 'message ~ derived'
+    query ascend-pt-level0 notices count --where 'message ~ derived and file ~ kernel_details'
     expect_rows 191
     query ascend-pt-level0 profiles level
     expect_rows Level0

@@ -8,6 +8,8 @@
 void op_groups_register(Catalog *catalog);
 /* steps */
 void steps_register(Catalog *catalog);
+/* host_ops, apis, call_sites */
+void host_groups_register(Catalog *catalog);
 /* tables, notices */
 void listings_register(Catalog *catalog);
 

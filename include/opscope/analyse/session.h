@@ -7,6 +7,7 @@
 typedef struct {
     Profiles profiles;
     Catalog *catalog;
+    const char *library; /* as in Search, and borrowed from it */
 } Session;
 
 Session *session_open(const Search *search, Job *job);

@@ -8,6 +8,7 @@
 /* Half of what the host and the process's cgroups have available, in bytes. */
 size_t budget_default_limit(void);
 void budget_set_limit(size_t bytes);
+enum { BUDGET_RECLAIMERS = 4 };
 /* `reclaim` is called, on any thread, before an allocation is refused. */
 void budget_on_pressure(void (*reclaim)(void));
 size_t budget_used(void);

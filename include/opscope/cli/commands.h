@@ -31,5 +31,6 @@ bool command_ask(const Invocation *invocation, const char *table, size_t profile
                  Result *result);
 
 bool report_run(const Invocation *invocation);
+bool stacks_run(const Invocation *invocation);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef OPSCOPE_CLI_OPTIONS_H
 #define OPSCOPE_CLI_OPTIONS_H
 
-#include "opscope/analyse/session.h"
+#include "opscope/analyse/stacks.h"
 #include "opscope/query/output.h"
 
 typedef struct Command Command;
@@ -13,6 +13,7 @@ typedef struct {
     StepRange steps;
     const char *table;
     Query query;
+    Weight weight;
     Format format;
     bool format_given;
     const char *output;

@@ -11,6 +11,7 @@ typedef struct {
     char *path;
     const Provider *provider;
     bool renamed;   /* known by its content alone */
+    bool gives_way; /* the user named another kernel table */
     int64_t device; /* of the device_N folder above it, or KEY_NULL */
     char *ids;      /* such as "_0_2_1"; may be empty */
     int64_t slice;

@@ -13,6 +13,8 @@ typedef struct {
     const char *file;          /* for notices */
     bool every_task;           /* the rows include copies and waits, so only known kinds of kernel are kept */
     bool steps_are_iterations; /* `step` is read from `infer_id` */
+    bool keeps_all;            /* for `tasks`: no row is left out for its kind */
+    bool cpp_names;            /* the names follow none of Ascend's conventions */
 } KernelRules;
 
 /* `written` has the core columns, and maybe `device_id`. Takes it over. */
@@ -25,6 +27,6 @@ const char *kernel_core_name(const char *task_type);
 bool kernel_is_collective(const char *name);
 
 /* Adds the operator type that a kernel's name implies. */
-void op_type_from_name(const char *name, Buffer *type);
+void op_type_from_name(const char *name, bool cpp_names, Buffer *type);
 
 #endif

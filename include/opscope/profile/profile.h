@@ -16,7 +16,8 @@ struct Profile {
     Source *sources;           /* by provider level */
     size_t source_count;
 
-    Catalog *catalog; /* set on registration, with the profile's number there */
+    const char *library; /* borrowed: the pattern of the paths that are not the user's own code */
+    Catalog *catalog;    /* set on registration, with the profile's number there */
     size_t number;
     pthread_mutex_t scene_lock;
     Scene scene;
@@ -33,6 +34,9 @@ void profiles_free(Profiles *profiles);
 
 /* The preferred source of a table, or NULL. */
 const Source *profile_source(const Profile *profile, const char *table);
+/* The trace or database that ties its kernels to the host, or NULL. */
+const Source *profile_trace_source(const Profile *profile);
+void source_free(Source *source);
 /* Stores a copy of `value`, which may be NULL, unless the fact is already known. */
 void profile_learn_text(char **fact, const char *value);
 /* The same for an id; a negative one means unset. */
@@ -41,6 +45,6 @@ void profile_learn_id(int64_t *fact, int64_t value);
 Table *profile_own_rows(const Profile *profile, Table *table, Job *job);
 
 /* Adds the profiles to an empty catalogue, with the tables that their files hold. */
-void profiles_register(Profiles *profiles, Catalog *catalog);
+void profiles_register(Profiles *profiles, const char *library, Catalog *catalog);
 
 #endif

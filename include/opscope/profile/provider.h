@@ -8,11 +8,15 @@
 typedef struct Profile Profile;
 typedef struct Provider Provider;
 typedef struct Evidence Evidence;
+typedef struct Trace Trace;
+typedef struct TraceCache TraceCache;
 
 /* The files that one provider reads for one profile, in order. */
 typedef struct {
     const Provider *provider;
     Strings files;
+    const char *withheld; /* static: the tables that another source is to give instead, or NULL */
+    TraceCache *cache;    /* for a provider with read_trace */
 } Source;
 
 typedef struct {
@@ -28,7 +32,7 @@ struct Provider {
     const char *name;   /* as users know the file */
     const char *tables; /* that it yields, space-separated; NULL for none */
     /* Matches the whole file name, in any case. The named groups `ids`, `slice` and `stamp` tell the parts
-     * of one export, and one export from another. */
+     * of one export, and one export from another. NULL for a format without a usual name. */
     const char *file_pattern;
     uint32_t chips; /* CHIP bits; 0 for all */
     Side side;      /* SIDE_DEVICE: only below a device_N folder */
@@ -36,12 +40,15 @@ struct Provider {
 
     /* Each of the rest may be NULL. */
     const char *renamed_pattern; /* other file names worth a look inside, with `recognise` */
-    bool (*recognise)(const char *path, Job *job); /* fails the job with the reason when it is not */
+    /* Fails the job with the reason when it is not. A file that the user `named` may be taken on less
+     * evidence. */
+    bool (*recognise)(const char *path, bool named, Job *job);
     /* The devices that the rows name. False when they name none, so the rows cannot be told apart. */
     bool (*list_devices)(const Source *source, Devices *devices, Job *job);
     /* Fills in the facts that no provider before it has. */
     void (*identify)(Profile *profile, const Source *source, Job *job);
     void (*witness)(Profile *profile, const Source *source, Evidence *evidence, Job *job);
+    bool (*read_trace)(const Source *source, Trace *trace, Job *job);
     /* ERROR_NO_DATA passes the turn to the next provider without a notice. */
     Table *(*open)(Profile *profile, const Source *source, const char *table, Job *job);
 };
@@ -51,6 +58,10 @@ extern const size_t PROVIDER_COUNT;
 
 static inline bool provider_yields(const Provider *provider, const char *table) {
     return text_among(table, provider->tables);
+}
+
+static inline bool source_yields(const Source *source, const char *table) {
+    return provider_yields(source->provider, table) && !text_among(table, source->withheld);
 }
 
 bool devices_contain(const Devices *devices, int64_t id);

@@ -8,7 +8,8 @@
 /* The model id of work that belongs to no graph. */
 #define GE_MODEL_ID INT64_C(4294967295)
 
-typedef enum { SCENE_SINGLE_OP, SCENE_STEP, SCENE_MIXED } SceneKind;
+/* SCENE_NONE: the profile is not Ascend's. */
+typedef enum { SCENE_SINGLE_OP, SCENE_STEP, SCENE_MIXED, SCENE_NONE } SceneKind;
 
 typedef struct {
     SceneKind kind;
@@ -30,6 +31,9 @@ SceneKind scene_by_rule(const Evidence *evidence);
 /* Whether an iteration of the model takes in the kernels of every model that runs during it. */
 bool scene_joins_models(SceneKind kind, int64_t model_id);
 const char *scene_name(SceneKind kind);
+/* "exact" or "inferred"; NULL for SCENE_NONE. */
+const char *scene_certainty(const Scene *scene);
+bool scene_has_graphs(const Scene *scene);
 
 /* Worked out once, and owned by the profile. NULL when the job has stopped. */
 const Scene *profile_scene(Profile *profile, Job *job);

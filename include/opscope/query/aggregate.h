@@ -14,6 +14,7 @@ typedef enum {
     AGGREGATE_P99,
     AGGREGATE_MAX,
     AGGREGATE_WEIGHTED_MEAN,
+    AGGREGATE_VARIANCE, /* of the population */
 } Aggregate;
 
 typedef struct {

@@ -7,6 +7,18 @@
 /* Some rows of `table`. Takes over `rows`. */
 NEVER_NULL Table *table_subset(Table *table, Rows rows);
 
+/* The columns of two tables that have the same rows; a slow column of one holds up none of the other.
+ * Takes over both. */
+NEVER_NULL Table *table_beside(Table *left, Table *right);
+
+typedef struct {
+    ColumnSpec spec;  /* with a name alone, it keeps the source's */
+    const char *from; /* the source's column, when that has another name */
+} Projection;
+
+/* Some columns of `source`, maybe renamed; those that it lacks are left out. Takes over `source`. */
+NEVER_NULL Table *table_project(Table *source, const Projection *columns, size_t count);
+
 /* One profile's table, within a union. */
 typedef struct {
     Table *table;

@@ -14,4 +14,7 @@ typedef struct {
  * Numbers become text when another part is text. `map` may be NULL. */
 Column *column_concat(Column *const *parts, size_t count, const TextMap *map, Job *job);
 
+/* The same cells, with a dictionary of only the texts that they use. */
+Column *column_compact(Column *column, Job *job);
+
 #endif

@@ -57,7 +57,8 @@ static int bare_exponent(const Strings *titles, const char *name) {
     return text_equal(name, "task_start_time") && duration_has_unit(titles) ? -3 : 0;
 }
 
-bool kernel_csv_recognise(const char *path, Job *job) {
+bool kernel_csv_recognise(const char *path, bool named, Job *job) {
+    (void)named;
     CsvFile file;
     bool known = csv_open(&file, path, &LAYOUT.header, job);
     csv_close(&file);
@@ -113,9 +114,8 @@ static bool counts_iterations(const CsvFile *file) {
 }
 
 Table *kernel_csv_open(Profile *profile, const Source *source, const char *table, Job *job) {
-    (void)table;
     CsvFile first;
-    KernelRules rules = {.file = source->files.items[0]};
+    KernelRules rules = {.file = source->files.items[0], .keeps_all = text_equal(table, "tasks")};
     if (csv_open(&first, rules.file, &LAYOUT.header, job)) {
         rules.every_task = titles_find(&first.titles, &AS_WRITTEN, "kernel_type") >= 0;
         rules.steps_are_iterations = counts_iterations(&first);

@@ -1,0 +1,24 @@
+/* What the readers of ascend_*_profiler.db and msprof_*.db share. */
+#ifndef OPSCOPE_PROFILE_ASCEND_EXPORT_DB_H
+#define OPSCOPE_PROFILE_ASCEND_EXPORT_DB_H
+
+#include "opscope/read/database.h"
+#include "opscope/table/id_map.h"
+#include "opscope/table/schema.h"
+
+/* STRING_IDS. One string can have several ids, so they are mapped to the codes of a dictionary. */
+typedef struct {
+    IdMap codes;
+    Dict *texts; /* borrowed */
+} DbStrings;
+
+/* Shapes lose the quotes around them, and N/A is left out. Needs id_map_free whatever the outcome. */
+bool db_strings_read(DbStrings *strings, const Database *database, Dict *texts);
+/* The code of the string whose id the cell holds, or NO_INDEX. */
+uint32_t db_string(const DbStrings *strings, sqlite3_stmt *row, int column);
+
+/* SELECTs from a table that may be absent, in which case the result is NULL without an error. `columns`
+ * is a comma-separated list, in which "a|b" stands for the first of those that exists, else for NULL. */
+sqlite3_stmt *db_select(const Database *database, const char *table, const char *columns);
+
+#endif

@@ -1,0 +1,26 @@
+/* The functions behind the registry's rows for traces. Each is described by its field of Provider. */
+#ifndef OPSCOPE_PROFILE_TRACE_PROVIDERS_H
+#define OPSCOPE_PROFILE_TRACE_PROVIDERS_H
+
+#include "opscope/profile/profile.h"
+
+/* What any provider with read_trace yields. */
+#define TRACE_HOST_TABLES "tasks host_calls api_calls host_steps"
+#define TRACE_TABLES "kernels " TRACE_HOST_TABLES
+
+/* In the kernels and tasks of a trace: the row's task there. */
+#define TASK_INDEX "task_index"
+/* And its key in a database. */
+#define TASK_RECORD "task_record"
+
+Table *trace_table_open(Profile *profile, const Source *source, const char *table, Job *job);
+/* The rows of `kernels` or `tasks` as the trace has them, with the core columns. */
+NEVER_NULL Table *trace_written_table(Profile *profile, const Source *source, const char *table);
+
+bool chrome_read(const Source *source, Trace *trace, Job *job);
+bool chrome_names_devices(const Source *source, Devices *devices, Job *job);
+bool ascend_trace_recognise(const char *path, bool named, Job *job);
+bool kineto_recognise(const char *path, bool named, Job *job);
+void kineto_identify(Profile *profile, const Source *source, Job *job);
+
+#endif

@@ -1,0 +1,111 @@
+/* What ran on the host and on the device, and what launched what, whichever file it came from.
+ *
+ * A provider's read_trace adds spans and tasks, and the links that only its format knows. trace_nest and
+ * trace_link then work out the nesting and the steps. After that a Trace no longer changes, and is shared. */
+#ifndef OPSCOPE_PROFILE_TRACE_TRACE_H
+#define OPSCOPE_PROFILE_TRACE_TRACE_H
+
+#include "opscope/profile/profile.h"
+#include "opscope/table/id_map.h"
+
+/* Of two spans with the same times, the earlier kind contains the later. */
+typedef enum { SPAN_PYTHON, SPAN_RANGE, SPAN_OPERATOR, SPAN_API, SPAN_IGNORED } SpanKind;
+
+/* Times are in nanoseconds. A missing number is KEY_NULL; a missing text code or index, NO_INDEX. */
+typedef struct {
+    int64_t start, duration;
+    int64_t link; /* an API call's correlation or connection id; an operator's sequence number */
+    uint32_t name, lane;
+    uint32_t detail; /* text: an operator's Python stack, or the nearest one above it; an API call's level */
+    uint32_t shapes;
+    uint32_t forward;     /* the forward operator of this backward one, or of the nearest one above it */
+    uint32_t parent;      /* the innermost operator or range that contains it */
+    uint32_t path, layer; /* nodes: the spans that contain it and itself; the modules among those */
+    uint8_t kind;
+    bool under_python; /* its path has Python frames */
+} Span;
+
+typedef struct {
+    int64_t start, duration;
+    int64_t link; /* that of its launch call */
+    int64_t device, stream, task_id, model_id, blocks, step;
+    int64_t record; /* its key in a database */
+    uint32_t name, type, core, shapes;
+    uint32_t lane;
+    uint32_t launch, owner; /* spans: the API call, and the operator or range around it */
+    bool is_kernel;
+    bool is_task; /* false for a collective, whose parts are the tasks */
+} DeviceTask;
+
+typedef struct {
+    int64_t number, start, duration;
+    bool on_device; /* a graph iteration, which stands in where the framework marks no step */
+} StepMark;
+
+/* A tree of frames. */
+typedef struct {
+    uint32_t parent, name;
+} PathNode;
+
+typedef struct {
+    int64_t host_self, device_self, device_total;
+} OperatorTimes;
+
+struct Trace {
+    atomic_uint holders;
+    Dict *texts;
+    Span *spans;
+    size_t span_count;
+    DeviceTask *tasks;
+    size_t task_count;
+    StepMark *marks;
+    size_t mark_count;
+    bool has_call_stacks; /* operators carry their Python stacks, so Python spans only add the modules */
+    bool launches_nest;   /* launch calls run inside their operators, on the same thread */
+
+    Rows order; /* the spans by lane and start, the longer first */
+    PathNode *nodes;
+    size_t node_count;
+    bool has_python;
+    Rows kernels, device_tasks; /* of the tasks, by start */
+    Rows operators, calls;      /* of the spans: operators and ranges, by start; API calls */
+    OperatorTimes *times;       /* by position among the operators */
+};
+
+#define BLANK_SPAN                                                                                    \
+    ((Span){KEY_NULL, KEY_NULL, KEY_NULL, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, \
+            NO_INDEX, NO_INDEX, SPAN_IGNORED, false})
+#define BLANK_TASK                                                                                          \
+    ((DeviceTask){KEY_NULL, KEY_NULL, KEY_NULL, KEY_NULL, KEY_NULL, KEY_NULL, KEY_NULL, KEY_NULL, KEY_NULL, \
+                  KEY_NULL, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, false,    \
+                  true})
+
+/* For readers. A failure stays in the job. */
+uint32_t trace_intern(Trace *trace, Slice text, Job *job);
+void trace_add_span(Trace *trace, const Span *span, Job *job);
+void trace_add_task(Trace *trace, const DeviceTask *task, Job *job);
+void trace_add_mark(Trace *trace, StepMark mark, Job *job);
+/* Sorts row numbers by an int64_t, or with `narrow` a uint32_t, at `field` in the first of `count` items. */
+bool trace_sort(Rows *rows, const void *field, size_t item_size, size_t count, bool narrow, bool descending,
+                Job *job);
+/* Fills `order`, once every span is there. */
+bool trace_order_spans(Trace *trace, Job *job);
+
+/* NULL for NO_INDEX. */
+const char *trace_text(const Trace *trace, uint32_t code);
+/* N of "ProfilerStep#N", or KEY_NULL. */
+int64_t step_in_name(const char *name);
+/* The step under way at that time on the host, or KEY_NULL. */
+int64_t trace_step_at(const Trace *trace, int64_t time);
+
+/* trace_nest.c, trace_link.c: in this order, after the reader. */
+bool trace_nest(Trace *trace, Job *job);
+bool trace_link(Trace *trace, Job *job);
+
+/* trace_cache.c: reads the source once, and again only if memory ran short meanwhile. */
+Trace *trace_acquire(const Source *source, Job *job);
+void trace_release(Trace *trace);
+NEVER_NULL TraceCache *trace_cache_new(void);
+void trace_cache_free(TraceCache *cache);
+
+#endif

@@ -1,0 +1,231 @@
+/* Reads the SQLite export into a Trace. Its join columns have no indexes, so each table is scanned once and
+ * joined in memory. */
+
+#include "opscope/base/budget.h"
+#include "opscope/profile/ascend/export_db.h"
+#include "opscope/profile/ascend/providers.h"
+#include "opscope/profile/kernel_schema.h"
+#include "opscope/profile/trace/trace.h"
+
+enum { TYPE_OPERATOR = 50001, TYPE_PYTHON = 50003 };
+
+typedef struct {
+    Database database;
+    Trace *trace;
+    DbStrings strings;
+    IdMap lanes, tasks, stacks;
+    IdMap operators;    /* by their own connection id, which is a key of CONNECTION_IDS */
+    uint64_t backwards; /* rows that end before they start */
+    Job *job;
+} Reader;
+
+#define EACH_ROW(reader, table, columns)                                     \
+    for (sqlite3_stmt *row = db_select(&(reader)->database, table, columns); \
+         database_next(&(reader)->database, row);)
+
+/* The row's first two cells are its start and end. */
+static int64_t duration_of(Reader *reader, sqlite3_stmt *row) {
+    int64_t start = database_key(row, 0), end = database_key(row, 1);
+    if (start == KEY_NULL || end == KEY_NULL)
+        return KEY_NULL;
+    reader->backwards += end < start;
+    return MAX(end - start, 0);
+}
+
+static void read_tasks(Reader *reader) {
+    Trace *trace = reader->trace;
+    EACH_ROW(reader, "TASK",
+             "startNs, endNs, connectionId, globalTaskId, deviceId, streamId, taskId, modelId, taskType") {
+        DeviceTask task = BLANK_TASK;
+        task.start = database_key(row, 0);
+        task.duration = duration_of(reader, row);
+        int64_t *const numbers[] = {&task.link,   &task.record,  &task.device,
+                                    &task.stream, &task.task_id, &task.model_id};
+        for (size_t i = 0; i < COUNT_OF(numbers); i++)
+            *numbers[i] = database_key(row, (int)i + 2);
+        task.name = task.type = task.core = db_string(&reader->strings, row, 8);
+        trace_add_task(trace, &task, reader->job);
+    }
+}
+
+/* A static graph is described once and run many times, so several tasks can share one description. */
+static void describe_kernels(Reader *reader) {
+    Trace *trace = reader->trace;
+    DeviceTask *descriptions = NULL;
+    size_t count = 0;
+    EACH_ROW(reader, "COMPUTE_TASK_INFO",
+             "globalTaskId, name, opType, taskType, inputShapes, blockNum|blockDim|block_dim") {
+        if (!BUDGET_RESERVE(descriptions, count + 1, reader->job))
+            continue;
+        id_map_offer(&reader->tasks, database_key(row, 0), (uint32_t)count, reader->job);
+        descriptions[count++] = (DeviceTask){.name = db_string(&reader->strings, row, 1),
+                                             .type = db_string(&reader->strings, row, 2),
+                                             .core = db_string(&reader->strings, row, 3),
+                                             .shapes = db_string(&reader->strings, row, 4),
+                                             .blocks = database_key(row, 5)};
+    }
+    for (size_t i = 0; descriptions && i < trace->task_count; i++) {
+        DeviceTask *task = &trace->tasks[i];
+        uint32_t found = id_map_get(&reader->tasks, task->record);
+        if (found == NO_INDEX)
+            continue;
+        task->name = descriptions[found].name;
+        task->type = descriptions[found].type;
+        task->core = descriptions[found].core;
+        task->shapes = descriptions[found].shapes;
+        task->blocks = descriptions[found].blocks;
+        task->is_kernel = true;
+    }
+    budget_free(descriptions);
+}
+
+static void read_collectives(Reader *reader) {
+    Trace *trace = reader->trace;
+    IdMap parts = {0};
+    for (size_t i = 0; i < trace->task_count; i++)
+        id_map_offer(&parts, trace->tasks[i].link, (uint32_t)i, reader->job);
+    uint32_t core = trace_intern(trace, slice_of(COMMUNICATION), reader->job);
+    EACH_ROW(reader, "COMMUNICATION_OP", "startNs, endNs, connectionId, opName, opType, deviceId") {
+        DeviceTask task = BLANK_TASK;
+        task.start = database_key(row, 0);
+        task.duration = duration_of(reader, row);
+        task.link = database_key(row, 2);
+        task.name = db_string(&reader->strings, row, 3);
+        task.type = db_string(&reader->strings, row, 4);
+        uint32_t part = id_map_get(&parts, task.link);
+        task.device = database_key(row, 5) == KEY_NULL && part != NO_INDEX ? trace->tasks[part].device
+                                                                           : database_key(row, 5);
+        task.core = core;
+        task.is_kernel = true;
+        task.is_task = false;
+        trace_add_task(trace, &task, reader->job);
+    }
+    id_map_free(&parts);
+}
+
+/* The row's first four cells are its start, end, thread and name. */
+static Span span_of(Reader *reader, sqlite3_stmt *row, SpanKind kind) {
+    Span span = BLANK_SPAN;
+    span.kind = (uint8_t)kind;
+    span.start = database_key(row, 0);
+    span.duration = duration_of(reader, row);
+    /* The runtime's calls get lanes of their own, as in the text export: they are no part of a stack. */
+    int64_t thread = (int64_t)((uint64_t)sqlite3_column_int64(row, 2) << 1 | (kind == SPAN_API));
+    span.lane = id_map_offer(&reader->lanes, thread, (uint32_t)reader->lanes.size, reader->job);
+    span.name = db_string(&reader->strings, row, 3);
+    return span;
+}
+
+static void read_calls(Reader *reader) {
+    IdMap levels = {0};
+    EACH_ROW(reader, "ENUM_API_TYPE", "id, name") {
+        id_map_offer(&levels, database_key(row, 0),
+                     trace_intern(reader->trace, database_text(row, 1), reader->job), reader->job);
+    }
+    EACH_ROW(reader, "CANN_API", "startNs, endNs, globalTid, name, connectionId, type") {
+        Span span = span_of(reader, row, SPAN_API);
+        span.link = database_key(row, 4);
+        span.detail = id_map_get(&levels, database_key(row, 5));
+        trace_add_span(reader->trace, &span, reader->job);
+    }
+    id_map_free(&levels);
+}
+
+typedef struct {
+    int64_t chain, depth;
+    uint32_t text;
+} ChainFrame;
+
+/* Each chain becomes the text that the trace's "Call stack" would hold. */
+static void read_stacks(Reader *reader) {
+    Trace *trace = reader->trace;
+    ChainFrame *frames = NULL;
+    Rows order = {0};
+    EACH_ROW(reader, "PYTORCH_CALLCHAINS", "id, stackDepth, stack") {
+        if (BUDGET_RESERVE(frames, order.count + 1, reader->job))
+            frames[order.count++] =
+                (ChainFrame){database_key(row, 0), database_key(row, 1), db_string(&reader->strings, row, 2)};
+    }
+    bool sorted =
+        frames &&
+        trace_sort(&order, &frames->depth, sizeof *frames, order.count, false, false, reader->job) &&
+        trace_sort(&order, &frames->chain, sizeof *frames, order.count, false, false, reader->job);
+    Buffer stack = {0};
+    for (size_t i = 0; sorted && i < order.count; i++) {
+        const ChainFrame *frame = &frames[rows_at(&order, i)];
+        buffer_add(&stack, frame->text != NO_INDEX ? trace_text(trace, frame->text) : "");
+        buffer_add(&stack, frame->text != NO_INDEX ? ";\n" : "");
+        if (stack.length > 0 &&
+            (i + 1 == order.count || frames[rows_at(&order, i + 1)].chain != frame->chain)) {
+            id_map_offer(&reader->stacks, frame->chain,
+                         trace_intern(trace, (Slice){stack.data, stack.length}, reader->job), reader->job);
+            buffer_truncate(&stack, 0);
+            trace->has_call_stacks = true;
+        }
+    }
+    buffer_free(&stack);
+    rows_free(&order);
+    budget_free(frames);
+}
+
+static void read_operators(Reader *reader) {
+    Trace *trace = reader->trace;
+    EACH_ROW(reader, "PYTORCH_API", "startNs, endNs, globalTid, name, type, callchainId, connectionId") {
+        int64_t type = database_key(row, 4);
+        if (type != TYPE_OPERATOR && type != TYPE_PYTHON && type != KEY_NULL)
+            continue;
+        Span span = span_of(reader, row, type == TYPE_PYTHON ? SPAN_PYTHON : SPAN_OPERATOR);
+        span.detail = type == TYPE_PYTHON ? NO_INDEX : id_map_get(&reader->stacks, database_key(row, 5));
+        if (type != TYPE_PYTHON && database_key(row, 6) != KEY_NULL)
+            id_map_offer(&reader->operators, database_key(row, 6), (uint32_t)trace->span_count, reader->job);
+        trace_add_span(trace, &span, reader->job);
+    }
+}
+
+/* A connection of one operator leads to its kernel. One that two share leads from forward to backward. */
+static void read_connections(Reader *reader) {
+    Trace *trace = reader->trace;
+    IdMap owners = {0};
+    EACH_ROW(reader, "CONNECTION_IDS", "id, connectionId") {
+        uint32_t span = id_map_get(&reader->operators, database_key(row, 0));
+        uint32_t other = database_key(row, 1) != KEY_NULL
+                             ? id_map_offer(&owners, database_key(row, 1), span, reader->job)
+                             : NO_INDEX;
+        if (span == NO_INDEX || other == NO_INDEX || other == span)
+            continue;
+        bool is_later = trace->spans[span].start > trace->spans[other].start;
+        trace->spans[is_later ? span : other].forward = is_later ? other : span;
+    }
+    for (size_t i = 0; i < trace->task_count; i++)
+        if (trace->tasks[i].is_kernel)
+            trace->tasks[i].owner = id_map_get(&owners, trace->tasks[i].link);
+    id_map_free(&owners);
+}
+
+static void read_steps(Reader *reader) {
+    EACH_ROW(reader, "STEP_TIME", "startNs, endNs, id") {
+        trace_add_mark(
+            reader->trace,
+            (StepMark){database_key(row, 2), database_key(row, 0), duration_of(reader, row), false},
+            reader->job);
+    }
+}
+
+bool export_db_read(const Source *source, Trace *trace, Job *job) {
+    static void (*const STAGES[])(Reader *) = {read_tasks,  describe_kernels, read_collectives, read_calls,
+                                               read_stacks, read_operators,   read_connections, read_steps};
+    Reader reader = {.trace = trace, .job = job};
+    if (database_open(&reader.database, source->files.items[0], job))
+        db_strings_read(&reader.strings, &reader.database, trace->texts);
+    for (size_t i = 0; i < COUNT_OF(STAGES) && !job_stopped(job); i++)
+        STAGES[i](&reader);
+    database_close(&reader.database);
+    if (reader.backwards > 0)
+        notices_add(job->notices,
+                    (Notice){SEVERITY_WARNING, source->files.items[0], .count = reader.backwards},
+                    "a negative duration is counted as 0");
+    IdMap *maps[] = {&reader.strings.codes, &reader.lanes, &reader.tasks, &reader.stacks, &reader.operators};
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        id_map_free(maps[i]);
+    return !job_stopped(job) && trace_order_spans(trace, job);
+}

@@ -1,0 +1,243 @@
+/* What can be settled only once a Chrome trace has been read to its end. */
+#include <string.h>
+
+#include "opscope/profile/kernels.h"
+#include "opscope/profile/trace/chrome.h"
+
+#define SORT_BY(rows, items, count, field, job)                                                           \
+    trace_sort(rows, &(items)->field, sizeof *(items), count, sizeof((items)->field) == sizeof(uint32_t), \
+               false, job)
+
+static void close_edge(const ChromeTrace *chrome, const Edge *opening, int64_t time) {
+    Trace *trace = chrome->trace;
+    if (opening->opened != NO_INDEX)
+        *(opening->is_task ? &trace->tasks[opening->opened].duration
+                           : &trace->spans[opening->opened].duration) = time - opening->time;
+}
+
+/* On each thread, in time order, an "E" closes the latest open "B". */
+static void pair_edges(ChromeTrace *chrome) {
+    Rows order = {chrome->edge_count, NULL};
+    const Edge *edges = chrome->edges;
+    if (order.count > 0 && SORT_BY(&order, edges, order.count, time, chrome->job) &&
+        SORT_BY(&order, edges, order.count, lane, chrome->job))
+        rows_spell_out(&order, chrome->job);
+    for (size_t i = 0; i < order.count; i++)
+        chrome->latest = MAX(chrome->latest, edges[i].time);
+    uint64_t unclosed = 0;
+    /* The open ones are stacked at the front of the list, over those already passed. */
+    for (size_t i = 0, open = 0; order.index && !job_stopped(chrome->job) && i < order.count; i++) {
+        const Edge *edge = &edges[order.index[i]];
+        bool ends_lane = i + 1 == order.count || edges[order.index[i + 1]].lane != edge->lane;
+        if (edge->opens)
+            order.index[open++] = order.index[i];
+        else if (open > 0)
+            close_edge(chrome, &edges[order.index[--open]], edge->time);
+        for (; ends_lane && open > 0; unclosed++)
+            close_edge(chrome, &edges[order.index[--open]], chrome->latest);
+    }
+    if (unclosed > 0)
+        notices_add(chrome->job->notices, (Notice){SEVERITY_WARNING, chrome->file, .count = unclosed},
+                    "a span begins and never ends: it is ended at the last timestamp");
+    rows_free(&order);
+}
+
+static void settle_times(ChromeTrace *chrome) {
+    const int64_t far_later = 60 * POWERS_OF_TEN[9], year_2001 = POWERS_OF_TEN[18];
+    Trace *trace = chrome->trace;
+    bool zero_is_missing =
+        chrome->zero_times.count > 0 && chrome->earliest > far_later && chrome->earliest != INT64_MAX;
+    bool relative =
+        chrome->base != KEY_NULL && chrome->latest < year_2001 && chrome->base < NUMBER_LIMIT - year_2001;
+    int64_t base = relative ? chrome->base : 0;
+    if (zero_is_missing)
+        notices_add(chrome->job->notices, chrome->zero_times,
+                    "a timestamp is 0 among far later ones: the event counts, but has no place in time");
+#define SETTLE(items, count, field)                                                                 \
+    for (size_t i = 0; i < (count); i++)                                                            \
+    (items)[i].field = (items)[i].field <= -year_2001 || (zero_is_missing && (items)[i].field == 0) \
+                           ? KEY_NULL                                                               \
+                           : (items)[i].field + base
+    if (base == 0 && !zero_is_missing)
+        return;
+    SETTLE(trace->spans, trace->span_count, start);
+    SETTLE(trace->tasks, trace->task_count, start);
+    SETTLE(trace->marks, trace->mark_count, start);
+    SETTLE(chrome->flows, chrome->flow_count, time);
+}
+
+static const char *process_name(const ChromeTrace *chrome, uint32_t lane) {
+    return trace_text(chrome->trace, chrome->lanes[chrome->lanes[lane].process].name);
+}
+
+static bool is_collective(const ChromeTrace *chrome, const Span *span) {
+    const char *process = process_name(chrome, span->lane),
+               *thread = trace_text(chrome->trace, chrome->lanes[span->lane].name);
+    if (process && !text_among(process, "HCCL Communication"))
+        return false;
+    /* A file that is cut off may have lost the names. */
+    return thread ? process && strstr(thread, "Communication")
+                  : kernel_is_collective(trace_text(chrome->trace, span->name));
+}
+
+/* Ascend's host calls and collectives have no category, and are known by their process. */
+static void place_span(ChromeTrace *chrome, Span *span) {
+    Trace *trace = chrome->trace;
+    const char *process = process_name(chrome, span->lane), *name = trace_text(trace, span->name);
+    if (text_equal(process, "CANN") || (!process && strchr(name, '@'))) {
+        span->kind = SPAN_API;
+    } else if (text_equal(process, "MindSpore")) {
+        span->kind = SPAN_OPERATOR;
+        span->detail = NO_INDEX;
+    } else if (is_collective(chrome, span)) {
+        DeviceTask task = BLANK_TASK;
+        task.start = span->start;
+        task.duration = span->duration;
+        task.link = span->link;
+        task.name = span->name;
+        task.lane = span->lane;
+        task.core = trace_intern(trace, slice_of(COMMUNICATION), chrome->job);
+        task.is_kernel = true;
+        task.is_task = false;
+        trace_add_task(trace, &task, chrome->job);
+    }
+}
+
+static void place_by_process(ChromeTrace *chrome) {
+    Trace *trace = chrome->trace;
+    for (size_t i = 0; i < trace->span_count; i++)
+        if (trace->spans[i].kind == SPAN_IGNORED && trace->spans[i].name != NO_INDEX)
+            place_span(chrome, &trace->spans[i]);
+    for (size_t i = 0; !trace->launches_nest && i < trace->task_count; i++) {
+        DeviceTask *task = &trace->tasks[i];
+        const char *process = process_name(chrome, task->lane);
+        task->device = chrome->lanes[chrome->lanes[task->lane].process].device;
+        if (task->is_task && process && !text_starts_with(process, "Ascend Hardware"))
+            task->is_task = task->is_kernel = false;
+    }
+}
+
+/* The first position among rows, sorted by lane and start, that is not before the flow's end. */
+#define FIND_FIRST(position, rows, items, flow)                                                \
+    for (size_t high = (rows)->count; (position) < high;) {                                    \
+        size_t middle = ((position) + high) / 2, item = rows_at(rows, middle);                 \
+        bool before = (items)[item].lane != (flow)->lane ? (items)[item].lane < (flow)->lane   \
+                                                         : (items)[item].start < (flow)->time; \
+        *(before ? &(position) : &high) = middle + before;                                     \
+    }
+
+/* Of operators that start together, a launch is the innermost's and a backward pass the outermost's. */
+static uint32_t operator_at(const Trace *trace, const Flow *flow) {
+    size_t at = 0;
+    FIND_FIRST(at, &trace->order, trace->spans, flow)
+    uint32_t found = NO_INDEX;
+    for (; at < trace->order.count; at++) {
+        const Span *span = &trace->spans[trace->order.index[at]];
+        if (span->lane != flow->lane || span->start != flow->time)
+            break;
+        if (span->kind == SPAN_OPERATOR && (found == NO_INDEX || flow->kind == FLOW_TO_DEVICE))
+            found = trace->order.index[at];
+    }
+    return found;
+}
+
+static DeviceTask *unowned_task_at(const Trace *trace, const Rows *tasks, const Flow *flow) {
+    size_t at = 0;
+    FIND_FIRST(at, tasks, trace->tasks, flow)
+    DeviceTask *found = NULL;
+    for (; at < tasks->count; at++) {
+        DeviceTask *task = &trace->tasks[rows_at(tasks, at)];
+        if (task->lane != flow->lane || task->start != flow->time)
+            break;
+        if (task->owner == NO_INDEX && (!found || (task->is_kernel && !found->is_kernel)))
+            found = task;
+    }
+    return found;
+}
+
+static void follow(Trace *trace, const Rows *tasks, const Flow *start, const Flow *end) {
+    uint32_t from = operator_at(trace, start),
+             backward = start->kind == FLOW_TO_BACKWARD ? operator_at(trace, end) : NO_INDEX;
+    DeviceTask *task = start->kind == FLOW_TO_DEVICE ? unowned_task_at(trace, tasks, end) : NULL;
+    if (task)
+        task->owner = from;
+    if (backward != NO_INDEX)
+        trace->spans[backward].forward = from;
+}
+
+/* Tasks that start in the same nanosecond share an id. Their ends pair with the starts in the file's order.
+ */
+static void follow_group(const ChromeTrace *chrome, const Rows *tasks, const Rows *flows, size_t first,
+                         size_t end, FlowKind kind) {
+    const Flow *start = NULL;
+    for (size_t at = first, next_start = first; at < end; at++) {
+        const Flow *flow = &chrome->flows[rows_at(flows, at)];
+        if (flow->kind != kind || flow->is_start)
+            continue;
+        for (bool advanced = false; next_start < end && !advanced; next_start++) {
+            const Flow *candidate = &chrome->flows[rows_at(flows, next_start)];
+            advanced = candidate->kind == kind && candidate->is_start;
+            start = advanced ? candidate : start;
+        }
+        if (start)
+            follow(chrome->trace, tasks, start, flow);
+    }
+}
+
+static void follow_flows(const ChromeTrace *chrome) {
+    const Trace *trace = chrome->trace;
+    Job *job = chrome->job;
+    Rows flows = {chrome->flow_count, NULL}, tasks = {trace->launches_nest ? 0 : trace->task_count, NULL};
+    if (tasks.count > 0 && SORT_BY(&tasks, trace->tasks, tasks.count, start, job))
+        SORT_BY(&tasks, trace->tasks, tasks.count, lane, job);
+    if (flows.count > 0)
+        SORT_BY(&flows, chrome->flows, flows.count, id, job);
+    for (size_t first = 0, end = 0; first < flows.count && job->error == ERROR_NONE; first = end) {
+        while (end < flows.count &&
+               chrome->flows[rows_at(&flows, end)].id == chrome->flows[rows_at(&flows, first)].id)
+            end++;
+        follow_group(chrome, &tasks, &flows, first, end, FLOW_TO_DEVICE);
+        follow_group(chrome, &tasks, &flows, first, end, FLOW_TO_BACKWARD);
+    }
+    rows_free(&flows);
+    rows_free(&tasks);
+}
+
+static bool is_backward(const Trace *trace, const Span *span) {
+    return strstr(trace_text(trace, span->name), "Backward") ||
+           text_starts_with(trace_text(trace, span->name), "autograd::");
+}
+
+/* Without flows, a backward operator has the sequence number of its forward one. Operators that record no
+ * gradient leave the number unused, so of those that have it, the last is the one. */
+static void pair_by_sequence(const ChromeTrace *chrome) {
+    Trace *trace = chrome->trace;
+    for (size_t i = 0; i < chrome->flow_count; i++)
+        if (chrome->flows[i].kind == FLOW_TO_BACKWARD)
+            return;
+    IdMap forwards = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = trace->order.count; i-- > 0;) {
+            Span *span = &trace->spans[trace->order.index[i]];
+            if (span->kind != SPAN_OPERATOR || span->link < 0 || span->name == NO_INDEX ||
+                is_backward(trace, span) != (pass == 1))
+                continue;
+            if (pass == 0)
+                id_map_offer(&forwards, span->link, trace->order.index[i], chrome->job);
+            else if (!text_starts_with(trace_text(trace, span->name), "autograd::engine"))
+                span->forward = id_map_get(&forwards, span->link);
+        }
+    }
+    id_map_free(&forwards);
+}
+
+bool chrome_finish(ChromeTrace *chrome) {
+    pair_edges(chrome);
+    settle_times(chrome);
+    place_by_process(chrome);
+    if (trace_order_spans(chrome->trace, chrome->job)) {
+        follow_flows(chrome);
+        pair_by_sequence(chrome);
+    }
+    return !job_stopped(chrome->job);
+}

@@ -1,0 +1,136 @@
+/* Knows a trace by its first bytes, whatever it is called, and finds a Kineto trace's rank and host. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "opscope/base/path.h"
+#include "opscope/base/pattern.h"
+#include "opscope/profile/trace/providers.h"
+#include "opscope/read/stream.h"
+
+enum { FIRST_LOOK = 4 << 10, HEAD_BYTES = 1 << 20, TAIL_BYTES = 256 << 10 };
+
+typedef enum { NO_TRACE, SOME_TRACE, ASCEND_TRACE, KINETO_TRACE } TraceForm;
+
+typedef struct {
+    Input input;
+    Stream stream;
+} Peek;
+
+static bool holds(const Window *window, const char *text) {
+    return memmem(window->bytes, window->length, text, strlen(text)) != NULL;
+}
+
+static bool holds_any(const Window *window, const char *const *texts, size_t count) {
+    bool found = false;
+    for (size_t i = 0; i < count && !found; i++)
+        found = holds(window, texts[i]);
+    return found;
+}
+
+/* Most JSON files in a project are no traces, so the head is read only of those that start like one. */
+static bool peek_open(Peek *peek, const char *path, Job *job) {
+    static const char *const OPENINGS[] = {
+        "\"ph\"", "\"traceEvents\"", "\"schemaVersion\"", "\"deviceProperties\"", "\"distributedInfo\"",
+        "\"pid\""};
+    *peek = (Peek){0};
+    return input_open(&peek->input, path, job) && stream_open(&peek->stream, &peek->input, job) &&
+           stream_advance(&peek->stream, 0, FIRST_LOOK, job) &&
+           holds_any(&peek->stream.window, OPENINGS, COUNT_OF(OPENINGS)) &&
+           stream_advance(&peek->stream, 0, HEAD_BYTES, job);
+}
+
+static void peek_close(Peek *peek) {
+    stream_close(&peek->stream);
+    input_free(&peek->input);
+}
+
+static TraceForm form_of(const char *path, Job *job) {
+    static const char *const OF_ASCEND[] = {"\"Ascend Hardware\"",  "\"Task Type\"", "\"async_npu\"",
+                                            "\"async_task_queue\"", "\"ts\": \"",    "\"ts\":\""};
+    static const char *const OF_KINETO[] = {"\"traceEvents\"",  "\"cpu_op\"",       "\"kernel\"",
+                                            "\"Kernel\"",       "\"cuda_runtime\"", "\"python_function\"",
+                                            "\"CPU functions\""};
+    Peek peek;
+    TraceForm form = NO_TRACE;
+    const Window *head = &peek.stream.window;
+    /* A tar archive has zeros after the name of its first file. */
+    if (peek_open(&peek, path, job) && !memchr(head->bytes, '\0', MIN(head->length, 128)) &&
+        (holds(head, "\"ph\"") || holds(head, "\"traceEvents\"")))
+        form = holds_any(head, OF_ASCEND, COUNT_OF(OF_ASCEND))   ? ASCEND_TRACE
+               : holds_any(head, OF_KINETO, COUNT_OF(OF_KINETO)) ? KINETO_TRACE
+                                                                 : SOME_TRACE;
+    peek_close(&peek);
+    return form;
+}
+
+bool ascend_trace_recognise(const char *path, bool named, Job *job) {
+    (void)named;
+    return form_of(path, job) == ASCEND_TRACE ||
+           job_fail(job, ERROR_INPUT,
+                    "%s: it does not start like a profiler's trace, with events that have \"ph\"", path);
+}
+
+bool kineto_recognise(const char *path, bool named, Job *job) {
+    TraceForm form = form_of(path, job);
+    return form == KINETO_TRACE || (named && form == SOME_TRACE) ||
+           job_fail(job, ERROR_INPUT, "%s: not a PyTorch trace", path);
+}
+
+bool chrome_names_devices(const Source *source, Devices *devices, Job *job) {
+    /* Its rows do, but listing them would take a pass over the whole trace. */
+    (void)source;
+    (void)devices;
+    (void)job;
+    return true;
+}
+
+/* The group `it` of the first match, or NULL. */
+static char *find_text(const char *source, Slice text, Job *job) {
+    Pattern *pattern = pattern_new(source, 0, ERROR_USAGE, job);
+    char *found = NULL;
+    if (pattern && pattern_match(pattern, text, job))
+        found = mem_text_part(pattern_group(pattern, "it").bytes, pattern_group(pattern, "it").length);
+    pattern_free(pattern);
+    return found;
+}
+
+static void learn_number(int64_t *fact, const char *source, Slice text, Job *job) {
+    char *digits = *fact == KEY_NULL ? find_text(source, text, job) : NULL;
+    if (digits)
+        profile_learn_id(fact, strtoll(digits, NULL, 10));
+    free(digits);
+}
+
+/* By patterns, since the text may be damaged or only part of the file. */
+static void learn_from(Profile *profile, const Window *window, Job *job) {
+    Slice text = {window->bytes, window->length};
+    learn_number(&profile->rank,
+                 "\"distributedInfo\"\\s*:\\s*\\{(?:[^{}]|(\\{(?:[^{}]++|(?1))*+\\}))*?\"rank\"\\s*:\\s*\"?(?"
+                 "<it>\\d{1,9})\\b",
+                 text, job);
+    if (!profile->host)
+        profile->host = find_text("\"host_name\"\\s*:\\s*\"(?<it>[^\"]{1,200})\"", text, job);
+    if (!profile->chip)
+        profile->chip = find_text(
+            "\"deviceProperties\"\\s*:\\s*\\[\\s*\\{[^{}]*?\"name\"\\s*:\\s*\"(?<it>[^\"]{1,200})\"", text,
+            job);
+}
+
+void kineto_identify(Profile *profile, const Source *source, Job *job) {
+    const char *path = source->files.items[0];
+    profile->kind = "kineto";
+    profile->scene = (Scene){SCENE_NONE, false, mem_text("scenes do not apply to a PyTorch (Kineto) trace")};
+    Job part;
+    job_init_part(&part, job);
+    Peek peek;
+    if (peek_open(&peek, path, &part))
+        learn_from(profile, &peek.stream.window, &part);
+    /* On-demand traces give their rank last. */
+    if (profile->rank == KEY_NULL && !job_stopped(&part) && !peek.stream.ended &&
+        stream_skip_to_tail(&peek.stream, TAIL_BYTES, &part))
+        learn_from(profile, &peek.stream.window, &part);
+    peek_close(&peek);
+    job_free(&part);
+    learn_number(&profile->rank, "(?i)(?<![a-z])rank[-_]?(?<it>\\d{1,9})(?!\\d)", slice_of(path_name(path)),
+                 job);
+}

@@ -1,0 +1,54 @@
+#include "opscope/table/id_map.h"
+
+#include "opscope/base/budget.h"
+
+enum { FIRST_SLOTS = 256 };
+
+typedef struct IdSlot {
+    int64_t id;
+    uint32_t index_after; /* index + 1; 0 in an empty slot */
+} IdSlot;
+
+static IdSlot *slot_for(const IdMap *map, int64_t id) {
+    uint64_t hash = ((uint64_t)id ^ (uint64_t)id >> 29) * 0x9E3779B97F4A7C15;
+    for (size_t at = (size_t)(hash >> (64 - __builtin_ctzll(map->slot_count)));; at++) {
+        IdSlot *slot = &map->slots[at & (map->slot_count - 1)];
+        if (slot->index_after == 0 || slot->id == id)
+            return slot;
+    }
+}
+
+uint32_t id_map_get(const IdMap *map, int64_t id) {
+    return map->size > 0 ? slot_for(map, id)->index_after - 1 : NO_INDEX;
+}
+
+static bool grow(IdMap *map, Job *job) {
+    size_t count = MAX(map->slot_count * 2, (size_t)FIRST_SLOTS);
+    IdMap larger = {budget_zeroed(count, sizeof(IdSlot), job), count, map->size};
+    if (!larger.slots)
+        return false;
+    for (size_t i = 0; i < map->slot_count; i++)
+        if (map->slots[i].index_after != 0)
+            *slot_for(&larger, map->slots[i].id) = map->slots[i];
+    budget_free(map->slots);
+    *map = larger;
+    return true;
+}
+
+uint32_t id_map_offer(IdMap *map, int64_t id, uint32_t index, Job *job) {
+    if (index == NO_INDEX)
+        return id_map_get(map, id);
+    if (map->size * 3 >= map->slot_count * 2 && !grow(map, job))
+        return NO_INDEX;
+    IdSlot *slot = slot_for(map, id);
+    if (slot->index_after == 0) {
+        *slot = (IdSlot){id, index + 1};
+        map->size++;
+    }
+    return slot->index_after - 1;
+}
+
+void id_map_free(IdMap *map) {
+    budget_free(map->slots);
+    *map = (IdMap){0};
+}
