@@ -26,6 +26,8 @@
     X(ERROR_USAGE, "bad_usage", 2)               \
     X(ERROR_UNKNOWN_TABLE, "unknown_table", 2)   \
     X(ERROR_UNKNOWN_COLUMN, "unknown_column", 2) \
+    X(ERROR_BAD_SQL, "bad_sql", 2)               \
+    X(ERROR_BAD_SELECTOR, "bad_selector", 2)     \
     X(ERROR_BAD_FILTER, "bad_filter", 2)         \
     X(ERROR_BAD_SORT, "bad_sort", 2)             \
     X(ERROR_BAD_GROUP, "bad_group", 2)
