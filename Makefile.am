@@ -52,6 +52,7 @@ libopscope_a_SOURCES = \
     src/query/output.c \
     src/query/partition.c \
     src/query/query.c \
+    src/query/select.c \
     src/query/sort.c \
     src/profile/capture.c \
     src/profile/classify.c \
@@ -156,6 +157,7 @@ noinst_HEADERS = \
     include/opscope/query/output.h \
     include/opscope/query/partition.h \
     include/opscope/query/query.h \
+    include/opscope/query/select.h \
     include/opscope/query/sort.h \
     include/opscope/profile/capture.h \
     include/opscope/profile/classify.h \
