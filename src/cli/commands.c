@@ -67,7 +67,7 @@ static bool run_scene(const Invocation *invocation) {
     return !job_stopped(invocation->job);
 }
 
-#define QUERY_OPTIONS "where group having sort limit page columns"
+#define QUERY_OPTIONS "where select exclude group having sort limit page columns"
 
 const Command COMMANDS[] = {
     {"scan", "PATH...", "list the profiles found", QUERY_OPTIONS, run_scan},

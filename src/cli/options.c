@@ -36,6 +36,8 @@ static void add_columns(const Setting *setting, Strings *columns) {
 #define OPTIONS(X)                                                                                    \
     X(TABLE, "table", 't', "TABLE", false, "the table to query")                                      \
     X(WHERE, "where", 0, "EXPR", false, "keep rows, as in: duration > 1ms and type ~ Conv")           \
+    X(SELECT, "select", 0, "SEL", false, "keep the names that match a glob, @3 or @3..7")             \
+    X(EXCLUDE, "exclude", 0, "SEL", false, "drop the names that match")                               \
     X(GROUP, "group", 0, "COL,...", false, "one row for each group, with its count and times")        \
     X(HAVING, "having", 0, "EXPR", false, "keep the groups that pass")                                \
     X(SORT, "sort", 0, "COL[:asc|:desc]", false, "order the rows; descending unless told")            \
@@ -80,6 +82,12 @@ static void apply(OptionId id, const Setting *setting) {
         break;
     case OPTION_WHERE:
         strings_add(&options->query.where, value);
+        break;
+    case OPTION_SELECT:
+        strings_add(&options->query.selection.include, value);
+        break;
+    case OPTION_EXCLUDE:
+        strings_add(&options->query.selection.exclude, value);
         break;
     case OPTION_GROUP:
         add_columns(setting, &options->query.group);

@@ -11,6 +11,7 @@
 Query query_copy(const Query *query) {
     Query copy = *query;
     copy.where = strings_copy(&query->where);
+    copy.selection = selection_copy(&query->selection);
     copy.group = strings_copy(&query->group);
     copy.having = strings_copy(&query->having);
     copy.columns = strings_copy(&query->columns);
@@ -20,6 +21,7 @@ Query query_copy(const Query *query) {
 
 void query_free(Query *query) {
     strings_free(&query->where);
+    selection_free(&query->selection);
     strings_free(&query->group);
     strings_free(&query->having);
     strings_free(&query->columns);
@@ -73,14 +75,16 @@ bool result_choose_columns(Result *result, const Query *query, Job *job) {
 }
 
 /* Loads what the frame wants, in one pass with the filters' own columns, and applies the filters. */
-static bool select_rows(Frame *frame, const Strings *expressions, Rows *rows, Job *job) {
+static bool select_rows(Frame *frame, const Strings *expressions, const NameSelection *selection, Rows *rows,
+                        Job *job) {
     Filter **filters = mem_alloc(expressions->count, sizeof *filters);
-    bool done = true;
+    bool done = selection_want(selection, frame, job);
     for (size_t i = 0; done && i < expressions->count; i++)
         if ((done = (filters[i] = filter_parse(expressions->items[i], &frame->table->schema, job)) != NULL))
             filter_want(filters[i], frame);
     done = done && frame_load(frame, job);
     *rows = (Rows){.count = frame->rows};
+    done = done && selection_apply(selection, frame, rows, job);
     for (size_t i = 0; i < expressions->count; i++) {
         done = done && filter_apply(filters[i], frame, rows, job);
         filter_free(filters[i]);
@@ -94,7 +98,8 @@ static Table *group_rows(Table *table, const Query *query, Job *job) {
     Rows rows = {0};
     frame_init(&frame, table);
     Table *grouped = NULL;
-    if (group_want(&frame, &query->group, job) && select_rows(&frame, &query->where, &rows, job))
+    if (group_want(&frame, &query->group, job) &&
+        select_rows(&frame, &query->where, &query->selection, &rows, job))
         grouped = group_table(table, rows, &query->group, "group", job);
     else
         rows_free(&rows);
@@ -137,7 +142,8 @@ bool query_run(Table *table, const Query *query, Result *result, Job *job) {
     frame_init(&result->frame, rows_of);
     table_release(rows_of);
     if (!want_columns(result, query, job) ||
-        !select_rows(&result->frame, grouped ? &query->having : &query->where, &result->rows, job))
+        !select_rows(&result->frame, grouped ? &query->having : &query->where,
+                     grouped ? &(NameSelection){0} : &query->selection, &result->rows, job))
         return false;
     result->size = result->rows.count;
     bool done = (!query->sort || sort_rows(&result->rows, result->frame.columns[result->sorted_by],

@@ -2,11 +2,12 @@
 #ifndef OPSCOPE_QUERY_QUERY_H
 #define OPSCOPE_QUERY_QUERY_H
 
-#include "opscope/table/table.h"
+#include "opscope/query/select.h"
 
 /* Columns are named as users type them. A zeroed Query gives the whole table in source order. */
 typedef struct {
     Strings where;
+    NameSelection selection; /* of rows, like `where` */
     Strings group;
     Strings having;
     char *sort;
