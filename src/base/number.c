@@ -78,11 +78,11 @@ bool decimal_parse(const char *text, size_t length, Decimal *number) {
     return decimal_scan(text, length, number) == length && length > 0;
 }
 
-bool decimal_scale(Decimal number, int decimals, Rounding rounding, int64_t *scaled) {
+Wide decimal_scale_wide(Decimal number, int decimals, Rounding rounding) {
     bool negative = number.digits < 0;
     Wide size = negative ? -number.digits : number.digits;
     int shift = number.exponent + decimals;
-    for (; shift > 0 && size != 0 && size < NUMBER_LIMIT; shift--)
+    for (; shift > 0 && size != 0 && size <= UINT64_MAX; shift--)
         size *= 10;
     if (shift < 0) {
         Wide divisor = 1;
@@ -92,8 +92,13 @@ bool decimal_scale(Decimal number, int decimals, Rounding rounding, int64_t *sca
         bool outward = rounding == (negative ? ROUND_DOWN : ROUND_UP);
         size = size / divisor + (rounding == ROUND_NEAREST ? rest >= divisor / 2 : outward && rest != 0);
     }
-    bool fits = size < NUMBER_LIMIT;
-    *scaled = (fits ? (int64_t)size : NUMBER_LIMIT) * (negative ? -1 : 1);
+    return negative ? -size : size;
+}
+
+bool decimal_scale(Decimal number, int decimals, Rounding rounding, int64_t *scaled) {
+    Wide wide = decimal_scale_wide(number, decimals, rounding);
+    bool fits = wide < NUMBER_LIMIT && wide > -NUMBER_LIMIT;
+    *scaled = fits ? (int64_t)wide : wide < 0 ? -NUMBER_LIMIT : NUMBER_LIMIT;
     return fits;
 }
 

@@ -33,20 +33,19 @@ void filter_want(const Filter *filter, Frame *frame) {
 
 /* A value may have more decimals than the column, and then lies between two keys and equals none. */
 static KeySpan passing_keys(const Column *column, Decimal value, unsigned when) {
-    int64_t at_or_below, at_or_above;
+    Wide at_or_below, at_or_above;
     if (column->encoding.storage == STORE_REAL) {
         at_or_below = at_or_above = key_from_real(decimal_to_double(value));
     } else {
-        decimal_scale(value, column->encoding.decimals, ROUND_DOWN, &at_or_below);
-        decimal_scale(value, column->encoding.decimals, ROUND_UP, &at_or_above);
+        at_or_below = decimal_scale_wide(value, column->encoding.decimals, ROUND_DOWN);
+        at_or_above = decimal_scale_wide(value, column->encoding.decimals, ROUND_UP);
     }
     bool equal = when & WHEN_EQUAL;
-    return (KeySpan){when & WHEN_LESS ? KEY_NULL + 1
-                     : equal          ? at_or_above
-                                      : at_or_below + 1,
-                     when & WHEN_GREATER ? INT64_MAX
-                     : equal             ? at_or_below
-                                         : at_or_above - 1};
+    Wide low = when & WHEN_LESS ? KEY_NULL : equal ? at_or_above : at_or_below + 1;
+    Wide high = when & WHEN_GREATER ? INT64_MAX : equal ? at_or_below : at_or_above - 1;
+    low = MAX(low, KEY_NULL + 1);
+    high = MIN(high, INT64_MAX);
+    return low <= high ? (KeySpan){(int64_t)low, (int64_t)high} : (KeySpan){1, 0};
 }
 
 static bool bind(Node *node, const Run *run) {

@@ -13,7 +13,8 @@ typedef struct {
 } Bins;
 
 bool histogram_suits(const ColumnSpec *spec, const Column *column) {
-    return column->encoding.storage == STORE_FIXED && spec->unit != UNIT_ID;
+    return column->encoding.storage == STORE_FIXED && spec->unit != UNIT_ID &&
+           column->range.min > -NUMBER_LIMIT && column->range.max < NUMBER_LIMIT;
 }
 
 /* The next of 1, 2, 5, 10, 20 and so on. */

@@ -121,7 +121,8 @@ int64_t select_nth(int64_t *keys, size_t count, size_t position) {
             count = skipped;
             continue;
         }
-        if (skipped == 0 && position < (skipped = move_lesser_first(keys, count, pivot + 1)))
+        if (pivot == INT64_MAX ||
+            (skipped == 0 && position < (skipped = move_lesser_first(keys, count, pivot + 1))))
             return pivot;
         keys += skipped;
         count -= skipped;

@@ -14,7 +14,8 @@ enum {
     TIME_DECIMALS = 3, /* nanoseconds are microseconds with three decimals */
 };
 
-/* Stored numbers stay below this, so that the sum or difference of two fits an int64_t. */
+/* Stored numbers stay below this, so that the sum or difference of two fits an int64_t.
+ * Only the result of a SQL statement may hold larger ones. */
 #define NUMBER_LIMIT (INT64_C(1) << 62)
 
 /* digits x 10^exponent */
@@ -33,6 +34,8 @@ size_t decimal_scan(const char *text, size_t length, Decimal *number);
 bool decimal_parse(const char *text, size_t length, Decimal *number);
 /* number x 10^decimals as an integer. Past NUMBER_LIMIT it gives that limit, with the sign, and false. */
 bool decimal_scale(Decimal number, int decimals, Rounding rounding, int64_t *scaled);
+/* The same without that limit: only a result past 64 bits is inexact, and stays past them. */
+Wide decimal_scale_wide(Decimal number, int decimals, Rounding rounding);
 double decimal_to_double(Decimal number);
 
 /* A whole number and nothing else. */
