@@ -1,5 +1,7 @@
 #include "opscope/table/cell.h"
 
+#include <stdio.h>
+
 enum { READABLE_DECIMALS = 3, ALL_DECIMALS = -1 };
 
 static int decimals_shown(const ColumnSpec *spec, int stored, CellStyle style) {
@@ -13,9 +15,22 @@ static int decimals_shown(const ColumnSpec *spec, int stored, CellStyle style) {
     return is_fraction ? READABLE_DECIMALS : stored;
 }
 
+/* Three decimals, or three digits where that shows more. */
+static NumberText readable_real(double value) {
+    double size = value < 0 ? -value : value, scaled = value * (double)POWERS_OF_TEN[READABLE_DECIMALS];
+    if (size >= 1e15)
+        return number_format_real(value);
+    NumberText text = number_format((int64_t)(scaled + (value < 0 ? -0.5 : 0.5)), READABLE_DECIMALS,
+                                    READABLE_DECIMALS, true);
+    if (size > 0 && size < 0.1)
+        snprintf(text.text, sizeof text.text, "%.3g", value);
+    return text;
+}
+
 NumberText cell_number(const ColumnSpec *spec, const Column *column, int64_t key, CellStyle style) {
     if (column->encoding.storage == STORE_REAL)
-        return column_number_text(column, key);
+        return style != CELL_PLAIN && (spec->flags & COLUMN_INEXACT) ? readable_real(key_to_real(key))
+                                                                     : column_number_text(column, key);
     bool thousands = style != CELL_PLAIN && spec->unit != UNIT_ID && spec->unit != UNIT_TIMESTAMP;
     int stored = column->encoding.decimals;
     return number_format(key, stored, decimals_shown(spec, stored, style), thousands);

@@ -25,6 +25,7 @@ enum {
     COLUMN_NO_SUM = 1 << 5,     /* a mean, extreme or percentile: adding it up means nothing */
     COLUMN_LABEL = 1 << 6,      /* a bare pattern in a filter looks here */
     COLUMN_OWNER = 1 << 7,      /* says which profile the row is from */
+    COLUMN_INEXACT = 1 << 15,   /* from floating-point arithmetic: people are spared its last digits */
 };
 
 typedef struct {
