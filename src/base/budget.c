@@ -100,7 +100,7 @@ static bool try_charge(size_t bytes) {
     return true;
 }
 
-static bool charge(size_t bytes, Job *job) {
+bool budget_charge(size_t bytes, Job *job) {
     if (try_charge(bytes))
         return true;
     void (*reclaim)(void) = reclaimer;
@@ -113,13 +113,17 @@ static bool charge(size_t bytes, Job *job) {
                     number_format_size(limit).text);
 }
 
+void budget_refund(size_t bytes) {
+    used -= bytes;
+}
+
 /* Grows `block`, which may be NULL, to `count` items. */
 static void *grow(void *block, size_t count, size_t size, bool zeroed, Job *job) {
     Header *header = block ? (Header *)block - 1 : NULL;
     size_t before = header ? header->bytes : 0, bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         bytes = SIZE_MAX / 2;
-    if (!charge(bytes - before, job))
+    if (!budget_charge(bytes - before, job))
         return NULL;
     header = zeroed ? calloc(1, sizeof *header + bytes) : realloc(header, sizeof *header + bytes);
     if (!header) {

@@ -19,6 +19,9 @@ void *budget_zeroed(size_t count, size_t size, Job *job);
  * On failure the block stays as it was. */
 bool budget_reserve(void *slot, size_t count, size_t size, Job *job);
 void budget_free(void *block);
+/* Counts, and stops counting, bytes that the caller allocates in another way. */
+bool budget_charge(size_t bytes, Job *job);
+void budget_refund(size_t bytes);
 
 #define BUDGET_RESERVE(items, count, job) budget_reserve(&(items), (count), sizeof *(items), (job))
 
