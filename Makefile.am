@@ -54,6 +54,14 @@ libopscope_a_SOURCES = \
     src/query/query.c \
     src/query/select.c \
     src/query/sort.c \
+    src/query/sql.c \
+    src/query/sql_error.c \
+    src/query/sql_fields.c \
+    src/query/sql_functions.c \
+    src/query/sql_memory.c \
+    src/query/sql_plan.c \
+    src/query/sql_result.c \
+    src/query/sql_table.c \
     src/profile/capture.c \
     src/profile/classify.c \
     src/profile/discover.c \
@@ -159,6 +167,8 @@ noinst_HEADERS = \
     include/opscope/query/query.h \
     include/opscope/query/select.h \
     include/opscope/query/sort.h \
+    include/opscope/query/sql.h \
+    include/opscope/query/sql_bridge.h \
     include/opscope/profile/capture.h \
     include/opscope/profile/classify.h \
     include/opscope/profile/discover.h \

@@ -14,7 +14,7 @@ AC_PROG_AWK
 PKG_CHECK_MODULES([NCURSES], [ncursesw], [], [
     AC_CHECK_LIB([ncursesw], [wget_wch], [NCURSES_LIBS=-lncursesw], [AC_MSG_ERROR([ncursesw is missing])])
     AC_CHECK_LIB([tinfo], [keypad], [NCURSES_LIBS="$NCURSES_LIBS -ltinfo"])])
-PKG_CHECK_MODULES([CORE], [libcjson sqlite3 >= 3.20 libpcre2-8 >= 10.30 zlib])
+PKG_CHECK_MODULES([CORE], [libcjson sqlite3 >= 3.25 libpcre2-8 >= 10.30 zlib])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
