@@ -7,12 +7,15 @@
 
 #include "opscope/base/output_file.h"
 #include "opscope/cli/messages.h"
+#include "opscope/query/sql.h"
 
 bool command_ask(const Invocation *invocation, const char *table, size_t profile, const Query *query,
                  Result *result) {
     *result = (Result){0};
     Scope scope = {profile, invocation->options->steps};
-    Table *source = catalog_open(invocation->session->catalog, table, scope, invocation->job);
+    Catalog *catalog = invocation->session->catalog;
+    Table *source = table ? catalog_open(catalog, table, scope, invocation->job)
+                          : sql_run(catalog, scope, invocation->options->statement, invocation->job);
     bool answered = source && query_run(source, query, result, invocation->job);
     table_release(source);
     progress_stop();
@@ -75,6 +78,7 @@ const Command COMMANDS[] = {
     {"tables", "PATH...", "list the tables on offer", QUERY_OPTIONS, run_tables},
     {"query", "PATH... -t TABLE", "print a table: filtered, grouped, sorted", "table " QUERY_OPTIONS,
      run_query},
+    {"sql", "PATH... 'SELECT'", "read-only SQLite over the same tables", QUERY_OPTIONS, run_query},
     {"report", "PATH...", "print the overview", NULL, report_run},
 };
 

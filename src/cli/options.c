@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "opscope/cli/commands.h"
 
@@ -202,6 +203,9 @@ static void check_combination(const Options *options, const bool *given, Job *jo
     if (command && text_among("table", command->options) && !options->table)
         job_set_error(job, ERROR_USAGE, "%s needs -t TABLE, such as -t op_types; `opscope tables` lists them",
                       command->name);
+    if (command == command_find("sql") && !options->statement)
+        job_set_error(job, ERROR_USAGE,
+                      "sql needs a statement after the paths, such as 'SELECT * FROM op_types'");
     if (given[OPTION_HAVING] && !given[OPTION_GROUP])
         job_set_error(job, ERROR_USAGE, "--having filters the groups of --group; for rows, use --where");
 }
@@ -211,6 +215,8 @@ bool options_parse(Options *options, int argc, char **argv, Job *job) {
     bool given[OPTION_COUNT] = {0};
     read_options(options, argc, argv, given, job);
     options->command = optind < argc ? command_find(argv[optind]) : NULL;
+    if (options->command == command_find("sql") && optind + 1 < argc && access(argv[argc - 1], F_OK) != 0)
+        options->statement = argv[--argc];
     for (int i = optind + (options->command != NULL); i < argc; i++)
         strings_add(&options->search.paths, argv[i]);
     if (options->search.paths.count == 0)

@@ -26,7 +26,8 @@ extern const size_t COMMAND_COUNT;
 const Command *command_find(const char *name);
 /* Opens the profiles, and writes the result to standard output or the -o file. */
 bool command_run(const Command *command, const Options *options, Job *job);
-/* Runs a query on a table of the catalogue. `result` needs result_free whatever the outcome. */
+/* Runs a query on a table of the catalogue or, for NULL, on what the SQL statement gives.
+ * `result` needs result_free whatever the outcome. */
 bool command_ask(const Invocation *invocation, const char *table, size_t profile, const Query *query,
                  Result *result);
 

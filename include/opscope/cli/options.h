@@ -12,6 +12,7 @@ typedef struct {
     Search search;
     StepRange steps;
     const char *table;
+    const char *statement; /* of `sql` */
     Query query;
     Format format;
     bool format_given;
