@@ -26,6 +26,14 @@ static bool run_filter(App *app, const char *argument, Job *job) {
     return require_table(app, job) && table_filter(app, table_view_current(app), argument, job);
 }
 
+static bool run_select(App *app, const char *argument, Job *job) {
+    return require_table(app, job) && table_select(app, table_view_current(app), argument, false, job);
+}
+
+static bool run_exclude(App *app, const char *argument, Job *job) {
+    return require_table(app, job) && table_select(app, table_view_current(app), argument, true, job);
+}
+
 static bool run_sort(App *app, const char *argument, Job *job) {
     return require_table(app, job) && table_sort(app, table_view_current(app), argument, job);
 }
@@ -185,7 +193,7 @@ static void complete_command(App *app, const char *text, Completion *completion)
 
 void command_prompt(App *app) {
     static const PromptKind KIND = {
-        ":", "filter  sort  group  columns  table  step  rank  export  theme; Tab completes",
+        ":", "filter  select  sort  group  columns  table  step  rank  export; Tab completes",
         .accept = accept_command, .complete = complete_command};
     prompt_open(app, &KIND, "");
 }

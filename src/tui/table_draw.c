@@ -214,9 +214,10 @@ static void draw_row(const TableView *view, const Layout *layout, size_t positio
 static char *describe_query(const TableView *view) {
     const Query *query = &view->applied;
     Buffer text = {0};
-    char *parts[] = {filter_join(&query->where), strings_join(&query->group, ", "),
-                     filter_join(&query->having)};
-    const char *const leads[] = {"", "by ", "having "};
+    char *parts[] = {strings_join(&query->selection.include, ", "),
+                     strings_join(&query->selection.exclude, ", "), filter_join(&query->where),
+                     strings_join(&query->group, ", "), filter_join(&query->having)};
+    const char *const leads[] = {"select ", "exclude ", "", "by ", "having "};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         buffer_separate(&text, *parts[i] ? glyph(GLYPH_DOT) : "");
         buffer_format(&text, "%s%s", *parts[i] ? leads[i] : "", parts[i]);

@@ -25,6 +25,7 @@ static TableView *view_like(const TableView *view, const char *title) {
     TableView *child = (TableView *)(view->table ? table_view_new(title, view->table, scope)
                                                  : fixed_view_new(title, table_hold(view->source), scope));
     child->query.where = strings_copy(&view->applied.where);
+    child->query.selection = selection_copy(&view->applied.selection);
     return child;
 }
 

@@ -96,6 +96,13 @@ static bool ask_unless_failed(App *app, TableView *view, Query query, Job *job) 
     return !job_stopped(job);
 }
 
+bool table_select(App *app, TableView *view, const char *selector, bool exclude, Job *job) {
+    Query query = query_copy(&view->applied);
+    if (selector_check(selector, job))
+        strings_add(exclude ? &query.selection.exclude : &query.selection.include, selector);
+    return ask_unless_failed(app, view, query, job);
+}
+
 bool table_sort(App *app, TableView *view, const char *order, Job *job) {
     Query query = query_copy(&view->applied);
     char *joined = mem_text(order), *space = strrchr(joined, ' ');

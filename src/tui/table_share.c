@@ -67,6 +67,10 @@ void table_copy_command(App *app, const TableView *view) {
     add_profiles(&command, app, scope.profile);
     add_option(&command, "-t", mem_text(view->table));
     add_option(&command, "--step", scope.steps.narrowed ? step_range_text(scope.steps) : NULL);
+    for (size_t i = 0; i < query->selection.include.count; i++)
+        add_option(&command, "--select", mem_text(query->selection.include.items[i]));
+    for (size_t i = 0; i < query->selection.exclude.count; i++)
+        add_option(&command, "--exclude", mem_text(query->selection.exclude.items[i]));
     add_option(&command, "--where", filter_join(&query->where));
     add_option(&command, "--group", strings_join(&query->group, ","));
     add_option(&command, "--having", filter_join(&query->having));

@@ -106,7 +106,9 @@ static bool same_strings(const Strings *a, const Strings *b) {
 
 static bool same_rows(const Query *a, const Query *b) {
     return same_strings(&a->where, &b->where) && same_strings(&a->having, &b->having) &&
-           same_strings(&a->group, &b->group) && text_equal(a->sort, b->sort) && a->ascending == b->ascending;
+           same_strings(&a->selection.include, &b->selection.include) &&
+           same_strings(&a->selection.exclude, &b->selection.exclude) && same_strings(&a->group, &b->group) &&
+           text_equal(a->sort, b->sort) && a->ascending == b->ascending;
 }
 
 void table_view_remember(TableView *view, const Query *before, const Query *after) {

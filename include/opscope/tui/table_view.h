@@ -97,6 +97,7 @@ void overview_draw(const Overview *overview, Area *area);
 bool table_act(App *app, View *view, Action action);
 void table_toggle_pane(TableView *view, const Pane *pane);
 bool table_filter(App *app, TableView *view, const char *expression, Job *job);
+bool table_select(App *app, TableView *view, const char *selector, bool exclude, Job *job);
 bool table_sort(App *app, TableView *view, const char *order, Job *job);
 bool table_group(App *app, TableView *view, const char *columns, Job *job);
 bool table_show_columns(App *app, TableView *view, const Strings *columns, Job *job);
