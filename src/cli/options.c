@@ -28,7 +28,16 @@ static void set_size(const Setting *setting, int64_t least, size_t *size) {
 
 static void add_columns(const Setting *setting, Strings *columns) {
     size_t before = columns->count;
-    strings_split(columns, setting->value, ',');
+    /* A comma in brackets is part of a name, as in SQL's percentile(x, 0.5). */
+    char *list = mem_text(setting->value);
+    int depth = 0;
+    for (char *at = list; *at; at++) {
+        depth += (*at == '(') - (*at == ')');
+        if (*at == ',' && depth <= 0)
+            *at = '\n';
+    }
+    strings_split(columns, list, '\n');
+    free(list);
     if (columns->count == before)
         job_set_error(setting->job, ERROR_USAGE, "--%s needs at least one column", setting->name);
 }
