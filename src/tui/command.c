@@ -58,9 +58,7 @@ static bool run_table(App *app, const char *argument, Job *job) {
     const TableKind *kind = catalog_kind(app->session->catalog, argument);
     if (!kind || (kind->flags & TABLE_INTERNAL))
         return job_fail(job, ERROR_UNKNOWN_TABLE, "no table \"%s\"; Tab lists them", argument);
-    /* On top of a snapshot, the table would close with it at the next change of step or rank. */
-    while (app_view(app)->is_snapshot && navigate_back(app))
-        continue;
+    navigate_leave_snapshots(app);
     navigate_push(app, table_view_new(argument, argument, app_view(app)->scope));
     return true;
 }
@@ -162,9 +160,8 @@ static void complete_argument(App *app, Completes completes, const char *word, C
         table_complete_filter(app, word, completion);
     if (completes == COMPLETE_COLUMN)
         table_complete_column(app, word, completion);
-    for (size_t i = 0; completes == COMPLETE_TABLE && i < catalog_kind_count(catalog); i++)
-        if (!(catalog_kind_at(catalog, i)->flags & TABLE_INTERNAL))
-            completion_offer(completion, word, catalog_kind_at(catalog, i)->name);
+    if (completes == COMPLETE_TABLE)
+        completion_offer_tables(completion, word, catalog);
     for (size_t i = 0; completes == COMPLETE_PROFILE && i < catalog_profile_count(catalog); i++)
         completion_offer(completion, word, catalog_profile_name(catalog, i));
     Strings themes = completes == COMPLETE_THEME ? theme_names() : (Strings){0};

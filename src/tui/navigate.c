@@ -24,6 +24,11 @@ bool navigate_back(App *app) {
     return true;
 }
 
+void navigate_leave_snapshots(App *app) {
+    while (app_view(app)->is_snapshot && navigate_back(app))
+        continue;
+}
+
 static Scope starting_scope(const App *app) {
     return app->depth > 0 ? app_view(app)->scope : (Scope){0, app->options->steps};
 }

@@ -15,6 +15,12 @@ void completion_offer(Completion *completion, const char *word, const char *cand
         strings_add(&completion->candidates, candidate);
 }
 
+void completion_offer_tables(Completion *completion, const char *word, const Catalog *catalog) {
+    for (size_t i = 0; i < catalog_kind_count(catalog); i++)
+        if (!(catalog_kind_at(catalog, i)->flags & TABLE_INTERNAL))
+            completion_offer(completion, word, catalog_kind_at(catalog, i)->name);
+}
+
 /* Replaces the bytes from `from` up to `to`, and leaves the caret after the new ones. */
 static void splice(Prompt *prompt, size_t from, size_t to, Slice text) {
     char *rest = mem_text(buffer_text(&prompt->text) + to);
@@ -71,6 +77,11 @@ static void take_error(Prompt *prompt, const Job *job) {
     prompt->error_at = part ? part - text + (ptrdiff_t)MIN(job->offset, strlen(job->source)) : -1;
 }
 
+void prompt_refuse(App *app, const PromptKind *kind, const char *text, const Job *job) {
+    prompt_open(app, kind, text);
+    take_error(&app->prompt, job);
+}
+
 void prompt_settle(App *app) {
     Prompt *prompt = &app->prompt;
     if (!prompt->kind || !prompt->dirty)
@@ -94,9 +105,8 @@ static void accept_line(App *app) {
     Job job;
     job_init(&job, app->job->notices);
     if (!kind->accept(app, text, &job)) {
-        prompt_open(app, kind, text);
+        prompt_refuse(app, kind, text, &job);
         prompt->caret = caret;
-        take_error(prompt, &job);
     } else if (*text) {
         Strings *lines = history_of(prompt, kind);
         if (strings_contain(lines, text))

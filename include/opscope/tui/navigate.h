@@ -17,6 +17,8 @@ extern const Tab TABS[TAB_COUNT];
 void navigate_push(App *app, View *view);
 /* False at the top. */
 bool navigate_back(App *app);
+/* Before opening a table: on top of a snapshot, it would close with it at the next change of step or rank. */
+void navigate_leave_snapshots(App *app);
 void navigate_to_tab(App *app, size_t tab);
 /* `step` is 1 or -1. */
 void navigate_cycle_tabs(App *app, int step);

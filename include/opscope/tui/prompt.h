@@ -42,6 +42,8 @@ typedef struct {
 } Prompt;
 
 void prompt_open(App *app, const PromptKind *kind, const char *text);
+/* Opens it on a line that was refused, with the job's error under its place. */
+void prompt_refuse(App *app, const PromptKind *kind, const char *text, const Job *job);
 void prompt_key(App *app, int code);
 /* Tells the prompt's owner of the edits so far. Called once for a burst of keys. */
 void prompt_settle(App *app);
@@ -51,5 +53,6 @@ void prompt_free(Prompt *prompt);
 
 /* Offers the candidate if it starts with the word typed, in any case. */
 void completion_offer(Completion *completion, const char *word, const char *candidate);
+void completion_offer_tables(Completion *completion, const char *word, const Catalog *catalog);
 
 #endif
