@@ -111,6 +111,7 @@ opscope_SOURCES = \
     src/tui/overview_banner.c \
     src/tui/page_view.c \
     src/tui/prompt.c \
+    src/tui/sql_prompt.c \
     src/tui/table_complete.c \
     src/tui/table_draw.c \
     src/tui/table_drill.c \
@@ -198,6 +199,7 @@ noinst_HEADERS = \
     include/opscope/tui/navigate.h \
     include/opscope/tui/page_view.h \
     include/opscope/tui/prompt.h \
+    include/opscope/tui/sql_prompt.h \
     include/opscope/tui/table_view.h \
     include/opscope/tui/task.h \
     include/opscope/tui/terminal.h \

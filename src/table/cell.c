@@ -18,7 +18,7 @@ static int decimals_shown(const ColumnSpec *spec, int stored, CellStyle style) {
 /* Three decimals, or three digits where that shows more. */
 static NumberText readable_real(double value) {
     double size = value < 0 ? -value : value, scaled = value * (double)POWERS_OF_TEN[READABLE_DECIMALS];
-    if (size >= 1e15)
+    if (size >= CELL_ROUNDED_BELOW)
         return number_format_real(value);
     NumberText text = number_format((int64_t)(scaled + (value < 0 ? -0.5 : 0.5)), READABLE_DECIMALS,
                                     READABLE_DECIMALS, true);

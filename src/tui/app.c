@@ -11,6 +11,7 @@
 #include "opscope/tui/command.h"
 #include "opscope/tui/navigate.h"
 #include "opscope/tui/page_view.h"
+#include "opscope/tui/sql_prompt.h"
 #include "opscope/tui/table_view.h"
 #include "opscope/tui/terminal.h"
 
@@ -111,6 +112,9 @@ static void perform_in_view(App *app, View *view, Action action) {
     case ACTION_COMMAND:
         command_prompt(app);
         break;
+    case ACTION_SQL:
+        sql_prompt(app);
+        break;
     case ACTION_PREVIOUS_STEP:
         navigate_cycle_steps(app, -1);
         break;
@@ -183,7 +187,7 @@ static void handle_key(App *app, int code) {
 
 static bool opens_something_to_cancel(Action action) {
     return text_among(action < ACTION_COUNT ? BINDINGS[action].name : NULL,
-                      "search filter command export columns details");
+                      "search filter command sql export columns details");
 }
 
 /* Keys typed while a view loads act on it once it has, in order. Cancelling drops them, unless it is meant

@@ -52,16 +52,25 @@ static int number_width(const ColumnSpec *spec, const Column *column, int64_t ke
     return draw_width(cell_number(spec, column, key, CELL_SCREEN).text) + (spec->unit == UNIT_PERCENT);
 }
 
+/* Any real may have every digit, unless it is rounded: then only the ends are longer than -1.23e-100. */
+static int real_width(const ColumnSpec *spec, const Column *column) {
+    enum { EVERY_DIGIT = 24, ROUNDED = 10 };
+    KeyRange range = column->range;
+    if (!(spec->flags & COLUMN_INEXACT) || key_to_real(MAX(range.max, -range.min)) >= CELL_ROUNDED_BELOW)
+        return EVERY_DIGIT;
+    int least = number_width(spec, column, range.min), most = number_width(spec, column, range.max);
+    return MAX(MAX(least, most), (int)ROUNDED);
+}
+
 /* Measured once for all rows, so that columns keep still while the rows scroll. */
 static int measure(const TableView *view, size_t position) {
-    enum { REAL_WIDTH = 24 };
     const Column *column = column_at(view, position);
     const Rows *rows = &view->result.rows;
     int widest = 1;
     if (column_is_all_null(column))
         return widest;
     if (column->encoding.storage == STORE_REAL)
-        return REAL_WIDTH;
+        return real_width(spec_at(view, position), column);
     if (!column_is_text(column)) {
         int least = number_width(spec_at(view, position), column, column->range.min);
         int most = number_width(spec_at(view, position), column, column->range.max);
@@ -241,8 +250,8 @@ static void draw_summary(const App *app, const TableView *view, Pen pen) {
     const TableKind *kind = table_view_kind(app, view);
     if (*query)
         pen_format(&pen, ROLE_FILTER, " %s", query);
-    else if (kind)
-        pen_format(&pen, ROLE_FAINT, " %s", kind->help);
+    else if (kind || view->statement)
+        pen_format(&pen, ROLE_FAINT, " %s", kind ? kind->help : view->statement);
     free(query);
 }
 

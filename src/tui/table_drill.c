@@ -22,8 +22,11 @@ static char *row_title(const TableView *view) {
 /* A second view of the same source with the same filters, to be narrowed further. */
 static TableView *view_like(const TableView *view, const char *title) {
     Scope scope = {view_profile(&view->view), view->view.scope.steps};
-    TableView *child = (TableView *)(view->table ? table_view_new(title, view->table, scope)
-                                                 : fixed_view_new(title, table_hold(view->source), scope));
+    TableView *child =
+        (TableView *)(view->table ? table_view_new(title, view->table, scope)
+                      : view->statement
+                          ? sql_view_new(title, view->statement, table_hold(view->source), scope)
+                          : fixed_view_new(title, table_hold(view->source), scope));
     child->query.where = strings_copy(&view->applied.where);
     child->query.selection = selection_copy(&view->applied.selection);
     return child;

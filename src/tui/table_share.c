@@ -56,15 +56,16 @@ static void add_profiles(Buffer *command, const App *app, size_t profile) {
 }
 
 void table_copy_command(App *app, const TableView *view) {
-    if (!view->table) {
+    if (!view->table && !view->statement) {
         app_say(app, ROLE_WARNING, "No command prints this view; w exports it");
         return;
     }
     const Query *query = &view->applied;
     Scope scope = table_view_scope(view);
     Buffer command = {0};
-    buffer_add(&command, "opscope query");
+    buffer_add(&command, view->statement ? "opscope sql" : "opscope query");
     add_profiles(&command, app, scope.profile);
+    add_option(&command, "", mem_text(view->statement));
     add_option(&command, "-t", mem_text(view->table));
     add_option(&command, "--step", scope.steps.narrowed ? step_range_text(scope.steps) : NULL);
     for (size_t i = 0; i < query->selection.include.count; i++)
@@ -75,7 +76,11 @@ void table_copy_command(App *app, const TableView *view) {
     add_option(&command, "--group", strings_join(&query->group, ","));
     add_option(&command, "--having", filter_join(&query->having));
     add_option(&command, "--sort",
-               query->sort ? mem_format("%s%s", query->sort, query->ascending ? ":asc" : "") : NULL);
+               query->sort ? mem_format("%s%s", query->sort,
+                                        query->ascending           ? ":asc"
+                                        : strchr(query->sort, ':') ? ":desc"
+                                                                   : "")
+                           : NULL);
     add_option(&command, "--columns", strings_join(&query->columns, ","));
     app_copy(app, buffer_text(&command));
     buffer_free(&command);

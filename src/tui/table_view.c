@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "opscope/query/aggregate.h"
+#include "opscope/query/sql.h"
 
 /* What a first screen shows. The other columns load when the cursor nears them. */
 enum { COLUMNS_LOADED_FIRST = 12 };
@@ -12,7 +13,7 @@ enum { COLUMNS_LOADED_FIRST = 12 };
 
 typedef struct {
     const Session *session;
-    char *table;
+    char *table, *statement;
     Scope scope;
     Query query;
     size_t row; /* for the cursor, or SAME_ROW */
@@ -70,14 +71,17 @@ static void answer(void *state, Job *job) {
     Request *request = state;
     if (request->with_overview && !overview_build(request->session, request->scope, &request->overview, job))
         return;
-    if (!request->source &&
-        !(request->source = catalog_open(request->session->catalog, request->table, request->scope, job)))
+    Catalog *catalog = request->session->catalog;
+    if (!request->source)
+        request->source = request->statement ? sql_run(catalog, request->scope, request->statement, job)
+                                             : catalog_open(catalog, request->table, request->scope, job);
+    if (!request->source)
         return;
     if (request->sorts_by_cost)
         sort_by_cost(&request->query, &request->source->schema);
     if (!query_run(request->source, &request->query, &request->result, job))
         return;
-    if (request->query.columns.count == 0 && request->query.group.count == 0)
+    if (request->query.columns.count == 0 && request->query.group.count == 0 && !request->statement)
         bring_profile_forward(&request->result);
     sum_up(request, job);
 }
@@ -88,6 +92,7 @@ static void release_request(void *state) {
     table_release(request->source);
     overview_free(&request->overview);
     query_free(&request->query);
+    free(request->statement);
     free(request->table);
     free(request);
 }
@@ -206,11 +211,12 @@ static void start_request(App *app, TableView *view, size_t row, bool undoable) 
     Request *request = mem_alloc(1, sizeof *request);
     *request = (Request){app->session,
                          mem_text(view->table),
+                         mem_text(view->statement),
                          table_view_scope(view),
                          query_copy(&view->query),
                          row,
                          undoable,
-                         .sorts_by_cost = !view->opened && !view->query.sort,
+                         .sorts_by_cost = !view->opened && !view->query.sort && !view->statement,
                          .with_overview = view->is_overview && !view->overview.scene,
                          .is_histogram = view->binned != NULL,
                          .source = view->source ? table_hold(view->source) : NULL,
@@ -291,7 +297,7 @@ static void unload_view(View *base) {
     result_free(&view->result);
     overview_free(&view->overview);
     mem_replace(&view->failure, NULL);
-    if (view->table) {
+    if (view->table || view->statement) {
         table_release(view->source);
         view->source = NULL;
     }
@@ -310,6 +316,7 @@ static void destroy_view(View *base) {
     free(view->widths);
     free(view->binned);
     free(view->overwrite);
+    free(view->statement);
     free(view->table);
 }
 
@@ -332,6 +339,13 @@ View *fixed_view_new(const char *title, Table *table, Scope scope) {
     TableView *view = (TableView *)table_view_new(title, NULL, scope);
     view->source = table;
     view->view.is_snapshot = true;
+    return &view->view;
+}
+
+View *sql_view_new(const char *title, const char *statement, Table *result, Scope scope) {
+    TableView *view = (TableView *)table_view_new(title, NULL, scope);
+    view->statement = mem_text(statement);
+    view->source = result;
     return &view->view;
 }
 

@@ -10,6 +10,9 @@ typedef enum {
     CELL_SCREEN,   /* also rounds COLUMN_COARSE columns */
 } CellStyle;
 
+/* From this size on, a COLUMN_INEXACT real has no decimals to lose. */
+#define CELL_ROUNDED_BELOW 1e15
+
 /* NULL for a null cell. A number is written into `scratch`; text is the column's own, unescaped. */
 const char *cell_text(const ColumnSpec *spec, const Column *column, size_t row, CellStyle style,
                       NumberText *scratch);

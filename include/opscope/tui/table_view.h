@@ -22,8 +22,9 @@ typedef struct {
 
 struct TableView {
     View view;
-    char *table;  /* its name in the catalogue; NULL when `source` was handed in */
-    char *binned; /* for a histogram: the column of the view under it */
+    char *table;     /* its name in the catalogue; NULL when `source` was handed in */
+    char *statement; /* the SQL that gives `source`, or NULL */
+    char *binned;    /* for a histogram: the column of the view under it */
 
     Query query;   /* as last asked */
     Query applied; /* that `result` answers */
@@ -55,6 +56,8 @@ NEVER_NULL View *table_view_new(const char *title, const char *table, Scope scop
 NEVER_NULL View *overview_view_new(const char *title, const char *table, Scope scope);
 /* Shows a table that is not in the catalogue. Takes over `table`. */
 NEVER_NULL View *fixed_view_new(const char *title, Table *table, Scope scope);
+/* Shows `result`, which it takes over, and runs the statement again for another scope. */
+NEVER_NULL View *sql_view_new(const char *title, const char *statement, Table *result, Scope scope);
 /* NULL unless the view is a table with an answer to act on. */
 TableView *table_view_of(View *view);
 
