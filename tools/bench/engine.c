@@ -1,15 +1,21 @@
 /* Times the engine on a kernel table that is already loaded, as the explorer uses it.
  *
- *     opscope-bench PATH THREADS
+ *     opscope-bench PATH THREADS [STATEMENT]
  *
  * Prints one line for each query: its family, its text and its milliseconds, separated by tabs. Each runs
- * once, so that nothing computed for an earlier run makes it look faster than a user finds it. */
+ * once, so that nothing computed for an earlier run makes it look faster than a user finds it.
+ * With a SQL statement it runs only that, and prints its rows, milliseconds, milliseconds of CPU, and the
+ * bytes that it added to the resident memory at its peak. */
+#include <malloc.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <time.h>
 
 #include "opscope/analyse/session.h"
 #include "opscope/base/debug.h"
 #include "opscope/base/parallel.h"
 #include "opscope/query/output.h"
+#include "opscope/query/sql.h"
 
 enum { PAGE_ROWS = 50 };
 
@@ -70,11 +76,45 @@ static void time_groupings(const Frame *kernels, Job *job) {
     }
 }
 
-static void time_all(Table *table, Job *job) {
+static long peak_resident_bytes(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss * 1024;
+}
+
+/* So that neither the peak of loading, nor the memory that it freed, hides what comes next. */
+static bool reset_peak(Job *job) {
+    malloc_trim(0);
+    FILE *control = fopen("/proc/self/clear_refs", "we");
+    if (control)
+        fputs("5", control);
+    return (control && fclose(control) == 0) ||
+           job_fail(job, ERROR_OUTPUT, "cannot reset the peak of memory");
+}
+
+static void time_sql(Catalog *catalog, const char *statement, Job *job) {
+    if (!reset_peak(job))
+        return;
+    long resident = peak_resident_bytes();
+    double started = clock_ms();
+    clock_t cpu = clock();
+    Table *table = sql_run(catalog, (Scope){0, ALL_STEPS}, statement, job);
+    Frame result = {0};
+    if (table && frame_open(&result, table, "", job))
+        printf("%zu\t%.0f\t%ld\t%ld\n", result.rows, clock_ms() - started,
+               (clock() - cpu) * 1000 / CLOCKS_PER_SEC, peak_resident_bytes() - resident);
+    frame_free(&result);
+    table_release(table);
+}
+
+static void time_all(Catalog *catalog, Table *table, const char *statement, Job *job) {
     Frame kernels;
     frame_init(&kernels, table);
     frame_want_all_but(&kernels, COLUMN_ON_REQUEST | COLUMN_INTERNAL);
-    if (frame_load(&kernels, job)) {
+    bool loaded = frame_load(&kernels, job);
+    if (loaded && statement) {
+        time_sql(catalog, statement, job);
+    } else if (loaded) {
         time_sorts(&kernels, job);
         time_filters(&kernels, job);
         time_groupings(&kernels, job);
@@ -84,8 +124,8 @@ static void time_all(Table *table, Job *job) {
 
 int main(int argc, char **argv) {
     int64_t threads;
-    if (argc != 3 || !number_parse_integer(argv[2], &threads) || threads < 1) {
-        fputs("usage: opscope-bench PATH THREADS\n", stderr);
+    if (argc < 3 || argc > 4 || !number_parse_integer(argv[2], &threads) || threads < 1) {
+        fputs("usage: opscope-bench PATH THREADS [STATEMENT]\n", stderr);
         return error_exit_status(ERROR_USAGE);
     }
     parallel_set_threads((size_t)threads);
@@ -96,7 +136,7 @@ int main(int argc, char **argv) {
     Session *session = session_open(&search, &job);
     Table *table = session ? catalog_open(session->catalog, "kernels", (Scope){0, ALL_STEPS}, &job) : NULL;
     if (table)
-        time_all(table, &job);
+        time_all(session->catalog, table, argv[3], &job);
     if (job.error != ERROR_NONE)
         fprintf(stderr, "opscope-bench: %s\n", job.message);
     int status = error_exit_status(job.error);
