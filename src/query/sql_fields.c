@@ -124,11 +124,10 @@ const Column *sql_field_column(SqlTable *table, int field) {
     Job *job = table->sql->job;
     if (field == ROWID_FIELD)
         return table->rowids ? table->rowids : (table->rowids = number_rows(table->frame.rows, job));
-    Column *const *column = &table->frame.columns[table->fields[field].column];
-    if (*column)
-        return *column;
+    size_t column = table->fields[field].column;
     sql_field_want(table, field);
-    return frame_load(&table->frame, job) ? *column : NULL;
+    bool loaded = !frame_lacks(&table->frame, column) || frame_load(&table->frame, job);
+    return loaded ? table->frame.columns[column] : NULL;
 }
 
 SqlValue sql_field_value(const SqlTable *table, int field, size_t row) {
