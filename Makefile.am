@@ -60,7 +60,16 @@ libopscope_a_SOURCES = \
     src/query/output.c \
     src/query/partition.c \
     src/query/query.c \
+    src/query/select.c \
     src/query/sort.c \
+    src/query/sql.c \
+    src/query/sql_error.c \
+    src/query/sql_fields.c \
+    src/query/sql_functions.c \
+    src/query/sql_memory.c \
+    src/query/sql_plan.c \
+    src/query/sql_result.c \
+    src/query/sql_table.c \
     src/profile/capture.c \
     src/profile/classify.c \
     src/profile/discover.c \
@@ -130,6 +139,7 @@ opscope_SOURCES = \
     src/tui/overview_banner.c \
     src/tui/page_view.c \
     src/tui/prompt.c \
+    src/tui/sql_prompt.c \
     src/tui/table_complete.c \
     src/tui/table_draw.c \
     src/tui/table_drill.c \
@@ -190,7 +200,10 @@ noinst_HEADERS = \
     include/opscope/query/output.h \
     include/opscope/query/partition.h \
     include/opscope/query/query.h \
+    include/opscope/query/select.h \
     include/opscope/query/sort.h \
+    include/opscope/query/sql.h \
+    include/opscope/query/sql_bridge.h \
     include/opscope/profile/capture.h \
     include/opscope/profile/classify.h \
     include/opscope/profile/discover.h \
@@ -229,6 +242,7 @@ noinst_HEADERS = \
     include/opscope/tui/navigate.h \
     include/opscope/tui/page_view.h \
     include/opscope/tui/prompt.h \
+    include/opscope/tui/sql_prompt.h \
     include/opscope/tui/table_view.h \
     include/opscope/tui/task.h \
     include/opscope/tui/terminal.h \
@@ -291,13 +305,15 @@ check_PROGRAMS = \
     tests/unit/csv_test \
     tests/unit/engine_test \
     tests/unit/filter_test \
+    tests/unit/forms_test \
     tests/unit/histogram_test \
     tests/unit/job_test \
     tests/unit/number_test \
     tests/unit/scanner_test \
+    tests/unit/sql_test \
     tests/unit/text_test
 check_LIBRARIES = libsupport.a
-libsupport_a_SOURCES = tests/unit/support.c tests/unit/support.h
+libsupport_a_SOURCES = tests/unit/support.c tests/unit/support.h tests/unit/sql_support.h
 LDADD = libsupport.a $(ENGINE) $(CMOCKA_LIBS)
 endif
 

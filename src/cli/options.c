@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "opscope/cli/commands.h"
 
@@ -27,7 +28,16 @@ static void set_size(const Setting *setting, int64_t least, size_t *size) {
 
 static void add_columns(const Setting *setting, Strings *columns) {
     size_t before = columns->count;
-    strings_split(columns, setting->value, ',');
+    /* A comma in brackets is part of a name, as in SQL's percentile(x, 0.5). */
+    char *list = mem_text(setting->value);
+    int depth = 0;
+    for (char *at = list; *at; at++) {
+        depth += (*at == '(') - (*at == ')');
+        if (*at == ',' && depth <= 0)
+            *at = '\n';
+    }
+    strings_split(columns, list, '\n');
+    free(list);
     if (columns->count == before)
         job_set_error(setting->job, ERROR_USAGE, "--%s needs at least one column", setting->name);
 }
@@ -48,6 +58,8 @@ static void set_weight(const Setting *setting) {
 #define OPTIONS(X)                                                                                    \
     X(TABLE, "table", 't', "TABLE", false, "the table to query")                                      \
     X(WHERE, "where", 0, "EXPR", false, "keep rows, as in: duration > 1ms and type ~ Conv")           \
+    X(SELECT, "select", 0, "SEL", false, "keep the names that match a glob, @3 or @3..7")             \
+    X(EXCLUDE, "exclude", 0, "SEL", false, "drop the names that match")                               \
     X(GROUP, "group", 0, "COL,...", false, "one row for each group, with its count and times")        \
     X(HAVING, "having", 0, "EXPR", false, "keep the groups that pass")                                \
     X(SORT, "sort", 0, "COL[:asc|:desc]", false, "order the rows; descending unless told")            \
@@ -94,6 +106,12 @@ static void apply(OptionId id, const Setting *setting) {
         break;
     case OPTION_WHERE:
         strings_add(&options->query.where, value);
+        break;
+    case OPTION_SELECT:
+        strings_add(&options->query.selection.include, value);
+        break;
+    case OPTION_EXCLUDE:
+        strings_add(&options->query.selection.exclude, value);
         break;
     case OPTION_GROUP:
         add_columns(setting, &options->query.group);
@@ -222,6 +240,9 @@ static void check_combination(const Options *options, const bool *given, Job *jo
     if (command && text_among("table", command->options) && !options->table)
         job_set_error(job, ERROR_USAGE, "%s needs -t TABLE, such as -t op_types; `opscope tables` lists them",
                       command->name);
+    if (command == command_find("sql") && !options->statement)
+        job_set_error(job, ERROR_USAGE,
+                      "sql needs a statement after the paths, such as 'SELECT * FROM op_types'");
     if (given[OPTION_HAVING] && !given[OPTION_GROUP])
         job_set_error(job, ERROR_USAGE, "--having filters the groups of --group; for rows, use --where");
 }
@@ -231,6 +252,8 @@ bool options_parse(Options *options, int argc, char **argv, Job *job) {
     bool given[OPTION_COUNT] = {0};
     read_options(options, argc, argv, given, job);
     options->command = optind < argc ? command_find(argv[optind]) : NULL;
+    if (options->command == command_find("sql") && optind + 1 < argc && access(argv[argc - 1], F_OK) != 0)
+        options->statement = argv[--argc];
     for (int i = optind + (options->command != NULL); i < argc; i++)
         strings_add(&options->search.paths, argv[i]);
     if (options->search.paths.count == 0)
