@@ -128,6 +128,7 @@ opscope_SOURCES = \
     src/cli/report.c \
     src/cli/stacks.c \
     src/tui/app.c \
+    src/tui/background.c \
     src/tui/chooser_view.c \
     src/tui/chrome.c \
     src/tui/command.c \
@@ -139,7 +140,11 @@ opscope_SOURCES = \
     src/tui/overview_banner.c \
     src/tui/page_view.c \
     src/tui/prompt.c \
+    src/tui/source_file.c \
     src/tui/sql_prompt.c \
+    src/tui/stack_pane.c \
+    src/tui/stacks_draw.c \
+    src/tui/stacks_view.c \
     src/tui/table_complete.c \
     src/tui/table_draw.c \
     src/tui/table_drill.c \
@@ -233,6 +238,7 @@ noinst_HEADERS = \
     include/opscope/cli/messages.h \
     include/opscope/cli/options.h \
     include/opscope/tui/app.h \
+    include/opscope/tui/background.h \
     include/opscope/tui/chrome.h \
     include/opscope/tui/command.h \
     include/opscope/tui/commands.def \
@@ -242,7 +248,9 @@ noinst_HEADERS = \
     include/opscope/tui/navigate.h \
     include/opscope/tui/page_view.h \
     include/opscope/tui/prompt.h \
+    include/opscope/tui/source_file.h \
     include/opscope/tui/sql_prompt.h \
+    include/opscope/tui/stacks_view.h \
     include/opscope/tui/table_view.h \
     include/opscope/tui/task.h \
     include/opscope/tui/terminal.h \

@@ -59,7 +59,7 @@ void samples_add_path(const Samples *samples, size_t row, Buffer *path) {
     const char *frames = frame_text(&samples->groups.frame, samples->path, row);
     const char *leaf = samples->leaf ? frame_text(&samples->groups.frame, samples->leaf, row) : NULL;
     buffer_separate(path, ";");
-    buffer_add(path, frames ? frames : "(no layer)");
+    buffer_add(path, frames ? frames : NO_LAYER);
     if (samples->leaf)
         stack_add_frame(path, slice_of(leaf && slice_trim(slice_of(leaf)).length > 0 ? leaf : "(no name)"));
 }

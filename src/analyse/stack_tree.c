@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "opscope/analyse/stacks.h"
 #include "opscope/base/budget.h"
@@ -45,7 +46,10 @@ static void add_sample(Growth *growth, size_t row, const char *path) {
     ptrdiff_t last_python = -1, last_operator = -1;
     for (size_t i = 0; i < count; i++) {
         bool is_leaf = has_leaf && i + 1 == count;
-        if (!is_leaf && growth->hide_library && frame_is_library(&frames[i], growth->library, growth->job))
+        tree->has_python |= !is_leaf && frames[i].kind != FRAME_OPERATOR;
+        if (!is_leaf && growth->hide_library &&
+            (slice_is(frames[i].text, STEP_FRAME) ||
+             frame_is_library(&frames[i], growth->library, growth->job)))
             continue;
         if (!is_leaf)
             *(frames[i].kind == FRAME_OPERATOR ? &last_operator : &last_python) = (ptrdiff_t)kept;
@@ -91,10 +95,21 @@ static void link_children(StackTree *tree, Job *job) {
     rows_free(&order);
 }
 
+/* Kernels of which nothing is known get a frame of their own, which folds the many of them into one row. */
+static void gather_unlinked(Buffer *path) {
+    if (!text_starts_with(path->data, NO_STACK ";") || strchr(path->data + strlen(NO_STACK ";"), ';'))
+        return;
+    char *kernel = mem_text(path->data + strlen(NO_STACK));
+    buffer_truncate(path, strlen(NO_STACK));
+    buffer_format(path, ";(no operator)%s", kernel);
+    free(kernel);
+}
+
 bool stack_tree_build(StackTree *tree, Samples *samples, bool bottom_up, const char *library,
                       bool hide_library, Job *job) {
     size_t rows = samples->groups.frame.rows;
-    *tree = (StackTree){*samples, bottom_up, dict_new(), .ends = budget_alloc(rows, sizeof *tree->ends, job)};
+    *tree = (StackTree){*samples, bottom_up, false, dict_new(),
+                        .ends = budget_alloc(rows, sizeof *tree->ends, job)};
     *samples = (Samples){0};
     Growth growth = {tree, {0}, pattern_new(library, 0, ERROR_USAGE, job), hide_library, job};
     add_node(&growth,
@@ -103,6 +118,7 @@ bool stack_tree_build(StackTree *tree, Samples *samples, bool bottom_up, const c
     for (size_t row = 0; row < rows && !job_stopped(job); row++) {
         buffer_truncate(&path, 0);
         samples_add_path(&tree->samples, row, &path);
+        gather_unlinked(&path);
         add_sample(&growth, row, buffer_text(&path));
     }
     if (!job_stopped(job))

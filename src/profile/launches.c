@@ -24,7 +24,7 @@ typedef enum {
 } LaunchColumn;
 
 static const ColumnSpec COLUMNS[COLUMN_COUNT] = {
-    [HOST_OP] = {"host_op", "Host operator", UNIT_TEXT, COLUMN_ON_REQUEST,
+    [HOST_OP] = {"host_op", "Host op", UNIT_TEXT, COLUMN_ON_REQUEST,
                  "The innermost framework operator around its launch", NULL},
     [SOURCE] = {"source", "Source", UNIT_TEXT, COLUMN_ON_REQUEST,
                 "The innermost frame of the user's own code, else the innermost frame", NULL},

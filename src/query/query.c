@@ -50,7 +50,7 @@ static void show_defaults(Result *result, const char *lead) {
     strings_split(&names, lead ? lead : "", ' ');
     for (size_t i = 0; i < names.count; i++) {
         ptrdiff_t column = schema_find(schema, names.items[i]);
-        if (column >= 0 && !(schema->columns[column].flags & COLUMN_ON_REQUEST))
+        if (column >= 0)
             show(result, (size_t)column);
     }
     strings_free(&names);
@@ -128,7 +128,8 @@ static bool want_columns(Result *result, const Query *query, Job *job) {
     if (query->sort)
         frame->wanted[result->sorted_by] = true;
     for (size_t i = 0; i < result->shown_count && (i < query->load_first || query->load_first == 0); i++)
-        frame->wanted[result->shown[i]] = true;
+        frame->wanted[result->shown[i]] |=
+            query->load_first == 0 || !(frame_spec(frame, result->shown[i])->flags & COLUMN_ON_REQUEST);
     return true;
 }
 

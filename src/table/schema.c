@@ -40,7 +40,7 @@ ptrdiff_t schema_find_flagged(const Schema *schema, unsigned flag) {
     return -1;
 }
 
-typedef enum { MATCH_NONE, MATCH_PREFIX, MATCH_ALIAS, MATCH_ANY_CASE, MATCH_EXACT } Match;
+typedef enum { MATCH_NONE, MATCH_ALIAS_PREFIX, MATCH_PREFIX, MATCH_ALIAS, MATCH_ANY_CASE, MATCH_EXACT } Match;
 
 static Match match_of(const ColumnSpec *spec, const char *typed) {
     if (spec->flags & COLUMN_INTERNAL)
@@ -49,7 +49,10 @@ static Match match_of(const ColumnSpec *spec, const char *typed) {
         return text_equal(spec->name, typed) ? MATCH_EXACT : MATCH_ANY_CASE;
     if (spec->alias && strcasecmp(spec->alias, typed) == 0)
         return MATCH_ALIAS;
-    return *typed && strncasecmp(spec->name, typed, strlen(typed)) == 0 ? MATCH_PREFIX : MATCH_NONE;
+    if (*typed && strncasecmp(spec->name, typed, strlen(typed)) == 0)
+        return MATCH_PREFIX;
+    return *typed && spec->alias && strncasecmp(spec->alias, typed, strlen(typed)) == 0 ? MATCH_ALIAS_PREFIX
+                                                                                        : MATCH_NONE;
 }
 
 static const char *nearest_name(const Schema *schema, const char *typed) {

@@ -82,6 +82,11 @@ void frame_want_all_but(Frame *frame, unsigned flags) {
         frame->wanted[i] |= !(frame_spec(frame, i)->flags & flags);
 }
 
+void frame_want_only_loaded(Frame *frame) {
+    for (size_t i = 0; i < frame_width(frame); i++)
+        frame->wanted[i] = frame->columns[i] != NULL;
+}
+
 void frame_want_lacking(Frame *source, const Frame *frame) {
     for (size_t i = 0; i < frame_width(frame); i++) {
         ptrdiff_t there =

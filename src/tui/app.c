@@ -145,8 +145,16 @@ static Task *foreground_task(const App *app) {
     return app->opening ? app->opening : app_view(app) ? app_view(app)->task : NULL;
 }
 
+/* The view may only be waiting for the trace, so that stops too. */
+static void cancel_loading(App *app) {
+    job_cancel(&foreground_task(app)->job);
+    task_abandon(&app->trace_task);
+}
+
 void app_perform(App *app, Action action) {
     View *view = app->session ? app_view(app) : NULL;
+    if (action == ACTION_CANCEL && !foreground_task(app))
+        task_abandon(&app->trace_task);
     if (action == ACTION_QUIT || (action == ACTION_CLOSE && !view))
         app->quitting = true;
     else if (action == ACTION_REDRAW)
@@ -156,7 +164,7 @@ void app_perform(App *app, Action action) {
     else if (action == ACTION_RELOAD)
         navigate_open_session(app);
     else if (action == ACTION_CANCEL && foreground_task(app))
-        job_cancel(&foreground_task(app)->job);
+        cancel_loading(app);
     else if (view && !view->ops->act(app, view, action))
         perform_in_view(app, view, action);
 }
@@ -232,7 +240,7 @@ static void run(App *app) {
             timeout = QUICK_TASK_MS - age;
         } else if (!app->quitting) {
             chrome_draw(app);
-            timeout = foreground_task(app) ? PROGRESS_INTERVAL_MS : WAIT_FOREVER;
+            timeout = foreground_task(app) || app->trace_task ? PROGRESS_INTERVAL_MS : WAIT_FOREVER;
         }
     }
 }

@@ -7,7 +7,7 @@
 #include "opscope/base/debug.h"
 #include "opscope/tui/navigate.h"
 
-enum { MESSAGE_LINES = 4, TABS_NEED_LINES = 8, PROGRESS_WIDTH = 20 };
+enum { MESSAGE_LINES = 4, TABS_NEED_LINES = 8, PROGRESS_WIDTH = 20, TRACE_SHOWN_AFTER_MS = 200 };
 
 static void add_fact(Buffer *facts, char *fact) {
     buffer_separate(facts, glyph(GLYPH_DOT));
@@ -78,9 +78,10 @@ static void draw_tabs(const App *app, Pen pen) {
     for (size_t i = 0; i < TAB_COUNT; i++)
         needed += TABS[i].title ? draw_width(TABS[i].title) + 4 : 0;
     if (notices > 0) {
-        char *badge = mem_format("! %zu notice%s ", notices, text_plural(notices));
+        char *badge = mem_format("! %zu notice%s", notices, text_plural(notices));
         if (draw_width(badge) + needed > pen.end)
-            mem_replace(&badge, mem_format("!%zu ", notices));
+            mem_replace(&badge, mem_format("! %zu", notices));
+        pen.end -= draw_width(badge) + needed < pen.end;
         pen_text_at_end(
             &pen, notices_count(app->job->notices, SEVERITY_WARNING) > 0 ? ROLE_WARNING : ROLE_FAINT, badge);
         free(badge);
@@ -145,8 +146,15 @@ static void draw_status(const App *app, Pen pen) {
         pen_text_at_end(&pen, ROLE_TEXT, position);
         free(position);
     }
+    const Task *trace = app->trace_task && app->trace_task->job.total > 0 ? app->trace_task : NULL;
+    if (!task && trace && clock_ms() - trace->started_ms > TRACE_SHOWN_AFTER_MS) {
+        char *progress = mem_format(" trace %d%% ",
+                                    (int)(MIN(trace->job.done, trace->job.total) * 100 / trace->job.total));
+        pen_text_at_end(&pen, ROLE_FAINT, progress);
+        free(progress);
+    }
     if (task)
-        draw_progress(&pen, task);
+        draw_progress(&pen, trace && task->job.done == task->job.total ? trace : task);
     else if (view)
         draw_hints(&pen, app, view);
 }

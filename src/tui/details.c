@@ -39,7 +39,13 @@ View *details_view_new(const TableView *view) {
     for (size_t i = 0; i < count; i++) {
         const ColumnSpec *spec = frame_spec(&view->result.frame, columns[i]);
         char *value = value_text(view, columns[i]);
-        page_add_entry(page, spec->name, value ? value : "-", spec->help);
+        Strings frames = {0};
+        strings_split(&frames, value && text_equal(spec->name, "stack") ? value : "", ';');
+        for (size_t frame = 0; frame < frames.count; frame++)
+            page_add_entry(page, frame == 0 ? spec->name : "", frames.items[frame], spec->help);
+        if (frames.count == 0)
+            page_add_entry(page, spec->name, value ? value : "-", spec->help);
+        strings_free(&frames);
         free(value);
     }
     free(columns);

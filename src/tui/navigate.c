@@ -2,12 +2,15 @@
 
 #include <stdlib.h>
 
+#include "opscope/tui/background.h"
+#include "opscope/tui/stacks_view.h"
 #include "opscope/tui/table_view.h"
 
 const Tab TABS[TAB_COUNT] = {
     [TAB_OVERVIEW] = {"Overview", "op_types", overview_view_new},
     [1] = {"Types", "op_types", table_view_new},
     [2] = {"Kernels", "kernels", table_view_new},
+    [3] = {"Stacks", NULL, stacks_view_new},
     [4] = {"Steps", "steps", table_view_new},
     [TAB_RANKS] = {"Ranks", "profiles", table_view_new},
     [8] = {"Tables", "tables", table_view_new},
@@ -179,6 +182,8 @@ static void adopt_session(App *app, void *owner, void *state, const Job *job) {
             app->stack[i]->scope.profile = renumber(before, app->session, app->stack[i]->scope.profile);
         overview_free(&app->facts);
         app->facts_profile = ALL_PROFILES;
+        if (!app->library)
+            app->library = pattern_new(app->session->library, 0, ERROR_USAGE, app->job);
         if (before)
             app_say(app, ROLE_TEXT, "Reloaded");
         else
@@ -200,34 +205,7 @@ void navigate_open_session(App *app) {
     task_start(app, &app->opening, NULL, &OPS, mem_copy(&opening, 1, sizeof opening), HOLDS_ALL_KEYS);
 }
 
-typedef struct {
-    const Session *session;
-    size_t profile;
-    Overview overview;
-} Facts;
-
-static void gather_facts(void *state, Job *job) {
-    Facts *facts = state;
-    overview_build(facts->session, (Scope){facts->profile, ALL_STEPS}, &facts->overview, job);
-}
-
-/* A failure is left for the view that needs the same data to report. */
-static void adopt_facts(App *app, void *owner, void *state, const Job *job) {
-    (void)owner;
-    Facts *facts = state;
-    if (job->error != ERROR_NONE)
-        return;
-    app->facts = facts->overview;
-    facts->overview = (Overview){0};
-}
-
-static void release_facts(void *state) {
-    overview_free(&((Facts *)state)->overview);
-    free(state);
-}
-
 void navigate_load(App *app) {
-    static const TaskOps FACTS = {NULL, gather_facts, adopt_facts, release_facts};
     View *view = app_view(app);
     if (!view || app->opening)
         return;
@@ -235,13 +213,8 @@ void navigate_load(App *app) {
         view->loaded = true;
         view->ops->load(app, view);
     }
-    if (view->task || view->gave_up || view_profile(view) == app->facts_profile)
-        return;
-    overview_free(&app->facts);
-    task_abandon(&app->facts_task);
-    Facts facts = {app->session, app->facts_profile = view_profile(view), {0}};
-    if (facts.profile != ALL_PROFILES)
-        task_start(app, &app->facts_task, NULL, &FACTS, mem_copy(&facts, 1, sizeof facts), HOLDS_NO_KEYS);
+    if ((!view->task || view->task->hold == HOLDS_NO_KEYS) && !view->gave_up)
+        background_follow(app, view_profile(view));
 }
 
 void navigate_free(App *app) {
@@ -251,5 +224,6 @@ void navigate_free(App *app) {
         view_free(app->tabs[i]);
     free(app->stack);
     overview_free(&app->facts);
+    pattern_free(app->library);
     session_free(app->session);
 }

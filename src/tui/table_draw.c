@@ -12,6 +12,7 @@ enum {
     LEAST_TEXT = 9, /* a text column is cut down to this to fit at the screen's edge */
     LEAST_BAR = 6,
     WIDEST_BAR = 24,
+    TALLEST_PANE = 18,
     MAX_SLOTS = 256,
 };
 
@@ -105,8 +106,10 @@ static int column_width(TableView *view, size_t position, int screen_width) {
         return width.chosen > 0 ? MAX(width.chosen, width.natural) : full;
     if (width.chosen > 0)
         return MIN(width.chosen, screen_width - 2);
-    bool is_prose = text_among(spec_at(view, position)->name, "message description");
-    int most = is_prose ? screen_width * 2 / 3 : position == 0 ? screen_width * 2 / 5 : screen_width / 3;
+    bool is_prose = text_among(spec_at(view, position)->name, "message description source");
+    int most = is_prose ? screen_width * (text_equal(spec_at(view, position)->name, "source") ? 3 : 4) / 6
+               : position == 0 ? screen_width * 2 / 5
+                               : screen_width / 3;
     return MIN(full, MAX(most, (int)LEAST_TEXT));
 }
 
@@ -258,14 +261,28 @@ static void draw_summary(const App *app, const TableView *view, Pen pen) {
 static void want_visible(App *app, TableView *view, const Layout *layout) {
     Frame *frame = &view->result.frame;
     bool lacking = false;
-    for (size_t i = 0; i < layout->count; i++)
-        lacking |= !column_at(view, layout->slots[i].position);
-    /* One pass over the file costs about the same for one column as for all that are left. */
+    for (size_t i = 0; i < layout->count; i++) {
+        size_t position = layout->slots[i].position;
+        frame->wanted[view->result.shown[position]] = true;
+        lacking |= !column_at(view, position) && !(spec_at(view, position)->flags & COLUMN_ON_REQUEST);
+    }
+    /* One pass over the file costs about the same for one of its columns as for all that are left. */
     for (size_t i = 0; lacking && i < view->result.shown_count; i++)
-        frame->wanted[view->result.shown[i]] = true;
+        frame->wanted[view->result.shown[i]] |= !(spec_at(view, i)->flags & COLUMN_ON_REQUEST);
     if (view->pane)
         view->pane->want(frame);
     table_view_ensure(app, view, ACTION_COUNT);
+}
+
+static const char *why_empty(const App *app, const TableView *view) {
+    if (view->result.frame.rows > 0 && app->prompt.kind)
+        return "No row passes the filter.";
+    if (view->result.frame.rows > 0 && view->undo_count > 0)
+        return "No row passes the filter; u undoes it.";
+    if (view->overview.scene && view->overview.kernels == 0 && !view->view.scope.steps.narrowed)
+        return "No device work was recorded; the profiler needs the device among its activities. View 4 and "
+               "the table host_ops show the host's time.";
+    return "No rows. If a notice explains it, ! shows it.";
 }
 
 void table_draw(App *app, View *base, Area area) {
@@ -279,7 +296,8 @@ void table_draw(App *app, View *base, Area area) {
     }
     draw_summary(app, view, area_line(area_take_top(&area, area.height > 2), 0));
     Pen header = area_line(area_take_top(&area, area.height > 1), 0);
-    int for_rows = (int)MIN(MAX(view->result.rows.count, 1), (size_t)(area.height * 2 / 5 + 1));
+    int most_rows = MAX(area.height * 2 / 5 + 1, area.height - TALLEST_PANE);
+    int for_rows = (int)MIN(MAX(view->result.rows.count, 1), (size_t)most_rows);
     Area pane = area_take_bottom(&area, view->pane ? area.height - for_rows : 0);
 
     Layout layout;
@@ -290,11 +308,7 @@ void table_draw(App *app, View *base, Area area) {
     for (int y = 0; y < area.height && base->cursor.top + (size_t)y < base->cursor.count; y++)
         draw_row(view, &layout, base->cursor.top + (size_t)y, area_line(area, y));
     if (base->cursor.count == 0)
-        area_paragraph(
-            area, ROLE_FAINT,
-            view->result.frame.rows > 0 && view->undo_count + (app->prompt.kind != NULL) > 0
-                ? (app->prompt.kind ? "No row passes the filter." : "No row passes the filter; u undoes it.")
-                : "No rows. If a notice explains it, ! shows it.");
+        area_paragraph(area, ROLE_FAINT, why_empty(app, view));
     if (view->pane && table_view_has_row(view))
         view->pane->draw(app, view, pane);
 }

@@ -1,4 +1,4 @@
-/* Enter and H: each opens a view whose query narrows to the row under the cursor. */
+/* Enter, p and H: each opens a view whose query narrows to the row under the cursor. */
 #include <stdlib.h>
 
 #include "opscope/query/filter.h"
@@ -39,8 +39,11 @@ static void push_narrowed(App *app, TableView *child) {
 
 static void add_key_filters(const TableView *view, Strings *filters) {
     const Frame *frame = &view->result.frame;
+    /* A stack's id says the same as its text, in a few characters. */
+    bool by_id = strings_contain(&view->applied.group, "stack_id");
     for (size_t i = 0; i < frame_width(frame); i++)
-        if (frame_spec(frame, i)->flags & COLUMN_KEY)
+        if ((frame_spec(frame, i)->flags & COLUMN_KEY) &&
+            !(by_id && text_equal(frame_spec(frame, i)->name, "stack")))
             strings_adopt(filters, filter_for_cell(frame, i, table_view_row(view)));
 }
 
@@ -53,13 +56,20 @@ static Scope scope_of_row(const App *app, const TableView *view) {
     return scope;
 }
 
-static void open_summed_rows(App *app, const TableView *view, const TableKind *kind, const char *title) {
+static TableView *summed_rows(const App *app, const TableView *view, const TableKind *kind,
+                              const char *title) {
     TableView *child = (TableView *)table_view_new(title, kind->sums_up, scope_of_row(app, view));
     add_key_filters(view, &child->query.where);
     char *narrower = kind->narrow ? kind->narrow(&view->result.frame, table_view_row(view)) : NULL;
     if (narrower)
         strings_adopt(&child->query.where, narrower);
-    push_narrowed(app, child);
+    return child;
+}
+
+static TableView *grouped_rows(const TableView *view, const char *title) {
+    TableView *child = view_like(view, title);
+    add_key_filters(view, &child->query.where);
+    return child;
 }
 
 static void open_step(App *app, const TableView *view, const char *title) {
@@ -86,19 +96,49 @@ static void open_bin(App *app, const TableView *view) {
     push_narrowed(app, child);
 }
 
-void table_open_row(App *app, TableView *view) {
+/* Whether there is a row under the cursor, with all that it takes to open it. If not yet, `then` follows. */
+static bool row_is_ready(App *app, TableView *view, Action then) {
     Frame *frame = &view->result.frame;
+    frame_want_only_loaded(frame);
     frame_want_all_but(frame, COLUMN_ON_REQUEST | COLUMN_INTERNAL);
     frame_want(frame, "profile");
-    frame->wanted[view->result.shown[0]] = true;
-    if (!table_view_has_row(view) || !table_view_ensure(app, view, ACTION_OPEN))
+    for (size_t i = 0; i < frame_width(frame); i++)
+        frame->wanted[i] |= i == view->result.shown[0] || (frame_spec(frame, i)->flags & COLUMN_KEY);
+    return table_view_has_row(view) && table_view_ensure(app, view, then);
+}
+
+void table_show_stack(App *app, TableView *view) {
+    const TableKind *kind = table_view_kind(app, view);
+    bool grouped = view->applied.group.count > 0;
+    const char *rows = grouped ? view->table : kind ? kind->sums_up : NULL;
+    if (schema_find(&view->result.frame.table->schema, "stack") >= 0) {
+        table_toggle_pane(view, &STACK_PANE);
+    } else if (!text_among(rows, "kernels tasks host_calls")) {
+        app_say(app, ROLE_WARNING, "These rows have no stacks; kernels, their groups and host operators do");
+    } else if (row_is_ready(app, view, ACTION_STACK)) {
+        char *row = row_title(view), *title = mem_format("Call sites of %s", row);
+        TableView *child = grouped || !kind ? grouped_rows(view, title) : summed_rows(app, view, kind, title);
+        bool of_host = text_equal(rows, "host_calls");
+        strings_split(&child->query.group,
+                      of_host ? "source op_name stack_id stack" : "source host_op stack_id stack", ' ');
+        strings_split(&child->query.columns,
+                      of_host ? "source count total_time op_name" : "source count total_time host_op", ' ');
+        child->query.sort = mem_text("count");
+        child->pane = &STACK_PANE;
+        push_narrowed(app, child);
+        free(title);
+        free(row);
+    }
+}
+
+void table_open_row(App *app, TableView *view) {
+    const Frame *frame = &view->result.frame;
+    if (!row_is_ready(app, view, ACTION_OPEN))
         return;
     const TableKind *kind = table_view_kind(app, view);
     char *title = row_title(view);
     if (view->applied.group.count > 0) {
-        TableView *child = view_like(view, title);
-        add_key_filters(view, &child->query.where);
-        push_narrowed(app, child);
+        push_narrowed(app, grouped_rows(view, title));
     } else if (view->binned) {
         open_bin(app, view);
     } else if (text_equal(view->table, "profiles")) {
@@ -109,7 +149,7 @@ void table_open_row(App *app, TableView *view) {
     } else if (text_equal(view->table, "steps")) {
         open_step(app, view, title);
     } else if (kind && kind->sums_up) {
-        open_summed_rows(app, view, kind, title);
+        push_narrowed(app, summed_rows(app, view, kind, title));
     } else {
         navigate_push(app, details_view_new(view));
     }

@@ -210,6 +210,7 @@ static bool move_across(TableView *view, Action action) {
 static bool act_on_cell(App *app, TableView *view, Action action, Job *job) {
     if (action != ACTION_FILTER_CELL && action != ACTION_COPY && action != ACTION_HISTOGRAM)
         return false;
+    frame_want_only_loaded(&view->result.frame);
     view->result.frame.wanted[table_view_column(view)] = true;
     if (!table_view_has_row(view) || !table_view_ensure(app, view, action))
         return true;
@@ -223,6 +224,7 @@ static bool act_on_cell(App *app, TableView *view, Action action, Job *job) {
 }
 
 void table_toggle_pane(TableView *view, const Pane *pane) {
+    frame_want_only_loaded(&view->result.frame);
     view->pane = view->pane == pane ? NULL : pane;
     view->stalled = false;
 }
@@ -247,6 +249,15 @@ static bool act(App *app, TableView *view, Action action, Job *job) {
     case ACTION_DETAILS:
         table_toggle_pane(view, &DETAILS_PANE);
         break;
+    case ACTION_STACK:
+        table_show_stack(app, view);
+        break;
+    case ACTION_EDIT:
+        table_edit_source(app, view);
+        break;
+    case ACTION_TOGGLE:
+        view->unfolded ^= view->pane == &STACK_PANE;
+        return view->pane == &STACK_PANE;
     case ACTION_CANCEL:
         view->pane = NULL;
         break;
@@ -281,6 +292,8 @@ bool table_act(App *app, View *view, Action action) {
     Job job;
     job_init(&job, app->job->notices);
     bool handled = act(app, own, action, &job);
+    if (app_view(app) == view && table_view_of(view))
+        table_view_choose_hints(app, own);
     app_say_failure(app, &job);
     job_free(&job);
     return handled;

@@ -32,6 +32,7 @@ static void pick_match(Hunt *hunt, const Rows *matches) {
 static void hunt_rows(void *state, Job *job) {
     Hunt *hunt = state;
     Rows matches = {0};
+    frame_want_only_loaded(&hunt->frame);
     Filter *filter = filter_parse(hunt->expression, &hunt->frame.table->schema, job);
     if (filter)
         filter_want(filter, &hunt->frame);
@@ -69,7 +70,8 @@ static char *expression_for(const Result *result, const char *pattern) {
     char *cased = mem_format("%s%s", pattern_has_capital(pattern) ? "" : "(?i)", pattern);
     for (size_t i = 0; i < result->shown_count; i++) {
         const ColumnSpec *spec = frame_spec(&result->frame, result->shown[i]);
-        if (spec->unit != UNIT_TEXT)
+        if (spec->unit != UNIT_TEXT ||
+            ((spec->flags & COLUMN_ON_REQUEST) && !result->frame.columns[result->shown[i]]))
             continue;
         buffer_separate(&expression, " or ");
         filter_add_column(&expression, spec->name);

@@ -66,6 +66,7 @@ void table_copy_command(App *app, const TableView *view) {
     buffer_add(&command, view->statement ? "opscope sql" : "opscope query");
     add_profiles(&command, app, scope.profile);
     add_option(&command, "", mem_text(view->statement));
+    add_option(&command, "--library", mem_text(app->options->search->library));
     add_option(&command, "-t", mem_text(view->table));
     add_option(&command, "--step", scope.steps.narrowed ? step_range_text(scope.steps) : NULL);
     for (size_t i = 0; i < query->selection.include.count; i++)

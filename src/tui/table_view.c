@@ -140,15 +140,23 @@ static void carry_over_layout(TableView *view, const Result *next) {
     view->widths = widths;
 }
 
-static void choose_hints(const App *app, TableView *view) {
+void table_view_choose_hints(const App *app, TableView *view) {
     const TableKind *kind = table_view_kind(app, view);
     view->drills = view->binned || view->applied.group.count > 0 ||
                    (kind && (kind->sums_up || text_among(kind->name, "profiles tables")));
+    bool has_stacks = text_among(view->table, "kernels tasks host_calls") ||
+                      (kind && text_among(kind->sums_up, "kernels host_calls"));
     view->view.hints =
-        view->is_overview ? "Enter open, Tab next view, : command, ] step, & filter, i details"
+        view->is_overview ? "Enter open, p call sites, Tab next view, : command, ] step, & filter, i details"
         : view->drills
-            ? "Enter open, s sort, & filter, i details, F group, c columns, w export, / search"
-            : "Enter details, s sort, & filter, F group, H histogram, c columns, w export, / search";
+            ? (has_stacks
+                   ? "Enter open, p call sites, s sort, & filter, i details, F group, c columns, w export"
+                   : "Enter open, s sort, & filter, i details, F group, c columns, w export, / search")
+        : has_stacks ? "Enter details, p stack, s sort, & filter, F group, H histogram, c columns, w export"
+                     : "Enter details, s sort, & filter, F group, H histogram, c columns, w export, / search";
+    if (view->pane == &STACK_PANE)
+        view->view.hints = view->drills ? "Enter open, e editor, p close, Space unfold, s sort, & filter"
+                                        : "Enter details, e editor, p close, Space unfold, s sort, & filter";
 }
 
 static void take_result(App *app, TableView *view, Request *request) {
@@ -174,7 +182,7 @@ static void take_result(App *app, TableView *view, Request *request) {
     view->view.cursor.row = MIN(view->view.cursor.row, MAX(view->result.rows.count, 1) - 1);
     view->view.has_rows = true;
     view->opened = true;
-    choose_hints(app, view);
+    table_view_choose_hints(app, view);
 }
 
 static void take_answer(App *app, void *owner, void *state, const Job *job) {
@@ -247,6 +255,12 @@ static void load_view(App *app, View *base) {
     const TableKind *kind = table_view_kind(app, view);
     if (kind && !view->opened)
         view->query.lead = kind->lead;
+    /* It fills in once the trace has been read behind the table. */
+    size_t profile = view_profile(base);
+    if (text_equal(view->table, "kernels") && profile != ALL_PROFILES && !view->opened &&
+        profile_trace_source(app->session->profiles.items[profile]))
+        view->query.lead =
+            "op_name task_duration input_shapes source op_type task_type step task_start_time task_wait_time";
     start_request(app, view, SAME_ROW, false);
 }
 
@@ -266,8 +280,8 @@ static void take_more(App *app, void *owner, void *state, const Job *job) {
     for (size_t i = 0; i < frame_width(frame); i++) {
         if (!frame->columns[i] && job->error == ERROR_NONE)
             frame->columns[i] = column_hold(extension->frame.columns[i]);
-        frame->wanted[i] = frame->columns[i] != NULL;
     }
+    frame_want_only_loaded(frame);
     view->stalled = app_say_failure(app, job);
     if (!view->stalled && extension->then != ACTION_COUNT && app_view(app) == &view->view)
         app_perform(app, extension->then);

@@ -47,7 +47,8 @@ static void retire(App *app, Task *task) {
         pthread_join(task->thread, NULL);
     if (task->slot) {
         *task->slot = NULL;
-        task->ops->finish(app, task->owner, task->state, &task->job);
+        if (task->ops->finish)
+            task->ops->finish(app, task->owner, task->state, &task->job);
     }
     task->ops->release(task->state);
     job_free(&task->job);

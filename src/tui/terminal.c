@@ -1,12 +1,15 @@
 #include "opscope/tui/terminal.h"
 
 #include <curses.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "opscope/base/buffer.h"
@@ -143,6 +146,29 @@ void terminal_suspend(void) {
     kill(0, SIGTSTP);
     sigaction(SIGTSTP, &of_curses, NULL);
     refresh();
+}
+
+int terminal_run(char *const *arguments) {
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &usual_mask);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    endwin();
+    struct sigaction on_interrupt, on_quit, on_stop;
+    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &on_stop);
+    pid_t child;
+    int failure = posix_spawnp(&child, arguments[0], NULL, &attributes, arguments, environ);
+    while (failure == 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    /* A key that interrupted the program was not meant for the explorer. Ignoring a signal drops it. */
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = SIG_IGN}, &on_interrupt);
+    sigaction(SIGQUIT, &(struct sigaction){.sa_handler = SIG_IGN}, &on_quit);
+    sigaction(SIGINT, &on_interrupt, NULL);
+    sigaction(SIGQUIT, &on_quit, NULL);
+    sigaction(SIGTSTP, &on_stop, NULL);
+    posix_spawnattr_destroy(&attributes);
+    refresh();
+    return failure;
 }
 
 void terminal_repaint(void) {

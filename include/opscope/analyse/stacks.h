@@ -49,6 +49,7 @@ typedef struct {
 typedef struct {
     Samples samples;
     bool bottom_up;
+    bool has_python; /* also when all of those frames are hidden */
     Dict *names;
     TreeNode *nodes;
     size_t count;

@@ -10,6 +10,8 @@
 #define NO_STACK "(no stack)"
 #define BACKWARD_MARK \
     "(backward)" /* before it the forward operator's stack, after it the kernel's own chain */
+#define STEP_FRAME "ProfilerStep" /* without its number, so that the steps share their stacks */
+#define NO_LAYER "(no layer)"
 #define MODULE_PREFIX "nn.Module: "
 
 /* Paths of code that is not the user's: packages, the standard library, and such as <string>. */

@@ -16,7 +16,7 @@ typedef struct {
     size_t limit, page;
     Strings columns;   /* none: all but those on request */
     const char *lead;  /* static: space-separated columns that come first when none are chosen */
-    size_t load_first; /* load only so many of the shown columns; 0 for all */
+    size_t load_first; /* load only so many of the shown columns, and none on request; 0 for all */
 } Query;
 
 Query query_copy(const Query *query);

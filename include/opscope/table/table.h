@@ -55,6 +55,8 @@ void frame_init(Frame *frame, Table *table);
 void frame_want(Frame *frame, const char *names);
 /* Wants every column without one of the flags. */
 void frame_want_all_but(Frame *frame, unsigned flags);
+/* Gives up the columns that are wanted and not loaded yet. */
+void frame_want_only_loaded(Frame *frame);
 /* Loads what is wanted, in one pass over the source; with nothing wanted, enough to count the rows. */
 bool frame_load(Frame *frame, Job *job);
 /* frame_init, frame_want and frame_load. The frame needs frame_free whatever the outcome. */

@@ -3,6 +3,7 @@
 #define OPSCOPE_TUI_APP_H
 
 #include "opscope/analyse/overview.h"
+#include "opscope/base/pattern.h"
 #include "opscope/tui/prompt.h"
 #include "opscope/tui/task.h"
 #include "opscope/tui/tui.h"
@@ -24,6 +25,9 @@ struct App {
     Overview facts;
     size_t facts_profile;
     Task *facts_task;
+    Task *trace_task; /* reads the current profile's trace after that, so that stacks are there when asked for
+                       */
+    Pattern *library; /* the session's, for this thread */
 
     Prompt prompt;
     char *search;

@@ -48,6 +48,7 @@ struct TableView {
     size_t column, first_column; /* positions among the shown columns */
     ColumnWidth *widths;         /* by column number */
     const Pane *pane;
+    bool unfolded; /* the stack pane shows library frames */
     bool is_overview;
     Overview overview;
 };
@@ -76,6 +77,7 @@ void table_view_remember(TableView *view, const Query *before, const Query *afte
 /* Whether the columns wanted in the result's frame are loaded. If not, it starts to load them, and then
  * performs `then`, which may be ACTION_COUNT. */
 bool table_view_ensure(App *app, TableView *view, Action then);
+void table_view_choose_hints(const App *app, TableView *view);
 /* The kind of the view's table, or NULL when it is not in the catalogue. */
 const TableKind *table_view_kind(const App *app, const TableView *view);
 
@@ -108,6 +110,11 @@ bool table_show_columns(App *app, TableView *view, const Strings *columns, Job *
 /* table_drill.c */
 void table_open_row(App *app, TableView *view);
 void table_histogram(App *app, TableView *view, Job *job);
+/* p: the stack pane for rows that have a stack, the call sites for those that sum some up. */
+void table_show_stack(App *app, TableView *view);
+/* stack_pane.c */
+extern const Pane STACK_PANE;
+void table_edit_source(App *app, TableView *view);
 /* table_search.c */
 void table_search(App *app, View *view, const char *pattern, int step);
 /* table_complete.c */

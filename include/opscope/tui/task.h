@@ -11,7 +11,8 @@ typedef struct {
     const char *label; /* for the progress line */
     /* On the task's own thread, where it may touch only its state and the session. */
     void (*run)(void *state, Job *job);
-    /* On the input thread, with the job's error if there is one. Not called for an abandoned task. */
+    /* On the input thread, with the job's error if there is one. Not called for an abandoned task; may be
+     * NULL. */
     void (*finish)(App *app, void *owner, void *state, const Job *job);
     void (*release)(void *state);
 } TaskOps;

@@ -19,6 +19,8 @@ void terminal_wake(void);
 int terminal_next_key(void);
 
 void terminal_suspend(void);
+/* Lends the terminal to a program until it ends. `arguments` ends in NULL. Returns 0, or an errno. */
+int terminal_run(char *const *arguments);
 void terminal_repaint(void);
 /* Asks the terminal to put the text on the clipboard of the user's own machine. */
 void terminal_copy(const char *text);

@@ -1,0 +1,28 @@
+/* View 4: time by stack, as a tree from either end or as a flame graph. */
+#ifndef OPSCOPE_TUI_STACKS_VIEW_H
+#define OPSCOPE_TUI_STACKS_VIEW_H
+
+#include "opscope/analyse/stacks.h"
+#include "opscope/tui/app.h"
+
+typedef enum { SHAPE_TOP_DOWN, SHAPE_BOTTOM_UP, SHAPE_FLAME, SHAPE_COUNT } StackShape;
+
+typedef struct {
+    View view;
+    StackShape shape;
+    bool shows_library, by_layer;
+
+    StackTree tree; /* without nodes while there is nothing to show */
+    char *failure;
+    uint32_t top;         /* the node zoomed into */
+    uint32_t current;     /* the node under the cursor */
+    bool *unfolded;       /* by node */
+    uint32_t *listed;     /* the nodes on the tree's rows */
+    uint32_t flame_first; /* levels scrolled off the flame graph's top */
+} StacksView;
+
+NEVER_NULL View *stacks_view_new(const char *title, const char *table, Scope scope);
+/* stacks_draw.c */
+void stacks_draw(App *app, View *view, Area area);
+
+#endif

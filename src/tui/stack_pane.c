@@ -1,0 +1,171 @@
+/* The pane that shows which code launched the row under the cursor, innermost first. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "opscope/profile/launches.h"
+#include "opscope/tui/source_file.h"
+#include "opscope/tui/table_view.h"
+
+typedef struct {
+    StackFrame *frames;
+    size_t count;
+    size_t python;    /* how many are Python's */
+    size_t own_chain; /* the first frame after the backward mark, or 0 */
+    ptrdiff_t source;
+} Stack;
+
+static Stack stack_of_row(App *app, const TableView *view) {
+    const char *text = frame_text(&view->result.frame, "stack", table_view_row(view));
+    Stack stack = {0};
+    stack.frames = stack_frames(text ? text : "", &stack.count);
+    for (size_t i = 0; i < stack.count; i++) {
+        stack.python += stack.frames[i].kind != FRAME_OPERATOR;
+        stack.own_chain = slice_is(stack.frames[i].text, BACKWARD_MARK) ? i + 1 : stack.own_chain;
+    }
+    Job job;
+    job_init(&job, app->job->notices);
+    stack.source = stack_source(stack.frames, stack.count, app->library, &job);
+    job_free(&job);
+    return stack;
+}
+
+static void draw_chain(const Stack *stack, size_t first, size_t end, const char *label, int lines,
+                       Area *area) {
+    Buffer chain = {0};
+    for (size_t i = end; i-- > first;) {
+        Slice text = stack->frames[i].text;
+        if (stack->frames[i].kind != FRAME_OPERATOR || slice_is(text, NO_STACK) ||
+            slice_is(text, BACKWARD_MARK) || slice_is(text, STEP_FRAME))
+            continue;
+        buffer_format(&chain, chain.length > 0 ? " %s " : "%s",
+                      chain.length > 0 ? glyph(GLYPH_MORE_LEFT) : label);
+        buffer_add_bytes(&chain, text.bytes, text.length);
+    }
+    if (chain.length > 0)
+        area_take_top(area, area_paragraph((Area){area->top, MIN(lines, area->height), area->width},
+                                           ROLE_TEXT, chain.data));
+    buffer_free(&chain);
+}
+
+static void draw_frame(App *app, const StackFrame *frame, bool is_source, Area *area) {
+    enum { WIDEST_PLACE = 72 };
+    Pen pen = area_line(area_take_top(area, 1), 0);
+    Role role = is_source ? ROLE_TITLE : source_is_own(app, frame) ? ROLE_TEXT : ROLE_FAINT;
+    pen_format(&pen, ROLE_KEY, " %s ", is_source ? glyph(GLYPH_POINTER) : " ");
+    if (frame->kind != FRAME_CODE) {
+        pen_format(&pen, role, "%.*s", (int)frame->text.length, frame->text.bytes);
+        return;
+    }
+    char *label = source_label(frame);
+    pen_cell(&pen, role, label, MIN(pen.end * 3 / 5, (int)WIDEST_PLACE), ALIGN_LEFT);
+    pen_format(&pen, role, "  %.*s", (int)frame->function.length, frame->function.bytes);
+    free(label);
+    if (is_source)
+        source_draw(app, frame, MIN(MAX(area->height - 4, 0) / 4, 2), area);
+}
+
+static void draw_fold(size_t *folded, Area *area) {
+    if (*folded == 0)
+        return;
+    Pen pen = area_line(area_take_top(area, 1), 0);
+    pen_format(&pen, ROLE_FAINT, "   %s %zu library frame%s", glyph(GLYPH_ELLIPSIS), *folded,
+               text_plural(*folded));
+    *folded = 0;
+}
+
+/* Folded, it keeps the innermost frame that has a file, and the user's own. */
+static void draw_frames(App *app, const Stack *stack, bool unfolded, Area *area) {
+    size_t folded = 0;
+    bool met_code = false;
+    for (size_t i = stack->count; i-- > 0 && area->height > 0;) {
+        const StackFrame *frame = &stack->frames[i];
+        bool is_code = frame->kind == FRAME_CODE,
+             kept = unfolded || (is_code && (!met_code || source_is_own(app, frame)));
+        if (frame->kind != FRAME_OPERATOR && kept) {
+            draw_fold(&folded, area);
+            draw_frame(app, frame, (ptrdiff_t)i == stack->source, area);
+        }
+        folded += frame->kind != FRAME_OPERATOR && !kept && met_code;
+        met_code |= is_code;
+    }
+    draw_fold(&folded, area);
+}
+
+static bool any_has_python(const Column *stacks) {
+    for (size_t code = 0; stacks->encoding.dict && code < dict_size(stacks->encoding.dict); code++)
+        if (strstr(dict_text(stacks->encoding.dict, (int64_t)code).bytes, "): "))
+            return true;
+    return false;
+}
+
+static void explain_absence(const App *app, const TableView *view, const Stack *stack, Area area) {
+    size_t profile = view_profile(&view->view);
+    bool unlinked = stack->count == 0 || (stack->count == 1 && slice_is(stack->frames[0].text, NO_STACK));
+    bool others_have = any_has_python(frame_column(&view->result.frame, "stack")) ||
+                       (!unlinked && slice_is(stack->frames[0].text, NO_STACK));
+    char *text =
+        !others_have
+            ? mem_format("Note: %s.",
+                         launches_advice(app->session->profiles.items[profile == ALL_PROFILES ? 0 : profile]))
+        : unlinked
+            ? mem_text("No stack: its launch is not in the trace. It may have been queued before the capture "
+                       "began.")
+            : mem_text(
+                  "No Python stack: the autograd thread launched it, and no forward operator stands for it.");
+    area_paragraph(area, ROLE_FAINT, text);
+    free(text);
+}
+
+static void draw_stack(App *app, TableView *view, Area area) {
+    Pen rule = area_line(area_take_top(&area, 1), 0);
+    if (!frame_column(&view->result.frame, "stack")) {
+        pen_rule(&rule, "Stack", NULL);
+        area_paragraph(area, ROLE_FAINT,
+                       view->stalled ? "The trace was not read; p p tries again."
+                                     : "Reading the trace. The table can be used meanwhile.");
+        return;
+    }
+    Stack stack = stack_of_row(app, view);
+    bool is_backward = stack.own_chain > 0;
+    char *counted = mem_format("%zu Python frame%s%s", stack.python, text_plural(stack.python),
+                               stack.python == 0 ? ""
+                               : view->unfolded  ? ", Space folds"
+                                                 : ", Space unfolds");
+    pen_rule(&rule, is_backward ? "Stack of the forward operator" : "Stack", counted);
+    free(counted);
+    int lines = area.height > 12 || stack.python == 0 ? 3 : is_backward ? 1 : 2;
+    draw_chain(&stack, stack.own_chain, stack.count, is_backward ? "backward: " : "", lines, &area);
+    draw_chain(&stack, 0, stack.own_chain, "forward: ", lines, &area);
+    if (stack.python > 0)
+        draw_frames(app, &stack, view->unfolded, &area);
+    else
+        explain_absence(app, view, &stack, area);
+    free(stack.frames);
+}
+
+static void want_stack(Frame *frame) {
+    frame_want(frame, "stack");
+}
+
+const Pane STACK_PANE = {want_stack, draw_stack};
+
+void table_edit_source(App *app, TableView *view) {
+    Frame *frame = &view->result.frame;
+    bool has_stack = schema_find(&frame->table->schema, "stack") >= 0;
+    frame_want(frame, has_stack ? "stack" : "source");
+    if (!table_view_has_row(view) || !table_view_ensure(app, view, ACTION_EDIT))
+        return;
+    Stack stack = stack_of_row(app, view);
+    const char *source = frame_text(frame, "source", table_view_row(view)),
+               *colon = source ? strrchr(source, ':') : NULL;
+    if (stack.source >= 0)
+        source_edit(app, &stack.frames[stack.source]);
+    else if (colon)
+        source_edit(app, &(StackFrame){FRAME_CODE, .file = {source, (size_t)(colon - source)},
+                                       .line = strtoll(colon + 1, NULL, 10)});
+    else
+        app_say(app, ROLE_WARNING,
+                has_stack ? "This row has no line of Python"
+                          : "p lists the lines of Python behind a row; e opens one");
+    free(stack.frames);
+}

@@ -1,0 +1,167 @@
+#!/usr/bin/env bash
+# From a kernel to the line of Python that launched it: the stack pane, call sites, view 4 and the editor.
+# shellcheck source=tests/screen_lib.sh
+source "$(dirname "$0")/../screen_lib.sh"
+
+# span CATEGORY NAME THREAD START DURATION [ARGUMENTS]
+span() {
+    printf '{"ph": "X", "cat": "%s", "name": "%s", "pid": 1, "tid": %s, "ts": %s, "dur": %s, "args": {%s}},\n' \
+        "$1" "$2" "$3" "$4" "$5" "${6-}"
+}
+
+# launch KERNEL THREAD TIME DURATION: the time of the launch is also its correlation id.
+launch() {
+    span cuda_runtime cudaLaunchKernel "$2" "$3" 1 "\"correlation\": $3"
+    span kernel "$1" 7 $((10000 + $3 * 10)) "$4" "\"correlation\": $3, \"stream\": 7, \"device\": 0"
+}
+
+# traced_job [SOURCE_FILE]: line 2 launches gemm (300 us) through a library, and gemm_grad (200) is its
+# backward pass; line 3 launches relu twice (20 and 10); stray (5) has no launch.
+traced_job() {
+    local file=${1:-$PWD/net.py}
+    write "$file" 'def forward(x):' '    y = dense(x)' '    return relu(relu(y))'
+    {
+        echo '{"traceEvents": ['
+        span python_function "$file(2): forward" 1 100 50
+        span python_function 'nn.Module: Linear_0' 1 101 48
+        span python_function 'torch/nn/module.py(15): call' 1 102 46
+        span python_function 'torch/nn/linear.py(114): forward' 1 103 44
+        span cpu_op aten::linear 1 110 20
+        launch gemm 1 115 300
+        span python_function "$file(3): forward" 1 200 90
+        span cpu_op aten::relu 1 210 10
+        launch relu 1 215 20
+        span cpu_op aten::relu 1 260 10
+        launch relu 1 265 10
+        span cpu_op LinearBackward0 2 400 20
+        launch gemm_grad 2 405 200
+        span kernel stray 7 9000 5 '"correlation": 1, "stream": 7, "device": 0'
+        echo '{"ph": "s", "cat": "fwdbwd", "id": 1, "pid": 1, "tid": 1, "ts": 110},'
+        echo '{"ph": "f", "cat": "fwdbwd", "id": 1, "pid": 1, "tid": 2, "ts": 400}]}'
+    } >run.json
+}
+
+recording_editor() {
+    # shellcheck disable=SC2016
+    write editor '#!/bin/sh' 'printf "%s\n" "$@" >"$(dirname "$0")/edited.part"' \
+        'mv "$(dirname "$0")/edited.part" "$(dirname "$0")/edited"'
+    chmod +x editor
+    export EDITOR="$PWD/editor --wait"
+}
+
+test_the_real_sample_leads_to_its_line_in_four_keys() {
+    need_samples
+    explore "$OPSCOPE_SAMPLES/ascend-pt-text/rank0_ascend_pt"
+    press j j Enter p;          see '346.567' '21 Python frames' 'aten::addmm' 'linear.py:114' '▸' 'main.py:354'
+    quit
+}
+
+test_the_pane_follows_the_cursor() {
+    traced_job
+    explore run.json
+    press 3 p;                  see '▸gemm' 'Stack' 'cudaLaunchKernel ‹ aten::linear' 'torch/nn/linear.py:114' \
+                                    '2 library frames' '▸' 'net.py:2 forward' '2 │ y = dense(x)'
+    press Space;                see 'linear.py:114' 'torch/nn/module.py:15' 'nn.Module: Linear_0' 'net.py:2'
+    press Space j;              see 'Stack of the forward operator' 'backward: cudaLaunchKernel ‹ LinearBackward0' \
+                                    'forward: aten::linear' 'net.py:2'
+    press j;                    see 'net.py:3' '3 │ return relu(relu(y))'
+    press G;                    see '▸stray' 'its launch is not in the trace'
+    press p;                    gone '── Stack'
+    quit
+}
+
+test_a_group_lists_its_call_sites_most_frequent_first() {
+    traced_job
+    explore run.json
+    press 3;                    see '5 of 5 kernels'
+    enter ':group core';        see '1 of 1 group'
+    press p;                    see 'Call sites' '4 of 4 groups · 535.0 us' '▸' 'net.py:3 2' '30.0 aten::relu' 'return relu'
+    press Enter;                see '2 of 5 kernels · 30.0 us'
+    quit
+}
+
+test_grouping_by_source_gives_time_per_line() {
+    traced_job
+    SIZE=160x45 explore run.json
+    press 3;                    see 'Source' '▸gemm' 'net.py:2'
+    press l l l F;              see 'by source' '▸' 'net.py:2 2 500.0' 'net.py:3 2 30.0'
+    quit
+}
+
+test_the_tree_opens_along_the_hottest_path() {
+    traced_job
+    explore run.json
+    press 4;                    see 'Top-down · device time' '5 of 5 kernels · 535.0 us' \
+                                    '500.0 93.5% 2 - net.py:2 forward' '300.0 56.1% 300.0 1 gemm' \
+                                    '200.0 37.4% 1 + (backward)' '30.0 5.6% 30.0 2 + net.py:3' '5.0 0.9% 1 + (no stack)'
+    press j;                    see '2 │ y = dense(x)'
+    press Space;                gone gemm
+    press Space L;              see 'all frames' 'torch/nn/module.py:15 call' '500.0 2 - torch/nn/linear.py:114'
+    press j +;                  see '2 of 5 kernels · 500.0 us'; gone 'net.py:3'
+    press -;                    see '5 of 5 kernels' 'net.py:3'
+    enter /gemm_grad;           see '▸ 200.0 37.4% 200.0 1 gemm_grad'
+    press Enter;                see '1 of 5 kernels · 200.0 us' '▸gemm_grad'
+    press q g j Enter;          see '2 of 5 kernels · 500.0 us' '▸gemm'
+    quit
+}
+
+test_bottom_up_flame_graph_and_layers() {
+    traced_job
+    explore run.json
+    press 4 t;                  see 'Bottom-up' '- gemm' 'aten::linear' 'net.py:2' '+ gemm_grad' '2 + relu'
+    enter /^relu;               see '▸ 30.0'
+    press Enter;                see '2 of 5 kernels · 30.0 us'
+    press q t;                  see 'Flame graph' '▸all' '│net.py:2 forward' 'all 535.0 us · 100.0% · 5 kernels'
+    press j l;                  see 'net.py:3 forward 30.0 us · 5.6% · 2 kernels'
+    press +;                    see '2 of 5 kernels' '▸net.py:3 forward' '│aten::relu'
+    press t m;                  see 'by layer' '500.0 93.5% 500.0 2 - Linear_0' '35.0 6.5% 35.0 3 + (no layer)'
+    press G Enter;              see 'layer is null' '3 of 5 kernels · 35.0 us'
+    quit
+}
+
+test_the_editor_gets_the_line_and_no_shell_sees_the_path() {
+    local file="$PWD/a \$(touch pwned) 'b' &.py"
+    traced_job "$file"
+    recording_editor
+    explore run.json
+    press 3 e;                  eventually 'the editor' test -f edited
+    expect_equal "$(printf '%s\n' --wait +2 "$file")" "$(<edited)"
+    [[ ! -e pwned ]] || fail "a shell ran the path"
+    see '▸gemm'
+    rm "$file"
+    press e;                    see 'is not on this host'
+    quit
+}
+
+test_escapes_in_a_source_file_stay_text() {
+    traced_job
+    write net.py 'x' $'y = "\e]0;taken\a\e[2J"'
+    explore run.json
+    press 3 p;                  see '▸gemm' '2 │ y = "�]0;taken��[2J"'
+    quit
+}
+
+test_without_stacks_it_names_the_option() {
+    { echo '['; span cpu_op aten::mm 1 100 20; launch gemm 1 105 300; echo '{"ph": "M"}]'; } >run.json
+    explore run.json;           see 'Scene n/a'
+    press 3 p;                  see 'cudaLaunchKernel ‹ aten::mm' 'with_stack=True'
+    press 4;                    see 'aten::mm' 'gemm' 'with_stack=True'
+    quit
+}
+
+test_without_device_work_it_weighs_the_host() {
+    { echo '['; span cpu_op aten::linear 1 100 50; span cpu_op aten::mm 1 110 30; echo '{"ph": "M"}]'; } >run.json
+    explore run.json;           see 'No device work'
+    press 4;                    see 'host time' '2 of 2 calls · 50.0 us' '50.0 100.0% 20.0 2 - aten::linear' '30.0 1 aten::mm'
+    press G Enter;              see '1 of 2 calls' '▸aten::mm'
+    quit
+}
+
+test_the_demo_has_stacks_and_source_lines() {
+    demo job
+    explore job/synthetic_rank0_ascend_pt
+    press Enter p;              see 'Python frames' '▸' 'model.py:' '│ return self.head'
+    quit
+}
+
+run_tests "$@"
