@@ -23,19 +23,27 @@ static void add_csv(Buffer *out, const char *text) {
     buffer_add(out, quoted ? "\"" : "");
 }
 
-static void add_json(Buffer *out, const char *text) {
-    buffer_add_char(out, '"');
+static void add_json_content(Buffer *out, const char *text, bool is_string) {
     for (Slice rest = slice_of(text); rest.length > 0;) {
         const char *at = rest.bytes;
         int32_t code = text_next(&rest);
-        if (code == '"' || code == '\\' || code == '\n')
+        if (is_string && (code == '"' || code == '\\' || code == '\n'))
             buffer_add_bytes(out, (char[]){'\\', code == '\n' ? 'n' : *at}, 2);
         else if (text_is_control(code))
             buffer_format(out, "\\u%04x", code == TEXT_INVALID ? 0xFFFD : (unsigned)code);
         else
             buffer_add_bytes(out, at, (size_t)(rest.bytes - at));
     }
+}
+
+static void add_json(Buffer *out, const char *text) {
     buffer_add_char(out, '"');
+    add_json_content(out, text, true);
+    buffer_add_char(out, '"');
+}
+
+void output_add_json_value(Buffer *out, const char *json) {
+    add_json_content(out, json, false);
 }
 
 /* Underscores inside a word, as in most kernel names, start no emphasis and stay readable. */

@@ -169,7 +169,9 @@ static char *read_word(Parser *parser, const char *stops, const char *expectatio
 }
 
 static bool apply_suffix(Decimal *number, const char *suffix, Unit unit) {
-    unit = unit_is_time(unit) ? UNIT_DURATION : unit;
+    number->exponent -= *suffix && unit == UNIT_MILLISECONDS ? 3 : 0;
+    unit =
+        unit_is_time(unit) || unit == UNIT_MICROSECONDS || unit == UNIT_MILLISECONDS ? UNIT_DURATION : unit;
     for (size_t i = 0; *suffix && i < COUNT_OF(SUFFIXES); i++) {
         if (SUFFIXES[i].unit != unit || strcasecmp(SUFFIXES[i].suffix, suffix) != 0)
             continue;

@@ -118,7 +118,8 @@ static void add_statistics(Grouping *grouping, Schema *schema) {
 static void add_other_numbers(Grouping *grouping, Schema *schema) {
     for (size_t i = 0; i < grouping->source->schema.count; i++) {
         ColumnSpec spec = grouping->source->schema.columns[i];
-        bool summed = spec.unit == UNIT_DURATION || spec.unit == UNIT_COUNT || spec.unit == UNIT_BYTES;
+        bool summed = spec.unit == UNIT_DURATION || spec.unit == UNIT_COUNT || spec.unit == UNIT_BYTES ||
+                      spec.unit == UNIT_MICROSECONDS || spec.unit == UNIT_MILLISECONDS;
         bool weighted = spec.unit == UNIT_RATIO || spec.unit == UNIT_PERCENT || spec.unit == UNIT_MEASURE;
         if ((spec.flags & (COLUMN_INTERNAL | COLUMN_NO_SUM)) || !(summed || weighted))
             continue;

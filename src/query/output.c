@@ -69,7 +69,9 @@ static void render_cell(Writer *writer, ptrdiff_t position, size_t shown) {
     const char *text =
         cell_text(spec, result->frame.columns[result->shown[shown]], rows_at(&result->rows, (size_t)position),
                   writer->layout->for_people ? CELL_READABLE : CELL_PLAIN, &scratch);
-    if (text && is_text(writer, shown))
+    if (writer->format == FORMAT_JSON && (spec->flags & (text ? COLUMN_JSON : COLUMN_DASHED)))
+        output_add_json_value(&writer->cell, text ? text : "\"-\"");
+    else if (text && is_text(writer, shown))
         output_add_text(&writer->cell, text, writer->format);
     else
         buffer_add(&writer->cell, text ? text : writer->layout->null);

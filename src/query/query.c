@@ -7,6 +7,7 @@
 #include "opscope/query/filter.h"
 #include "opscope/query/group.h"
 #include "opscope/query/sort.h"
+#include "opscope/table/builder.h"
 
 Query query_copy(const Query *query) {
     Query copy = *query;
@@ -50,7 +51,8 @@ static void show_defaults(Result *result, const char *lead) {
     strings_split(&names, lead ? lead : "", ' ');
     for (size_t i = 0; i < names.count; i++) {
         ptrdiff_t column = schema_find(schema, names.items[i]);
-        if (column >= 0 && !(schema->columns[column].flags & COLUMN_ON_REQUEST))
+        if (column >= 0 && (column == result->sorted_by ||
+                            !(schema->columns[column].flags & (COLUMN_ON_REQUEST | COLUMN_INTERNAL))))
             show(result, (size_t)column);
     }
     strings_free(&names);
@@ -123,6 +125,9 @@ static bool want_columns(Result *result, const Query *query, Job *job) {
     Frame *frame = &result->frame;
     if (query->sort && (result->sorted_by = schema_resolve(&frame->table->schema, query->sort, job)) < 0)
         return false;
+    if (query->sort && (frame_spec(frame, (size_t)result->sorted_by)->flags & COLUMN_UNSORTABLE))
+        return job_fail(job, ERROR_UNSORTABLE, "%s holds JSON, which has no order: sort by another column",
+                        frame_spec(frame, (size_t)result->sorted_by)->name);
     if (!result_choose_columns(result, query, job))
         return false;
     if (query->sort)
@@ -130,6 +135,23 @@ static bool want_columns(Result *result, const Query *query, Job *job) {
     for (size_t i = 0; i < result->shown_count && (i < query->load_first || query->load_first == 0); i++)
         frame->wanted[result->shown[i]] = true;
     return true;
+}
+
+/* The second, stable sort moves a dashed column's nulls to the other end. */
+static bool sort_result(Result *result, bool descending, Job *job) {
+    const Column *column = result->frame.columns[result->sorted_by];
+    if (!sort_rows(&result->rows, column, descending, job))
+        return false;
+    if (!(frame_spec(&result->frame, (size_t)result->sorted_by)->flags & COLUMN_DASHED))
+        return true;
+    Builder builder;
+    builder_init(&builder, unit_encoding(UNIT_COUNT), job);
+    for (size_t row = 0; row < column->rows; row++)
+        builder_add_key(&builder, column_key(column, row) == KEY_NULL);
+    Column *is_dash = builder_finish(&builder);
+    bool sorted = is_dash && sort_rows(&result->rows, is_dash, descending, job);
+    column_release(is_dash);
+    return sorted;
 }
 
 bool query_run(Table *table, const Query *query, Result *result, Job *job) {
@@ -146,8 +168,7 @@ bool query_run(Table *table, const Query *query, Result *result, Job *job) {
                      grouped ? &(NameSelection){0} : &query->selection, &result->rows, job))
         return false;
     result->size = result->rows.count;
-    bool done = (!query->sort || sort_rows(&result->rows, result->frame.columns[result->sorted_by],
-                                           !query->ascending, job)) &&
+    bool done = (!query->sort || sort_result(result, !query->ascending, job)) &&
                 (!query->paged || keep_page(&result->rows, query, job));
     debug_log("query kept %zu of %zu %ss in %.1f ms", result->size, result->frame.rows,
               result->frame.table->noun, clock_ms() - started);

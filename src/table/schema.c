@@ -97,12 +97,15 @@ ptrdiff_t schema_resolve(const Schema *schema, const char *typed, Job *job) {
 }
 
 const char *unit_symbol(Unit unit) {
+    if (unit == UNIT_MICROSECONDS || unit == UNIT_MILLISECONDS)
+        return unit == UNIT_MICROSECONDS ? "us" : "ms";
     return unit_is_time(unit) ? "us" : unit == UNIT_PERCENT ? "%" : unit == UNIT_BYTES ? "B" : NULL;
 }
 
 Encoding unit_encoding(Unit unit) {
     enum { FRACTION_DECIMALS = 6 };
-    if (unit == UNIT_RATIO || unit == UNIT_PERCENT || unit == UNIT_MEASURE)
+    if (unit == UNIT_RATIO || unit == UNIT_PERCENT || unit == UNIT_MEASURE || unit == UNIT_MICROSECONDS ||
+        unit == UNIT_MILLISECONDS)
         return (Encoding){STORE_FIXED, FRACTION_DECIMALS, NULL};
     return (Encoding){unit == UNIT_TEXT ? STORE_TEXT : STORE_FIXED, unit_is_time(unit) ? TIME_DECIMALS : 0,
                       NULL};

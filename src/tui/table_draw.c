@@ -112,8 +112,9 @@ static int column_width(TableView *view, size_t position, int screen_width) {
 
 /* The bar stands after the share where that is shown, else after the column that it draws. */
 static bool has_bar(const TableView *view, size_t position) {
-    const char *anchor =
-        view->bar_column >= 0 ? frame_spec(&view->result.frame, (size_t)view->bar_column)->name : NULL;
+    const char *anchor = view->bar_column >= 0
+                             ? column_shown_name(frame_spec(&view->result.frame, (size_t)view->bar_column))
+                             : NULL;
     for (size_t i = 0; anchor && i < view->result.shown_count; i++)
         if (text_equal(anchor, "total_time") && text_equal(spec_at(view, i)->name, "share"))
             anchor = "share";

@@ -30,7 +30,7 @@ typedef struct {
 static void sort_by_cost(Query *query, const Schema *schema) {
     ptrdiff_t cost = schema_find_flagged(schema, COLUMN_COST);
     if (cost >= 0 && schema_find_flagged(schema, COLUMN_LABEL) >= 0)
-        query->sort = mem_text(schema->columns[cost].name);
+        query->sort = mem_text(column_shown_name(&schema->columns[cost]));
 }
 
 static void sum_up(Request *request, Job *job) {

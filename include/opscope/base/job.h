@@ -30,6 +30,8 @@
     X(ERROR_BAD_SELECTOR, "bad_selector", 2)     \
     X(ERROR_BAD_FILTER, "bad_filter", 2)         \
     X(ERROR_BAD_SORT, "bad_sort", 2)             \
+    X(ERROR_UNSORTABLE, "unsortable_column", 2)  \
+    X(ERROR_BAD_CONDITION, "bad_condition", 2)   \
     X(ERROR_BAD_GROUP, "bad_group", 2)
 
 #define ERROR_IDENTIFIER(identifier, name, status) identifier,

@@ -19,5 +19,7 @@ bool output_result(FILE *stream, const Result *result, Format format, Job *job);
 bool output_document(FILE *stream, const Result *result, Format format, Job *job);
 /* Adds text as the format needs it: a CSV field, a JSON string, inert Markdown, or printable text. */
 void output_add_text(Buffer *out, const char *text, Format format);
+/* Adds a cell of a COLUMN_JSON column as a JSON value. */
+void output_add_json_value(Buffer *out, const char *json);
 
 #endif

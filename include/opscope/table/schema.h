@@ -14,6 +14,9 @@ typedef enum {
     UNIT_PERCENT,
     UNIT_BYTES,
     UNIT_MEASURE, /* any other number; holds text when its file does */
+    /* Times that a format defines to more digits than nanoseconds hold. They are stored as measures. */
+    UNIT_MICROSECONDS,
+    UNIT_MILLISECONDS,
 } Unit;
 
 enum {
@@ -25,7 +28,10 @@ enum {
     COLUMN_NO_SUM = 1 << 5,     /* a mean, extreme or percentile: adding it up means nothing */
     COLUMN_LABEL = 1 << 6,      /* a bare pattern in a filter looks here */
     COLUMN_OWNER = 1 << 7,      /* says which profile the row is from */
-    COLUMN_INEXACT = 1 << 15,   /* from floating-point arithmetic: people are spared its last digits */
+    COLUMN_JSON = 1 << 8,       /* text that is valid JSON on one line; JSON output does not quote it */
+    COLUMN_UNSORTABLE = 1 << 9,
+    COLUMN_DASHED = 1 << 10,  /* a null is the text "-" to JSON and conditions, and sorts above the numbers */
+    COLUMN_INEXACT = 1 << 15, /* from floating-point arithmetic: people are spared its last digits */
 };
 
 typedef struct {
@@ -56,7 +62,11 @@ ptrdiff_t schema_resolve(const Schema *schema, const char *typed, Job *job);
 static inline bool unit_is_time(Unit unit) {
     return unit == UNIT_DURATION || unit == UNIT_TIMESTAMP;
 }
-/* "us", "%", "B" or NULL. */
+/* An internal cost column is the nanosecond twin of the column that its alias names. */
+static inline const char *column_shown_name(const ColumnSpec *spec) {
+    return (spec->flags & COLUMN_INTERNAL) && spec->alias ? spec->alias : spec->name;
+}
+/* "us", "ms", "%", "B" or NULL. */
 const char *unit_symbol(Unit unit);
 /* How a column of the unit is usually stored; text gets no dictionary. */
 Encoding unit_encoding(Unit unit);
