@@ -37,7 +37,7 @@ static Table *open_tables(const TableRequest *request, Job *job) {
         const TableKind *kind = catalog_kind_at(request->catalog, i);
         if ((kind->flags & TABLE_INTERNAL) || kind == request->kind)
             continue;
-        char *origin = kind->flags & TABLE_OF_JOB ? mem_text("all profiles") : NULL;
+        char *origin = !kind->origin ? mem_text("all profiles") : NULL;
         for (size_t profile = 0; !origin && profile < count_in_scope(request); profile++)
             origin = catalog_origin(request->catalog, kind->name, first_in_scope(request) + profile, job);
         if (origin) {

@@ -29,12 +29,14 @@ static ptrdiff_t find_too_deep(const char *text, size_t length) {
     return -1;
 }
 
-cJSON *json_parse(const char *text, size_t length, const char *name, Job *job) {
+static cJSON *parse(const char *text, size_t length, const char *name, ErrorKind kind, size_t *fault,
+                    Job *job) {
     /* cJSON keeps its last error in a global. */
     static pthread_mutex_t parsing = PTHREAD_MUTEX_INITIALIZER;
     ptrdiff_t too_deep = find_too_deep(text, length);
     if (too_deep >= 0) {
-        job_set_error(job, ERROR_INPUT, "%s: byte %td: nested deeper than the limit of %d", name, too_deep,
+        *fault = (size_t)too_deep;
+        job_set_error(job, kind, "%s: byte %td: nested deeper than the limit of %d", name, too_deep,
                       NESTING_LIMIT);
         return NULL;
     }
@@ -42,8 +44,22 @@ cJSON *json_parse(const char *text, size_t length, const char *name, Job *job) {
     pthread_mutex_lock(&parsing);
     cJSON *root = cJSON_ParseWithOpts(text, &end, true);
     pthread_mutex_unlock(&parsing);
+    *fault = (size_t)(end - text);
     if (!root)
-        job_set_error(job, ERROR_INPUT, "%s: byte %td: not valid JSON", name, end - text);
+        job_set_error(job, kind, "%s: byte %td: not valid JSON", name, end - text);
+    return root;
+}
+
+cJSON *json_parse(const char *text, size_t length, const char *name, Job *job) {
+    size_t fault;
+    return parse(text, length, name, ERROR_INPUT, &fault, job);
+}
+
+cJSON *json_parse_typed(const char *text, const char *name, ErrorKind kind, Job *job) {
+    size_t fault;
+    cJSON *root = parse(text, strlen(text), name, kind, &fault, job);
+    if (!root)
+        job_point_at(job, text, fault);
     return root;
 }
 

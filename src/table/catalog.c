@@ -92,7 +92,7 @@ const TableKind *catalog_kind(const Catalog *catalog, const char *name) {
 }
 
 static TableRequest request_for(Catalog *catalog, const Entry *entry, Scope scope) {
-    return (TableRequest){catalog, entry->kind, entry->context, scope};
+    return (TableRequest){catalog, entry->kind, entry->context, scope, NULL};
 }
 
 char *catalog_origin(Catalog *catalog, const char *name, size_t profile, Job *job) {
@@ -162,21 +162,27 @@ static Table *narrow_to_steps(Table *table, StepRange steps, const char *profile
     return loaded ? table_subset(table, rows) : NULL;
 }
 
-Table *catalog_open_part(Catalog *catalog, const char *name, Scope scope, Job *job) {
+static Table *open_part(Catalog *catalog, const char *name, Scope scope, const Condition *condition,
+                        Job *job) {
     const Entry *entry = require_entry(catalog, name, 0, job);
     if (!entry)
         return NULL;
     unsigned flags = entry->kind->flags;
-    if ((flags & TABLE_OF_JOB) || ((flags & TABLE_TAKES_STEPS) && scope.steps.narrowed)) {
-        TableRequest request = request_for(catalog, entry, scope);
+    TableRequest request = request_for(catalog, entry, scope);
+    request.condition = entry->kind->keys ? condition : NULL;
+    if ((flags & TABLE_OF_JOB) || ((flags & TABLE_TAKES_STEPS) && scope.steps.narrowed))
         return entry->kind->open(&request, job);
-    }
-    Table *whole = open_kept(catalog, entry, scope.profile, job);
+    Table *whole =
+        request.condition ? entry->kind->open(&request, job) : open_kept(catalog, entry, scope.profile, job);
     if (!whole || !scope.steps.narrowed || schema_find(&whole->schema, "step") < 0)
         return whole;
     Table *narrowed = narrow_to_steps(whole, scope.steps, catalog->profiles.items[scope.profile], job);
     table_release(whole);
     return narrowed;
+}
+
+Table *catalog_open_part(Catalog *catalog, const char *name, Scope scope, Job *job) {
+    return open_part(catalog, name, scope, NULL, job);
 }
 
 bool catalog_load(Catalog *catalog, const char *name, Scope scope, const char *columns, Frame *frame,
@@ -195,6 +201,7 @@ typedef struct {
     size_t first;
     Table **tables;
     Job *jobs;
+    const Condition *condition;
 } Opening;
 
 static bool open_profile(void *context, size_t item, size_t worker) {
@@ -202,7 +209,7 @@ static bool open_profile(void *context, size_t item, size_t worker) {
     const Opening *opening = context;
     Job *job = &opening->jobs[item];
     Scope scope = {opening->first + item, opening->steps};
-    opening->tables[item] = catalog_open_part(opening->catalog, opening->name, scope, job);
+    opening->tables[item] = open_part(opening->catalog, opening->name, scope, opening->condition, job);
     return opening->tables[item] || failure_is_local(job) || job_pass_up(job);
 }
 
@@ -227,9 +234,14 @@ static Table *unite(const Opening *opening, size_t count) {
 }
 
 Table *catalog_open(Catalog *catalog, const char *name, Scope scope, Job *job) {
+    return catalog_open_with(catalog, name, scope, NULL, job);
+}
+
+Table *catalog_open_with(Catalog *catalog, const char *name, Scope scope, const Condition *condition,
+                         Job *job) {
     const Entry *entry = require_entry(catalog, name, TABLE_INTERNAL, job);
     if (!entry || (entry->kind->flags & TABLE_OF_JOB))
-        return entry ? catalog_open_part(catalog, name, scope, job) : NULL;
+        return entry ? open_part(catalog, name, scope, condition, job) : NULL;
 
     bool all = scope.profile == ALL_PROFILES;
     size_t count = all ? catalog->profiles.count : 1;
@@ -238,7 +250,8 @@ Table *catalog_open(Catalog *catalog, const char *name, Scope scope, Job *job) {
                        scope.steps,
                        all ? 0 : scope.profile,
                        mem_alloc(count, sizeof(Table *)),
-                       mem_alloc(count, sizeof(Job))};
+                       mem_alloc(count, sizeof(Job)),
+                       condition};
     for (size_t i = 0; i < count; i++)
         job_init_part(&opening.jobs[i], job);
     Table *table = parallel_run(count, open_profile, &opening, job) ? unite(&opening, count) : NULL;

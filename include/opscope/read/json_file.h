@@ -9,6 +9,8 @@
 
 /* The caller frees the result with cJSON_Delete. `name` stands for the text in messages. */
 cJSON *json_parse(const char *text, size_t length, const char *name, Job *job);
+/* For text that a user typed: a fault fails the job as `kind`, and points at its place. */
+cJSON *json_parse_typed(const char *text, const char *name, ErrorKind kind, Job *job);
 cJSON *json_read(const char *path, Job *job);
 /* For a file that only adds detail: a fault becomes a notice, and the result NULL. */
 cJSON *json_read_optional(const char *path, Job *job);

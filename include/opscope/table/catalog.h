@@ -22,12 +22,14 @@ typedef struct {
 } Scope;
 
 typedef struct TableKind TableKind;
+typedef struct Condition Condition;
 
 typedef struct {
     Catalog *catalog;
     const TableKind *kind;
-    void *context; /* as registered */
-    Scope scope;   /* one profile, unless the kind is TABLE_OF_JOB */
+    void *context;              /* as registered */
+    Scope scope;                /* one profile, unless the kind is TABLE_OF_JOB */
+    const Condition *condition; /* holds the values of the kind's `keys`; may be NULL */
 } TableRequest;
 
 enum {
@@ -42,7 +44,7 @@ struct TableKind {
     unsigned flags;
     Table *(*open)(const TableRequest *request, Job *job);
     /* Where the profile's table comes from, or NULL when it has none. The caller frees it.
-     * Not for TABLE_OF_JOB. */
+     * A TABLE_OF_JOB without one is always on offer. */
     char *(*origin)(const TableRequest *request, Job *job);
     const char *lead; /* space-separated columns that screens show first, or NULL */
     const char
@@ -50,6 +52,9 @@ struct TableKind {
     /* A further filter for those rows, given a frame with the default columns. May be, or give, NULL. */
     char *(*narrow)(const Frame *frame, size_t row);
     const void *detail; /* for `open` and `origin` */
+    const char *keys;   /* space-separated: the special keys of a JSON condition that `open` reads; or NULL */
+    const ColumnSpec *columns; /* known without a profile; or NULL */
+    size_t column_count;
 };
 
 NEVER_NULL Catalog *catalog_new(void);
@@ -76,6 +81,9 @@ bool catalog_load(Catalog *catalog, const char *name, Scope scope, const char *c
                   Job *job);
 /* A table as users see it: the rows of each profile in scope, with `profile` and `rank`. */
 Table *catalog_open(Catalog *catalog, const char *name, Scope scope, Job *job);
+/* The same, shaped by the special keys of `condition`, which may be NULL. */
+Table *catalog_open_with(Catalog *catalog, const char *name, Scope scope, const Condition *condition,
+                         Job *job);
 
 bool scope_equal(Scope a, Scope b);
 /* "7" or "7..9" */
