@@ -51,6 +51,8 @@ libopscope_a_SOURCES = \
     src/read/trace_repair.c \
     src/read/trace_scan.c \
     src/query/aggregate.c \
+    src/query/condition.c \
+    src/query/condition_filter.c \
     src/query/escape.c \
     src/query/filter_apply.c \
     src/query/filter_parse.c \
@@ -193,6 +195,8 @@ noinst_HEADERS = \
     include/opscope/read/trace_parse.h \
     include/opscope/read/trace_scan.h \
     include/opscope/query/aggregate.h \
+    include/opscope/query/condition.h \
+    include/opscope/query/condition_tree.h \
     include/opscope/query/filter.h \
     include/opscope/query/filter_tree.h \
     include/opscope/query/group.h \

@@ -7,6 +7,7 @@
 
 #include "opscope/base/output_file.h"
 #include "opscope/cli/messages.h"
+#include "opscope/query/condition.h"
 #include "opscope/query/sql.h"
 
 bool command_ask(const Invocation *invocation, const char *table, size_t profile, const Query *query,
@@ -14,9 +15,15 @@ bool command_ask(const Invocation *invocation, const char *table, size_t profile
     *result = (Result){0};
     Scope scope = {profile, invocation->options->steps};
     Catalog *catalog = invocation->session->catalog;
-    Table *source = table ? catalog_open(catalog, table, scope, invocation->job)
-                          : sql_run(catalog, scope, invocation->options->statement, invocation->job);
-    bool answered = source && query_run(source, query, result, invocation->job);
+    const Condition *condition = invocation->options->condition;
+    Job *job = invocation->job;
+    Table *source = table ? catalog_open_with(catalog, table, scope, condition, job)
+                          : sql_run(catalog, scope, invocation->options->statement, job);
+    const TableKind *kind = catalog_kind(catalog, table);
+    Query whole = query_copy(query);
+    bool answered = source && condition_to_query(condition, source, kind ? kind->keys : NULL, &whole, job) &&
+                    query_run(source, &whole, result, job);
+    query_free(&whole);
     table_release(source);
     progress_stop();
     return answered;
@@ -70,7 +77,7 @@ static bool run_scene(const Invocation *invocation) {
     return !job_stopped(invocation->job);
 }
 
-#define QUERY_OPTIONS "where select exclude group having sort limit page columns"
+#define QUERY_OPTIONS "where select exclude group having sort limit page columns condition"
 
 const Command COMMANDS[] = {
     {"scan", "PATH...", "list the profiles found", QUERY_OPTIONS, run_scan},

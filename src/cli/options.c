@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "opscope/cli/commands.h"
+#include "opscope/query/condition.h"
 
 typedef struct {
     Options *options;
@@ -66,6 +67,7 @@ static void set_weight(const Setting *setting) {
     X(LIMIT, "limit", 0, "N", false, "at most N rows")                                                \
     X(PAGE, "page", 0, "N", false, "which page of --limit rows, counted from 0")                      \
     X(COLUMNS, "columns", 0, "COL,...", false, "the columns to print")                                \
+    X(CONDITION, "condition", 0, "JSON", false, "MindInsight's filter, sort and page; prints JSON")   \
     X(WEIGHT, "weight", 0, "KIND", false, "for stacks: device, host or count")                        \
     X(FORMAT, "format", 0, "FORMAT", true, "table, csv, json or markdown")                            \
     X(OUTPUT, "output", 'o', "FILE", true, "write to FILE, whole or not at all")                      \
@@ -130,6 +132,12 @@ static void apply(OptionId id, const Setting *setting) {
         break;
     case OPTION_COLUMNS:
         add_columns(setting, &options->query.columns);
+        break;
+    case OPTION_CONDITION:
+        if (options->condition)
+            job_set_error(job, ERROR_USAGE, "--condition is given twice: join the two in one");
+        else
+            options->condition = condition_parse(value, job);
         break;
     case OPTION_WEIGHT:
         set_weight(setting);
@@ -259,8 +267,9 @@ bool options_parse(Options *options, int argc, char **argv, Job *job) {
     if (options->search.paths.count == 0)
         strings_add(&options->search.paths, ".");
     options->query.paged = given[OPTION_LIMIT] || given[OPTION_PAGE];
-    if (options->output && !options->format_given)
-        options->format = format_for_path(options->output, FORMAT_TABLE);
+    if (!options->format_given)
+        options->format = format_for_path(options->output ? options->output : "",
+                                          given[OPTION_CONDITION] ? FORMAT_JSON : FORMAT_TABLE);
     if (!options->help && !options->version)
         check_combination(options, given, job);
     return !job_stopped(job);
@@ -270,6 +279,7 @@ void options_free(Options *options) {
     strings_free(&options->search.paths);
     free(options->search.match);
     query_free(&options->query);
+    condition_free(options->condition);
 }
 
 static void print_options(FILE *stream, bool common) {

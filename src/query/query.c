@@ -45,7 +45,7 @@ static void show(Result *result, size_t column) {
     ARRAY_APPEND(result->shown, result->shown_count, column);
 }
 
-static void show_defaults(Result *result, const char *lead) {
+static void show_defaults(Result *result, const char *lead, bool with_sorted) {
     const Schema *schema = &result->frame.table->schema;
     Strings names = {0};
     strings_split(&names, lead ? lead : "", ' ');
@@ -59,14 +59,14 @@ static void show_defaults(Result *result, const char *lead) {
     for (size_t i = 0; i < schema->count; i++)
         if (!(schema->columns[i].flags & (COLUMN_ON_REQUEST | COLUMN_INTERNAL)))
             show(result, i);
-    if (result->sorted_by >= 0)
+    if (result->sorted_by >= 0 && with_sorted)
         show(result, (size_t)result->sorted_by);
 }
 
 bool result_choose_columns(Result *result, const Query *query, Job *job) {
     result->shown_count = 0;
     if (query->columns.count == 0)
-        show_defaults(result, query->group.count > 0 ? NULL : query->lead);
+        show_defaults(result, query->group.count > 0 ? NULL : query->lead, !query->hides_sort);
     for (size_t i = 0; i < query->columns.count; i++) {
         ptrdiff_t column = schema_resolve(&result->frame.table->schema, query->columns.items[i], job);
         if (column < 0)
@@ -126,7 +126,7 @@ static bool want_columns(Result *result, const Query *query, Job *job) {
     if (query->sort && (result->sorted_by = schema_resolve(&frame->table->schema, query->sort, job)) < 0)
         return false;
     if (query->sort && (frame_spec(frame, (size_t)result->sorted_by)->flags & COLUMN_UNSORTABLE))
-        return job_fail(job, ERROR_UNSORTABLE, "%s holds JSON, which has no order: sort by another column",
+        return job_fail(job, ERROR_UNSORTABLE, "%s " UNSORTABLE_REASON,
                         frame_spec(frame, (size_t)result->sorted_by)->name);
     if (!result_choose_columns(result, query, job))
         return false;

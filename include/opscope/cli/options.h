@@ -14,6 +14,7 @@ typedef struct {
     const char *table;
     const char *statement; /* of `sql` */
     Query query;
+    Condition *condition; /* or NULL */
     Weight weight;
     Format format;
     bool format_given;

@@ -4,6 +4,8 @@
 
 #include "opscope/query/select.h"
 
+#define UNSORTABLE_REASON "holds JSON, which has no order: sort by another column"
+
 /* Columns are named as users type them. A zeroed Query gives the whole table in source order. */
 typedef struct {
     Strings where;
@@ -17,6 +19,7 @@ typedef struct {
     Strings columns;   /* none: all but those on request */
     const char *lead;  /* static: space-separated columns that come first when none are chosen */
     size_t load_first; /* load only so many of the shown columns; 0 for all */
+    bool hides_sort;   /* sorting by a column that is on request does not show it */
 } Query;
 
 Query query_copy(const Query *query);
