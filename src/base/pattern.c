@@ -28,6 +28,8 @@ Pattern *pattern_new(const char *source, unsigned flags, ErrorKind kind, Job *jo
 #endif
     if (flags & PATTERN_WHOLE)
         options |= PCRE2_ANCHORED | PCRE2_ENDANCHORED;
+    if (flags & PATTERN_AT_START)
+        options |= PCRE2_ANCHORED;
     if ((flags & PATTERN_ANY_CASE) || ((flags & PATTERN_SMART_CASE) && !pattern_has_capital(source)))
         options |= PCRE2_CASELESS;
 

@@ -11,6 +11,7 @@ enum {
     PATTERN_WHOLE = 1, /* must match the whole text */
     PATTERN_ANY_CASE = 2,
     PATTERN_SMART_CASE = 4, /* ignores case unless the pattern has a capital */
+    PATTERN_AT_START = 8,
 };
 
 /* The letter of an escape such as \D does not count. */
