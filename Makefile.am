@@ -103,6 +103,25 @@ libopscope_a_SOURCES = \
     src/profile/ascend/step_trace_db.c \
     src/profile/ascend/step_trace_json.c \
     src/profile/ascend/ts_track.c \
+    src/profile/mindspore/aicore.c \
+    src/profile/mindspore/aicpu.c \
+    src/profile/mindspore/analyser.c \
+    src/profile/mindspore/cluster_hccl.c \
+    src/profile/mindspore/cluster_steps.c \
+    src/profile/mindspore/directory.c \
+    src/profile/mindspore/dynamic_shape.c \
+    src/profile/mindspore/flat_capture.c \
+    src/profile/mindspore/gpu_cpu.c \
+    src/profile/mindspore/grid.c \
+    src/profile/mindspore/grid_read.c \
+    src/profile/mindspore/kernels.c \
+    src/profile/mindspore/pipeline.c \
+    src/profile/mindspore/queues.c \
+    src/profile/mindspore/records.c \
+    src/profile/mindspore/reported.c \
+    src/profile/mindspore/resources.c \
+    src/profile/mindspore/step_trace.c \
+    src/profile/mindspore/steps.c \
     src/profile/trace/chrome.c \
     src/profile/trace/chrome_finish.c \
     src/profile/trace/chrome_identify.c \
@@ -224,6 +243,15 @@ noinst_HEADERS = \
     include/opscope/profile/ascend/export_csv.h \
     include/opscope/profile/ascend/export_db.h \
     include/opscope/profile/ascend/providers.h \
+    include/opscope/profile/mindspore/analyser.h \
+    include/opscope/profile/mindspore/executions.h \
+    include/opscope/profile/mindspore/flat_capture.h \
+    include/opscope/profile/mindspore/form.h \
+    include/opscope/profile/mindspore/grid.h \
+    include/opscope/profile/mindspore/mindspore.h \
+    include/opscope/profile/mindspore/providers.def \
+    include/opscope/profile/mindspore/records.h \
+    include/opscope/profile/mindspore/step_trace.h \
     include/opscope/profile/trace/chrome.h \
     include/opscope/profile/trace/match.h \
     include/opscope/profile/trace/providers.h \
@@ -283,7 +311,7 @@ KEY_TABLES = include/opscope/tui/keys.def include/opscope/tui/commands.def
 BUILT_SOURCES = generated/version.h generated/themes.h
 CLEANFILES = $(BUILT_SOURCES) $(man_MANS) $(EXTRA_PROGRAMS)
 EXTRA_DIST = bootstrap docs man/opscope.1.in build-aux/embed-themes.awk build-aux/fill-manual.awk \
-    build-aux/version.sh tests/run.sh tests/lib.sh tests/screen_lib.sh \
+    build-aux/version.sh tests/run.sh tests/lib.sh tests/mindspore_lib.sh tests/screen_lib.sh \
     $(SHELL_TESTS) tools/bench/run.sh
 
 # Rewritten only when the commit changes, so that nothing is rebuilt for it otherwise.

@@ -5,6 +5,7 @@
 
 #include "opscope/analyse/analysers.h"
 #include "opscope/profile/frames.h"
+#include "opscope/profile/mindspore/mindspore.h"
 
 Session *session_open(const Search *search, Job *job) {
     Session *session = mem_alloc(1, sizeof *session);
@@ -19,6 +20,7 @@ Session *session_open(const Search *search, Job *job) {
     op_groups_register(session->catalog);
     steps_register(session->catalog);
     host_groups_register(session->catalog);
+    mindspore_register(&session->profiles, session->catalog);
     listings_register(session->catalog);
     return session;
 }
@@ -46,9 +48,10 @@ static bool reads_file(const Profile *profile, const struct stat *file) {
 
 bool session_may_write(const Session *session, const char *path, Job *job) {
     struct stat file;
-    for (size_t i = 0; i < session->profiles.count && stat(path, &file) == 0; i++)
-        if (reads_file(session->profiles.items[i], &file))
-            return job_fail(job, ERROR_USAGE, "%s is part of the profile %s: write to another file", path,
-                            session->profiles.items[i]->name);
+    for (const Profiles *list = &session->profiles; list; list = list->unselected)
+        for (size_t i = 0; i < list->count && stat(path, &file) == 0; i++)
+            if (reads_file(list->items[i], &file))
+                return job_fail(job, ERROR_USAGE, "%s is part of the profile %s: write to another file", path,
+                                list->items[i]->name ? list->items[i]->name : list->items[i]->path);
     return true;
 }

@@ -214,7 +214,8 @@ bool capture_to_profiles(Capture *capture, Profiles *profiles, Job *job) {
         Profile *profile = profile_new(capture->path, capture->kind);
         ARRAY_APPEND(profiles->items, profiles->count, profile);
         profile->device = device;
-        profile->shares_files = devices.count > 1;
+        profile->flat = capture->flat;
+        profile->shares_files = devices.count > 1 && !capture->flat;
         add_sources(profile, capture, devices.count == 1 && folders->count == 1 ? folders->ids[0] : device,
                     job);
         if (i > 0 && has_table && !splittable)

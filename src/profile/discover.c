@@ -8,6 +8,7 @@
 #include "opscope/base/parallel.h"
 #include "opscope/base/path.h"
 #include "opscope/profile/capture.h"
+#include "opscope/profile/mindspore/mindspore.h"
 #include "opscope/profile/path_pattern.h"
 
 /* What one capture yields. Its notices are held back, since the user may want none of its profiles. */
@@ -49,14 +50,15 @@ static bool is_repeat(const Profile *profile, Dict *seen, Job *job) {
     return dict_size(seen) == before;
 }
 
+static const char NOT_SELECTED[] = "it is not of that --rank or --device";
+
 static const char *reason_to_skip(const Profile *profile, const Search *search, Pattern *match, Dict *seen,
                                   Job *job) {
     if (match && !path_matches(match, profile->path, job))
         return "its path does not match --match";
-    if (search->rank != KEY_NULL && profile->rank != search->rank)
-        return "it is not of that --rank";
-    if (search->device != KEY_NULL && profile->device != search->device)
-        return "it is not of that --device";
+    if ((search->rank != KEY_NULL && profile->rank != search->rank) ||
+        (search->device != KEY_NULL && profile->device != search->device))
+        return NOT_SELECTED;
     return is_repeat(profile, seen, job) ? "its kernel table is already open" : NULL;
 }
 
@@ -68,6 +70,23 @@ static void pass_on_notices(Notices *held, Job *job) {
     free(list);
 }
 
+/* A PROF_* folder in a MindSpore directory is the same run as one of its profiles. Of two for one rank that
+ * is the later, since each run overwrites the directory's own files. */
+static void absorb_inner(const Splitting *splitting, size_t outer, Pattern *match) {
+    const Capture *captures = splitting->captures.items;
+    if (!captures[outer].flat || (match && !path_matches(match, captures[outer].path, splitting->job)))
+        return;
+    Job held;
+    job_init(&held, splitting->found[outer].notices);
+    for (size_t i = splitting->captures.count; i-- > 0;) {
+        char *parent = path_parent(captures[i].identity);
+        if (text_equal(captures[i].kind, "msprof") && text_equal(parent, captures[outer].identity) &&
+            mindspore_absorb(&splitting->found[outer].profiles, &splitting->found[i].profiles))
+            pass_on_notices(splitting->found[i].notices, &held);
+        free(parent);
+    }
+}
+
 /* Moves the wanted profiles of one capture to `profiles`, and frees the rest of it. */
 static void keep_wanted(Found *found, Profiles *profiles, const Search *search, Pattern *match, Dict *seen,
                         Job *job) {
@@ -75,12 +94,15 @@ static void keep_wanted(Found *found, Profiles *profiles, const Search *search, 
     for (size_t i = 0; i < found->profiles.count; i++) {
         Profile *profile = found->profiles.items[i];
         const char *reason = reason_to_skip(profile, search, match, seen, job);
-        if (reason) {
+        if (reason)
             debug_log("skipped %s: %s", profile->path, reason);
+        Profiles *list = !reason                                   ? profiles
+                         : profile->flat && reason == NOT_SELECTED ? profiles->unselected
+                                                                   : NULL;
+        if (list)
+            ARRAY_APPEND(list->items, list->count, profile);
+        else
             profile_free(profile);
-        } else {
-            ARRAY_APPEND(profiles->items, profiles->count, profile);
-        }
     }
     if (profiles->count > before)
         pass_on_notices(found->notices, job);
@@ -95,6 +117,9 @@ static bool find_wanted(const Search *search, Pattern *match, Profiles *profiles
     splitting.found = mem_alloc(count, sizeof *splitting.found);
     if (walked)
         parallel_run(count, split_capture, &splitting, job);
+    for (size_t i = 0; i < count && !job_stopped(job); i++)
+        absorb_inner(&splitting, i, match);
+    Profiles *unselected = profiles->unselected = mem_alloc(1, sizeof *unselected);
     Dict *seen = dict_new();
     for (size_t i = 0; i < count; i++) {
         found += splitting.found[i].profiles.count;
@@ -103,6 +128,9 @@ static bool find_wanted(const Search *search, Pattern *match, Profiles *profiles
     dict_release(seen);
     free(splitting.found);
     captures_free(&splitting.captures);
+    if (profiles->count == 0 && unselected->count > 0 && search->stand_in)
+        ARRAY_APPEND(profiles->items, profiles->count,
+                     mindspore_stand_in(unselected->items[0], search->rank, search->device, job));
     if (found == 0)
         refuse_paths(&search->paths, job);
     else if (profiles->count == 0)
@@ -114,6 +142,8 @@ static bool find_wanted(const Search *search, Pattern *match, Profiles *profiles
 }
 
 static bool are_siblings(const Profile *a, const Profile *b) {
+    if (a->flat || b->flat)
+        return text_equal(a->path, b->path);
     size_t length = (size_t)(path_name(a->path) - a->path);
     return length == (size_t)(path_name(b->path) - b->path) && strncmp(a->path, b->path, length) == 0;
 }
@@ -136,8 +166,9 @@ static char *name_with_segments(const Profile *profile, size_t segments) {
     const char *start = resolved + strlen(resolved);
     for (size_t taken = 0; start > resolved && (start[-1] != '/' || ++taken < segments);)
         start--;
-    char *name =
-        profile->shares_files ? mem_format("%s/device_%" PRId64, start, profile->device) : mem_text(start);
+    char *name = profile->shares_files || profile->flat
+                     ? mem_format("%s/device_%" PRId64, start, profile->device)
+                     : mem_text(start);
     free(resolved);
     return name;
 }

@@ -53,6 +53,9 @@ void profile_free(Profile *profile) {
 void profiles_free(Profiles *profiles) {
     for (size_t i = 0; i < profiles->count; i++)
         profile_free(profiles->items[i]);
+    if (profiles->unselected)
+        profiles_free(profiles->unselected);
+    free(profiles->unselected);
     free(profiles->items);
     *profiles = (Profiles){0};
 }

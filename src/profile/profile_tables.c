@@ -6,6 +6,7 @@
 #include "opscope/base/path.h"
 #include "opscope/profile/iterations.h"
 #include "opscope/profile/launches.h"
+#include "opscope/profile/mindspore/mindspore.h"
 #include "opscope/table/builder.h"
 
 /* What to do for a profile in which no file holds the table. */
@@ -61,6 +62,8 @@ static Table *open_from_files(const TableRequest *request, Job *job) {
     bool absent = !table && (attempt.error == ERROR_NONE || attempt.error == ERROR_NO_DATA);
     if (absent && absence->otherwise)
         table = absence->otherwise(profile, job);
+    else if (absent && profile->flat && text_equal(name, "kernels"))
+        table = mindspore_no_kernels(profile, job);
     else if (absent && attempt.error == ERROR_NONE)
         job_set_error(job, ERROR_NO_DATA, "%s: %s", profile->name, absence->advice);
     else if (!table)
@@ -148,7 +151,7 @@ static Table *open_profiles(const TableRequest *request, Job *job) {
     const Profiles *all = request->context;
     Profiles *listed = mem_copy(all, 1, sizeof *all);
     if (request->scope.profile != ALL_PROFILES)
-        *listed = (Profiles){all->items + request->scope.profile, 1};
+        *listed = (Profiles){all->items + request->scope.profile, 1, NULL};
     Schema schema = {0};
     schema_add_all(&schema, PROFILE_COLUMNS, COUNT_OF(PROFILE_COLUMNS));
     return table_new(schema, "profile", &SOURCE, listed);

@@ -18,7 +18,7 @@ static const struct {
 static char *list_kernel_files(void) {
     Buffer names = {0};
     for (size_t i = 0; i < PROVIDER_COUNT; i++) {
-        if (provider_yields(&PROVIDERS[i], "kernels")) {
+        if (provider_yields(&PROVIDERS[i], "kernels") && !PROVIDERS[i].flat) {
             buffer_separate(&names, ", ");
             buffer_add(&names, PROVIDERS[i].name);
         }
@@ -72,6 +72,7 @@ void refuse_paths(const Strings *paths, Job *job) {
                   "no profile found in %s. Looked, down to %d levels, for:\n"
                   "  *_ascend_pt and *_ascend_ms folders, or any that holds ASCEND_PROFILER_OUTPUT\n"
                   "  PROF_* folders, or any that holds mindstudio_profiler_output or device_N\n"
+                  "  MindSpore directories, with such files as aicore_intermediate_<N>_type.csv\n"
                   "  %s, also under another name",
                   where, DEPTH_LIMIT, files);
     free(where);

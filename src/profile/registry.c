@@ -1,4 +1,5 @@
 #include "opscope/profile/ascend/providers.h"
+#include "opscope/profile/mindspore/mindspore.h"
 #include "opscope/profile/trace/providers.h"
 
 /* The vendor's name for an exported file: kind, up to three ids, slice and export time. */
@@ -135,6 +136,8 @@ const Provider PROVIDERS[] = {
      .level = 31,
      .witness = step_trace_json_witness,
      .open = step_trace_json_open},
+
+#include "opscope/profile/mindspore/providers.def"
 };
 
 const size_t PROVIDER_COUNT = COUNT_OF(PROVIDERS);

@@ -42,7 +42,9 @@ static void describe(Buffer *out, const Source *source, const Evidence *evidence
     };
     buffer_separate(out, "; ");
     buffer_format(out, "%s %s", path_name(source->files.items[0]),
-                  evidence->found ? FINDINGS[scene_by_rule(evidence)] : evidence->remark);
+                  evidence->finding ? evidence->finding
+                  : evidence->found ? FINDINGS[scene_by_rule(evidence)]
+                                    : evidence->remark);
     if (evidence->found && evidence->remark)
         buffer_format(out, " (%s)", evidence->remark);
 }

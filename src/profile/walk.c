@@ -5,6 +5,7 @@
 
 #include "opscope/base/debug.h"
 #include "opscope/profile/classify.h"
+#include "opscope/profile/mindspore/flat_capture.h"
 #include "opscope/profile/path_pattern.h"
 
 typedef struct {
@@ -19,7 +20,7 @@ void candidate_free(Candidate *candidate) {
     free(candidate->ids);
 }
 
-static void capture_free(Capture *capture) {
+void capture_free(Capture *capture) {
     for (size_t i = 0; i < capture->file_count; i++)
         candidate_free(&capture->files[i]);
     strings_free(&capture->pins);
@@ -152,8 +153,11 @@ static Captures read_loose_files(const Walk *walk, const char *folder, const Lis
     for (size_t i = 0; i < listing->files.count && !job_stopped(walk->job); i++) {
         char *path = path_join(folder, listing->files.items[i]);
         Candidate file;
-        if (classify_by_name(walk->classifier, path, KEY_NULL, &file) ||
-            (look_inside && classify_by_content(walk->classifier, path, false, &file)))
+        bool known = classify_by_name(walk->classifier, path, KEY_NULL, &file) ||
+                     (look_inside && classify_by_content(walk->classifier, path, false, &file));
+        if (known && file.provider->flat)
+            candidate_free(&file);
+        else if (known)
             add_file(provider_yields(file.provider, "kernels") ? loose_capture(&loose, &file, folder) : &rest,
                      file);
         free(path);
@@ -178,8 +182,12 @@ static void walk_folder(const Walk *walk, const char *folder, int depth) {
     if (layout != LAYOUT_NONE) {
         add_capture(walk, read_capture(walk, folder, &listing, layout));
     } else {
+        Capture flat;
+        bool is_flat = flat_capture_read(walk->classifier, folder, &listing, &flat);
+        if (is_flat)
+            add_capture(walk, flat);
         Captures loose = read_loose_files(walk, folder, &listing, true);
-        if (loose.count == 1 && !loose.items[0].files[0].renamed)
+        if (!is_flat && loose.count == 1 && !loose.items[0].files[0].renamed)
             mem_replace(&loose.items[0].path, mem_text(folder));
         for (size_t i = 0; i < loose.count; i++)
             add_capture(walk, loose.items[i]);
@@ -263,13 +271,21 @@ static void read_loose_capture(const Walk *walk, const char *path, const char *f
     Listing listing;
     listing_read(&listing, folder);
     Captures loose = read_loose_files(walk, folder, &listing, false);
+    Capture flat;
+    if (flat_capture_read(walk->classifier, folder, &listing, &flat))
+        ARRAY_APPEND(loose.items, loose.count, flat);
     listing_free(&listing);
     for (size_t i = 0; i < loose.count; i++) {
         const Candidate *file = find_file(&loose.items[i], path_name(path));
         if (!file)
             continue;
+        capture_free(capture);
         *capture = loose.items[i];
         loose.items[i] = (Capture){0};
+        if (capture->flat) {
+            devices_add(&capture->asked, file->device);
+            continue;
+        }
         mem_replace(&capture->path, mem_text(path));
         /* Exports named one by one are what the user wants to compare; slices still belong together. */
         if (file->slice == NO_SLICE && file->stamp != 0)

@@ -27,6 +27,7 @@ typedef struct {
     Devices folders; /* its device_N folders */
     Devices asked;   /* when the user named some of those: the only ones wanted */
     Strings pins;    /* when the user named parts of it: their resolved paths */
+    bool flat;       /* a MindSpore directory: `folders` has the numbers in its files' names */
 } Capture;
 
 typedef struct {
@@ -37,6 +38,7 @@ typedef struct {
 /* Adds the captures at or below the paths, which may hold patterns. */
 bool captures_find(Captures *captures, const Strings *paths, Job *job);
 void captures_free(Captures *captures);
+void capture_free(Capture *capture);
 void candidate_free(Candidate *candidate);
 
 /* These say what was looked for. Among `several` paths, a file that is no profile is only a notice. */

@@ -13,6 +13,7 @@ struct Profile {
     int64_t chip_id;           /* the same */
     char *host, *chip, *level; /* NULL when unknown */
     bool shares_files;         /* with the capture's other devices: only rows of `device` are its own */
+    bool flat;                 /* of a MindSpore directory, where a missing file gives an empty table */
     Source *sources;           /* by provider level */
     size_t source_count;
 
@@ -23,9 +24,11 @@ struct Profile {
     Scene scene;
 };
 
-typedef struct {
+typedef struct Profiles {
     Profile **items;
     size_t count;
+    struct Profiles
+        *unselected; /* flat ones that only --rank or --device left out, for the cluster; or NULL */
 } Profiles;
 
 NEVER_NULL Profile *profile_new(const char *path, const char *kind);

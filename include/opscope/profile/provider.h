@@ -37,6 +37,7 @@ struct Provider {
     uint32_t chips; /* CHIP bits; 0 for all */
     Side side;      /* SIDE_DEVICE: only below a device_N folder */
     int level;      /* lower levels run first, and so are preferred for a table or a fact */
+    bool flat;      /* its file makes a folder a MindSpore directory, and `ids` is the device */
 
     /* Each of the rest may be NULL. */
     const char *renamed_pattern; /* other file names worth a look inside, with `recognise` */

@@ -23,6 +23,7 @@ struct Evidence {
     bool exact;
     bool has_ge, has_graph, has_null; /* among the model ids */
     const char *remark;               /* static: why nothing was found, or a caveat */
+    const char *finding;              /* static: what the file shows, when that is not its model ids */
 };
 
 /* `model_id` may be KEY_NULL. */

@@ -25,7 +25,7 @@ void identify_by_profiler_info(Profile *profile, const Source *source, Job *job)
     /* Among the files of several ranks, none can be told to be this profile's. */
     if (source->files.count > 1)
         return;
-    if (*digits == '_')
+    if (*digits == '_' && !profile->flat)
         profile_learn_id(&profile->rank, strtoll(digits + 1, NULL, 10));
     cJSON *info = json_read_optional(path, job);
     learn_id_at(&profile->rank, info, "rank_id");
