@@ -14,6 +14,11 @@ const SpanPartName SPAN_PARTS[PART_COUNT] = {
 
 /* Also loads what the scene, the steps and the types need, so that the file is read once. */
 static bool count_kernels(const Session *session, Scope scope, Overview *overview, Job *job) {
+    if (overview->profile->flat && !catalog_offers(session->catalog, "kernels", scope.profile, job)) {
+        overview->no_kernels =
+            mem_text("No single kernel executions are recorded; `opscope tables` lists the summaries");
+        return true;
+    }
     Job part;
     job_init_part(&part, job);
     Frame kernels;
@@ -33,21 +38,23 @@ static bool count_kernels(const Session *session, Scope scope, Overview *overvie
     return !job_stopped(job);
 }
 
-static bool is_timed(const Frame *steps, size_t row) {
+static bool is_timed(const Frame *steps, size_t row, size_t part_count) {
     bool timed = frame_key(steps, "span", row) != KEY_NULL;
-    for (size_t part = 0; part < PART_COUNT; part++)
+    for (size_t part = 0; part < part_count; part++)
         timed &= frame_key(steps, SPAN_PARTS[part].column, row) != KEY_NULL;
     return timed;
 }
 
 static void average_steps(const Frame *steps, Overview *overview) {
     Wide span = 0, parts[PART_COUNT] = {0};
+    /* A step trace gives spans without their parts. */
+    size_t part_count = column_is_all_null(frame_column(steps, "computing")) ? 0 : PART_COUNT;
     for (size_t row = 0; row < steps->rows; row++) {
-        if (!is_timed(steps, row))
+        if (!is_timed(steps, row, part_count))
             continue;
         overview->steps++;
         span += frame_key(steps, "span", row);
-        for (size_t part = 0; part < PART_COUNT; part++)
+        for (size_t part = 0; part < part_count; part++)
             parts[part] += frame_key(steps, SPAN_PARTS[part].column, row);
     }
     const Column *numbers = frame_column(steps, "step");
@@ -56,7 +63,7 @@ static void average_steps(const Frame *steps, Overview *overview) {
     if (overview->steps == 0)
         return;
     overview->span = number_divide(span, (Wide)overview->steps);
-    for (size_t part = 0; part < PART_COUNT; part++)
+    for (size_t part = 0; part < part_count; part++)
         overview->parts[part] = number_divide(parts[part], (Wide)overview->steps);
 }
 

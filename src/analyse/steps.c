@@ -15,7 +15,7 @@ static const ColumnSpec COLUMNS[] = {
     {"step", "Step", UNIT_ID, COLUMN_KEY, "The framework's step; missing for a whole capture without marks",
      NULL},
     {"span", "Span", UNIT_DURATION, COLUMN_COST | COLUMN_COARSE,
-     "From its first kernel's start to its last one's end", NULL},
+     "From its first kernel's start to its last one's end; in a step trace, the whole step", NULL},
     {"computing", "Compute", UNIT_DURATION, COLUMN_COARSE, "Time in which a compute kernel ran", NULL},
     {"communication", "Comm", UNIT_DURATION, COLUMN_COARSE, "Time in which a collective ran", NULL},
     {"not_overlapped", "Exposed", UNIT_DURATION, COLUMN_COARSE, "Communication with no compute beside it",
@@ -233,6 +233,19 @@ static Table *take_reported(const TableRequest *request, Job *job) {
     return sheet_finish(&sheet, "step");
 }
 
+static Table *take_traced(const TableRequest *request, Job *job) {
+    Frame traced;
+    bool loaded = catalog_load(request->catalog, "traced_steps", request->scope,
+                               "step span communication not_overlapped", &traced, job);
+    Sheet sheet;
+    sheet_init(&sheet, COLUMNS, MEASURED_COLUMNS, job);
+    for (size_t row = 0; loaded && row < traced.rows; row++)
+        for (size_t i = 0; i < MEASURED_COLUMNS; i++)
+            sheet_key(&sheet, frame_key(&traced, COLUMNS[i].name, row));
+    frame_free(&traced);
+    return sheet_finish(&sheet, "step");
+}
+
 typedef struct {
     TableRequest request;
     Table *measured;
@@ -301,6 +314,8 @@ static void release_steps(void *state) {
 }
 
 static const char *source_of_steps(const TableRequest *request, Job *job) {
+    if (catalog_offers(request->catalog, "traced_steps", request->scope.profile, job))
+        return "traced_steps";
     if (catalog_offers(request->catalog, "kernels", request->scope.profile, job))
         return "kernels";
     return catalog_offers(request->catalog, "reported_steps", request->scope.profile, job) ? "reported_steps"
@@ -309,8 +324,10 @@ static const char *source_of_steps(const TableRequest *request, Job *job) {
 
 static Table *open_steps(const TableRequest *request, Job *job) {
     static const TableSource SOURCE = {load_steps, release_steps, .forwards = true};
-    bool reported = text_equal(source_of_steps(request, job), "reported_steps");
-    Steps steps = {*request, reported ? take_reported(request, job) : measure_kernels(request, job)};
+    const char *source = source_of_steps(request, job);
+    Steps steps = {*request, text_equal(source, "traced_steps")     ? take_traced(request, job)
+                             : text_equal(source, "reported_steps") ? take_reported(request, job)
+                                                                    : measure_kernels(request, job)};
     if (!steps.measured)
         return NULL;
     Schema schema = {0};
@@ -320,7 +337,7 @@ static Table *open_steps(const TableRequest *request, Job *job) {
 
 static char *origin_of_steps(const TableRequest *request, Job *job) {
     const char *source = source_of_steps(request, job);
-    return text_equal(source, "reported_steps")
+    return text_among(source, "reported_steps traced_steps")
                ? catalog_origin(request->catalog, source, request->scope.profile, job)
                : mem_text(source);
 }

@@ -12,7 +12,7 @@ enum { TOP_TYPES = 10 };
 
 typedef struct {
     Overview overview;
-    Result types; /* without a table when the profile has no kernels */
+    Result types; /* without a table when the profile has none */
     Job job;
 } Section;
 
@@ -32,7 +32,8 @@ static bool build_section(void *context, size_t profile, size_t worker) {
     const Session *session = report->invocation->session;
     Section *section = &report->sections[profile];
     Scope scope = {profile, report->invocation->options->steps};
-    if (overview_build(session, scope, &section->overview, &section->job) && !section->overview.no_kernels) {
+    if (overview_build(session, scope, &section->overview, &section->job) &&
+        catalog_offers(session->catalog, "op_types", profile, &section->job)) {
         Query top = {.paged = true, .limit = TOP_TYPES};
         strings_split(&top.columns, "op_type task_type count total_time share", ' ');
         Table *types = catalog_open_part(session->catalog, "op_types", scope, &section->job);
@@ -60,7 +61,7 @@ static Strings describe(const Overview *overview) {
         Buffer line = {0};
         char *label = overview_step_label(overview);
         buffer_format(&line, "%s: %s", label, number_format_time(overview->span).text);
-        for (SpanPart part = 0; part < PART_COUNT; part++)
+        for (SpanPart part = 0; part < PART_COUNT && overview_has_parts(overview); part++)
             buffer_format(&line, "%s %s %s%%", part == 0 ? ";" : ",", SPAN_PARTS[part].label,
                           overview_share(overview, part).text);
         strings_adopt(&lines, buffer_take(&line));
@@ -131,7 +132,7 @@ static void print_json(FILE *stream, const Section *section, Job *job) {
     for (SpanPart part = 0; part < PART_COUNT; part++)
         print_json_number(stream, SPAN_PARTS[part].column, overview->parts[part], TIME_DECIMALS);
     fputs("\"op_types\": ", stream);
-    if (overview->no_kernels)
+    if (!section->types.frame.table)
         fputs("null", stream);
     else
         output_result(stream, &section->types, FORMAT_JSON, job);
@@ -166,7 +167,7 @@ static void add_figures(Sheet *sheet, const Section *section) {
             (Figure){"kernels", "all", NULL, (int64_t)overview->kernels, overview->kernel_time, KEY_NULL});
     add_figure(sheet, overview,
                (Figure){"step", "span", NULL, (int64_t)overview->steps, overview->span, KEY_NULL});
-    for (SpanPart part = 0; part < PART_COUNT && overview->span > 0; part++)
+    for (SpanPart part = 0; part < PART_COUNT && overview->span > 0 && overview_has_parts(overview); part++)
         add_figure(sheet, overview,
                    (Figure){"step", SPAN_PARTS[part].column, NULL, (int64_t)overview->steps,
                             overview->parts[part],

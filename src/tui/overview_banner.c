@@ -33,6 +33,11 @@ static void draw_step_bar(const Overview *overview, Area area) {
         return;
     }
     pen_format(&bar, ROLE_TITLE, "%s  ", number_format_time(overview->span).text);
+    if (!overview_has_parts(overview)) {
+        pen_text(&legend, ROLE_FAINT,
+                 " Compute and free time are not recorded; Tables has the step's phases");
+        return;
+    }
     int start = bar.x, width = pen_room(&bar) - 1;
     Wide sum = 0;
     for (SpanPart part = 0; part < PART_COUNT; part++) {

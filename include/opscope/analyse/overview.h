@@ -31,6 +31,10 @@ typedef struct {
 bool overview_build(const Session *session, Scope scope, Overview *overview, Job *job);
 void overview_free(Overview *overview);
 
+static inline bool overview_has_parts(const Overview *overview) {
+    return overview->parts[PART_COMPUTE] != KEY_NULL;
+}
+
 /* "Step 50", "Mean of 4 steps" or "Whole capture" */
 NEVER_NULL char *overview_step_label(const Overview *overview);
 /* "Scene single-op, inferred: ..." */
