@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# A MindSpore directory in the explorer.
+# shellcheck source=tests/screen_lib.sh
+source "$(dirname "$0")/../screen_lib.sh"
+# shellcheck source=tests/mindspore_lib.sh
+source "$(dirname "$0")/../mindspore_lib.sh"
+
+test_the_overview_shows_what_the_summaries_know() {
+    aicore_files
+    step_trace 0
+    explore p;                  see '› Overview' 'Mean of 2 steps 15.0 ms' 'not recorded' '▸MatMul 2 9.1 90.1%'
+    quit
+}
+
+test_from_a_type_down_to_its_tensors() {
+    aicore_files
+    explore p;                  see '› Overview'
+    enter ':table aicore_type'; see '2 of 2 types · 10.1 us' '▸MatMul 9.123'
+    press Enter;                see 'kernel_type = MatMul' '1 of 2 kernels' '▸MatMul-op2 9.124'
+    press Enter;                see '2 of 2 tensors' '▸input_0 8,4 F16 ND'
+    quit
+}
+
+run_tests "$@"
