@@ -266,7 +266,8 @@ bool options_parse(Options *options, int argc, char **argv, Job *job) {
         strings_add(&options->search.paths, argv[i]);
     if (options->search.paths.count == 0)
         strings_add(&options->search.paths, ".");
-    options->search.stand_in = options->table && !text_equal(options->table, "profiles");
+    options->search.stand_in =
+        options->statement || (options->table && !text_equal(options->table, "profiles"));
     options->query.paged = given[OPTION_LIMIT] || given[OPTION_PAGE];
     if (!options->format_given)
         options->format = format_for_path(options->output ? options->output : "",

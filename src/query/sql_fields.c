@@ -53,7 +53,8 @@ static void add_fields(SqlTable *table, bool only_if_named) {
 }
 
 static bool is_real(Unit unit) {
-    return unit == UNIT_DURATION || unit == UNIT_RATIO || unit == UNIT_PERCENT;
+    return unit == UNIT_DURATION || unit == UNIT_RATIO || unit == UNIT_PERCENT || unit == UNIT_MICROSECONDS ||
+           unit == UNIT_MILLISECONDS;
 }
 
 /* A measure may turn out to be text. BLOB is the affinity that converts nothing, so "007" stays as it is. */

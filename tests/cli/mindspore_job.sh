@@ -191,6 +191,17 @@ test_rank_and_device_do_not_narrow_the_cluster() {
     expect_in_stderr 'is part of the profile'
 }
 
+test_sql_sees_fine_times_as_reals() {
+    aicore_files
+    hccl
+    opscope sql p --device 0 --format csv 'SELECT total_time / 2, avg_time FROM aicore_type'
+    expect_rows 0.5,0.333333 4.5615,4.561
+    opscope sql p --device 7 --format csv 'SELECT wait_cost / 2 FROM cluster_hccl'
+    expect_rows 1.5 3
+    opscope sql p 'SELECT kernel_type FROM aicore_type' --condition '{"sort_condition": {"name": "kernel_type"}}'
+    expect_table kernel_type '"MatMul"' '"Cast"'
+}
+
 test_ranks_in_several_directories() {
     write a/memory_usage_summary_0.json '{"capacity": 32, "peak_mem": 1}'
     write b/memory_usage_summary_1.json '{"capacity": 32, "peak_mem": 2}'
