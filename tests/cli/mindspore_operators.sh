@@ -125,6 +125,8 @@ test_gpu() {
     write p/gpu_activity_data_0.csv \
         'name,type,op_full_name,stream_id,block_dim,grid_dim,occurrences,total_duration(us),avg_duration(us),max_duration(us),min_duration(us)' \
         '"add<float, 2>",cuLaunchKernel,Default/Add-op1,17,"256,1,1","1,1,1",6,8.0004,1.3334,2,0.5'
+    query p profiles scene
+    expect_rows n/a
     table gpu_op_type
     expect_table op_type,total_time,execution_frequency,total_percent,avg_time '"Add",10.123,3,25.679,0.123457'
     table gpu_op_info

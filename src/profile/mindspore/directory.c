@@ -12,6 +12,13 @@ void mindspore_identify_rank(Profile *profile, const Source *source, Job *job) {
         profile_learn_id(&profile->rank, profile->device);
 }
 
+void mindspore_identify_gpu(Profile *profile, const Source *source, Job *job) {
+    (void)source;
+    (void)job;
+    if (!profile->scene.evidence)
+        profile->scene = (Scene){SCENE_NONE, false, mem_text("scenes do not apply to a run on a GPU")};
+}
+
 void mindspore_graph_witness(Profile *profile, const Source *source, Evidence *evidence, Job *job) {
     (void)profile;
     (void)source;

@@ -21,6 +21,7 @@ NEVER_NULL Profile *mindspore_stand_in(const Profile *sibling, int64_t rank, int
 
 /* The functions behind the registry's rows. Each is described by its field of Provider. */
 void mindspore_identify_rank(Profile *profile, const Source *source, Job *job);
+void mindspore_identify_gpu(Profile *profile, const Source *source, Job *job);
 void mindspore_graph_witness(Profile *profile, const Source *source, Evidence *evidence, Job *job);
 void mindspore_eager_witness(Profile *profile, const Source *source, Evidence *evidence, Job *job);
 Table *mindspore_iterations_open(Profile *profile, const Source *source, const char *table, Job *job);
