@@ -7,6 +7,7 @@
 #include "opscope/query/filter.h"
 #include "opscope/query/group.h"
 #include "opscope/query/sort.h"
+#include "opscope/table/builder.h"
 
 Query query_copy(const Query *query) {
     Query copy = *query;
@@ -44,27 +45,29 @@ static void show(Result *result, size_t column) {
     ARRAY_APPEND(result->shown, result->shown_count, column);
 }
 
-static void show_defaults(Result *result, const char *lead) {
+static void show_defaults(Result *result, const char *lead, bool with_sorted) {
     const Schema *schema = &result->frame.table->schema;
     Strings names = {0};
     strings_split(&names, lead ? lead : "", ' ');
     for (size_t i = 0; i < names.count; i++) {
-        ptrdiff_t column = schema_find(schema, names.items[i]);
-        if (column >= 0)
+        bool requested = names.items[i][0] == '+';
+        ptrdiff_t column = schema_find(schema, names.items[i] + requested);
+        if (column >= 0 && (requested || column == result->sorted_by ||
+                            !(schema->columns[column].flags & (COLUMN_ON_REQUEST | COLUMN_INTERNAL))))
             show(result, (size_t)column);
     }
     strings_free(&names);
     for (size_t i = 0; i < schema->count; i++)
         if (!(schema->columns[i].flags & (COLUMN_ON_REQUEST | COLUMN_INTERNAL)))
             show(result, i);
-    if (result->sorted_by >= 0)
+    if (result->sorted_by >= 0 && with_sorted)
         show(result, (size_t)result->sorted_by);
 }
 
 bool result_choose_columns(Result *result, const Query *query, Job *job) {
     result->shown_count = 0;
     if (query->columns.count == 0)
-        show_defaults(result, query->group.count > 0 ? NULL : query->lead);
+        show_defaults(result, query->group.count > 0 ? NULL : query->lead, !query->hides_sort);
     for (size_t i = 0; i < query->columns.count; i++) {
         ptrdiff_t column = schema_resolve(&result->frame.table->schema, query->columns.items[i], job);
         if (column < 0)
@@ -123,6 +126,9 @@ static bool want_columns(Result *result, const Query *query, Job *job) {
     Frame *frame = &result->frame;
     if (query->sort && (result->sorted_by = schema_resolve(&frame->table->schema, query->sort, job)) < 0)
         return false;
+    if (query->sort && (frame_spec(frame, (size_t)result->sorted_by)->flags & COLUMN_UNSORTABLE))
+        return job_fail(job, ERROR_UNSORTABLE, "%s " UNSORTABLE_REASON,
+                        frame_spec(frame, (size_t)result->sorted_by)->name);
     if (!result_choose_columns(result, query, job))
         return false;
     if (query->sort)
@@ -131,6 +137,23 @@ static bool want_columns(Result *result, const Query *query, Job *job) {
         frame->wanted[result->shown[i]] |=
             query->load_first == 0 || !(frame_spec(frame, result->shown[i])->flags & COLUMN_ON_REQUEST);
     return true;
+}
+
+/* The second, stable sort moves a dashed column's nulls to the other end. */
+static bool sort_result(Result *result, bool descending, Job *job) {
+    const Column *column = result->frame.columns[result->sorted_by];
+    if (!sort_rows(&result->rows, column, descending, job))
+        return false;
+    if (!(frame_spec(&result->frame, (size_t)result->sorted_by)->flags & COLUMN_DASHED))
+        return true;
+    Builder builder;
+    builder_init(&builder, unit_encoding(UNIT_COUNT), job);
+    for (size_t row = 0; row < column->rows; row++)
+        builder_add_key(&builder, column_key(column, row) == KEY_NULL);
+    Column *is_dash = builder_finish(&builder);
+    bool sorted = is_dash && sort_rows(&result->rows, is_dash, descending, job);
+    column_release(is_dash);
+    return sorted;
 }
 
 bool query_run(Table *table, const Query *query, Result *result, Job *job) {
@@ -147,8 +170,7 @@ bool query_run(Table *table, const Query *query, Result *result, Job *job) {
                      grouped ? &(NameSelection){0} : &query->selection, &result->rows, job))
         return false;
     result->size = result->rows.count;
-    bool done = (!query->sort || sort_rows(&result->rows, result->frame.columns[result->sorted_by],
-                                           !query->ascending, job)) &&
+    bool done = (!query->sort || sort_result(result, !query->ascending, job)) &&
                 (!query->paged || keep_page(&result->rows, query, job));
     debug_log("query kept %zu of %zu %ss in %.1f ms", result->size, result->frame.rows,
               result->frame.table->noun, clock_ms() - started);

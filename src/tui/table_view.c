@@ -30,7 +30,7 @@ typedef struct {
 static void sort_by_cost(Query *query, const Schema *schema) {
     ptrdiff_t cost = schema_find_flagged(schema, COLUMN_COST);
     if (cost >= 0 && schema_find_flagged(schema, COLUMN_LABEL) >= 0)
-        query->sort = mem_text(schema->columns[cost].name);
+        query->sort = mem_text(column_shown_name(&schema->columns[cost]));
 }
 
 static void sum_up(Request *request, Job *job) {
@@ -259,8 +259,8 @@ static void load_view(App *app, View *base) {
     size_t profile = view_profile(base);
     if (text_equal(view->table, "kernels") && profile != ALL_PROFILES && !view->opened &&
         profile_trace_source(app->session->profiles.items[profile]))
-        view->query.lead =
-            "op_name task_duration input_shapes source op_type task_type step task_start_time task_wait_time";
+        view->query.lead = "op_name task_duration input_shapes +source op_type task_type step "
+                           "task_start_time task_wait_time";
     start_request(app, view, SAME_ROW, false);
 }
 
