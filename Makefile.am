@@ -5,7 +5,7 @@ ARFLAGS = cr
 ENGINE = libopscope.a $(CORE_LIBS)
 
 bin_PROGRAMS = opscope
-noinst_PROGRAMS = opscope-demo
+noinst_PROGRAMS = opscope-demo opscope-reference
 noinst_LIBRARIES = libopscope.a
 
 # Every layer below the commands and screens, so that tests link it without curses.
@@ -310,6 +310,16 @@ opscope_demo_SOURCES = \
     tools/demo/trace_json.h
 opscope_demo_LDADD =
 
+opscope_reference_SOURCES = tools/reference/main.c
+opscope_reference_LDADD = $(ENGINE)
+
+reference: opscope-demo opscope-reference
+	rm -rf reference-demo && ./opscope-demo reference-demo >/dev/null
+	./opscope-reference reference-demo >tables.md && mv tables.md $(srcdir)/docs/tables.md
+	rm -rf reference-demo
+
+dist_doc_DATA = README.md $(wildcard $(srcdir)/docs/*.md)
+
 themedir = $(pkgdatadir)/themes
 dist_theme_DATA = themes/default.json themes/monochrome.json
 
@@ -318,7 +328,7 @@ KEY_TABLES = include/opscope/tui/keys.def include/opscope/tui/commands.def
 
 BUILT_SOURCES = generated/version.h generated/themes.h
 CLEANFILES = $(BUILT_SOURCES) $(man_MANS) $(EXTRA_PROGRAMS)
-EXTRA_DIST = bootstrap docs man/opscope.1.in build-aux/embed-themes.awk build-aux/fill-manual.awk \
+EXTRA_DIST = bootstrap man/opscope.1.in build-aux/embed-themes.awk build-aux/fill-manual.awk \
     build-aux/version.sh tests/run.sh tests/lib.sh tests/mindspore_lib.sh tests/screen_lib.sh \
     $(SHELL_TESTS) tools/bench/run.sh
 
@@ -332,7 +342,7 @@ generated/themes.h: $(dist_theme_DATA) build-aux/embed-themes.awk
 	$(AM_V_GEN)$(MKDIR_P) generated && $(AWK) -f $(srcdir)/build-aux/embed-themes.awk $(filter %.json,$^) >$@
 
 man/opscope.1: $(KEY_TABLES) man/opscope.1.in build-aux/fill-manual.awk
-	$(AM_V_GEN)$(MKDIR_P) man && $(AWK) -v version=$(VERSION) -v themedir='$(themedir)' \
+	$(AM_V_GEN)$(MKDIR_P) man && $(AWK) -v version=$(VERSION) -v themedir='$(themedir)' -v docdir='$(docdir)' \
 	    -f $(srcdir)/build-aux/fill-manual.awk $(filter-out %.awk,$^) >$@
 
 dist-hook: generated/version.h
@@ -373,4 +383,4 @@ endif
 	OPSCOPE=$(abs_builddir)/opscope OPSCOPE_DEMO=$(abs_builddir)/opscope-demo \
 	    bash $(srcdir)/tests/run.sh $(SHELL_TESTS) $(addprefix ./,$(check_PROGRAMS))
 
-.PHONY: FORCE bench
+.PHONY: FORCE bench reference

@@ -1,5 +1,5 @@
 # Fills the manual's template from the explorer's own tables.
-# Usage: awk -v version=V -v themedir=DIR -f fill-manual.awk keys.def commands.def opscope.1.in
+# Usage: awk -v version=V -v themedir=DIR -v docdir=DIR -f fill-manual.awk keys.def commands.def opscope.1.in
 function roff(text) {
     gsub(/-/, "\\-", text)
     gsub(/\^/, "\\(ha", text)
@@ -25,5 +25,6 @@ $0 == "@COMMANDS@" { printf "%s", commands; next }
 {
     sub(/@VERSION@/, version)
     sub(/@THEMEDIR@/, themedir)
+    sub(/@DOCDIR@/, docdir)
     print
 }

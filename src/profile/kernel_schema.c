@@ -24,8 +24,7 @@ const ColumnSpec KERNEL_COLUMNS[KERNEL_CORE_COLUMNS] = {
      "shapes"},
 };
 
-/* The name is a glob; the first row that matches counts. */
-static const ColumnSpec OTHER_COLUMNS[] = {
+const ColumnSpec KERNEL_OPTIONAL_COLUMNS[] = {
     {"device_id", "Device", UNIT_ID, 0, "The device it ran on", NULL},
     {"model_name", "Model name", UNIT_TEXT, 0, "The name of the compiled graph", NULL},
     {"infer_id", "Iteration", UNIT_ID, 0, "The graph iteration it ran in", NULL},
@@ -75,14 +74,16 @@ static const ColumnSpec OTHER_COLUMNS[] = {
     {"*_bw*", NULL, UNIT_MEASURE, 0, "Bandwidth along that path", NULL},
 };
 
+const size_t KERNEL_OPTIONAL_COUNT = COUNT_OF(KERNEL_OPTIONAL_COLUMNS);
+
 ColumnSpec kernel_column_spec(const char *name) {
     for (size_t i = 0; i < KERNEL_CORE_COLUMNS; i++)
         if (text_equal(KERNEL_COLUMNS[i].name, name))
             return KERNEL_COLUMNS[i];
     ColumnSpec spec = {.unit = UNIT_MEASURE, .help = "A column of the file that opscope does not know"};
-    for (size_t i = COUNT_OF(OTHER_COLUMNS); i-- > 0;)
-        if (fnmatch(OTHER_COLUMNS[i].name, name, 0) == 0)
-            spec = OTHER_COLUMNS[i];
+    for (size_t i = KERNEL_OPTIONAL_COUNT; i-- > 0;)
+        if (fnmatch(KERNEL_OPTIONAL_COLUMNS[i].name, name, 0) == 0)
+            spec = KERNEL_OPTIONAL_COLUMNS[i];
     spec.name = name;
     return spec;
 }
