@@ -87,13 +87,11 @@ static void set_weight(const Setting *setting) {
 #define OPTION_IDENTIFIER(identifier, ...) OPTION_##identifier,
 typedef enum { OPTIONS(OPTION_IDENTIFIER) OPTION_COUNT } OptionId;
 
-#define OPTION_ROW(identifier, ...) {__VA_ARGS__},
+#define OPTION_ROW(identifier, name, letter, argument, common, help) {name, argument, help, letter, common},
 static const struct {
-    const char *name;
+    const char *name, *argument, *help;
     char letter;
-    const char *argument;
     bool common;
-    const char *help;
 } ROWS[] = {OPTIONS(OPTION_ROW)};
 
 enum { FIRST_LONG_CODE = 256, DEFAULT_PAGE_ROWS = 10 };

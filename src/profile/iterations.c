@@ -97,7 +97,7 @@ static void span_kernels(const Frame *kernels, Iterations *iterations, Job *job)
             (Iteration){column_key(keys[0], row), column_key(keys[1], row), KEY_NULL, KEY_NULL, KEY_NULL},
             job);
     }
-    for (size_t row = 0; !job_stopped(job) && row < rows.count; row++)
+    for (size_t row = 0; iterations->count > 0 && !job_stopped(job) && row < rows.count; row++)
         stretch(&iterations->items[partition.group_of[row]], column_key(starts, row),
                 column_key(durations, row));
     partition_free(&partition);

@@ -161,7 +161,7 @@ static bool load_launches(void *state, Frame *frame, Job *job) {
     Column *columns[COLUMN_COUNT] = {0};
     if (!job_stopped(job))
         fill_columns(columns, &kernels, trace ? trace : &NO_TRACE, tasks, job);
-    if (!job_stopped(job)) {
+    if (columns[STACK] && !job_stopped(job)) {
         columns[SOURCE] = sources_of_stacks(columns[STACK], launches->profile, job);
         columns[STACK_ID] = ids_of_stacks(columns[STACK], job);
         if (!(trace && trace->has_python) && kernels.rows > 0)

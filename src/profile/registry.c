@@ -6,8 +6,8 @@
 #define EXPORT(kind, extension) \
     kind "(?<ids>(?:_\\d{1,10}){0,3})(?:_slice_(?<slice>\\d{1,9}))?(?:_(?<stamp>\\d{14}))?\\." extension
 
-#define KERNEL_CSV(yields)                                                                 \
-    .tables = yields, .list_devices = kernel_csv_list_devices, .witness = kernels_witness, \
+#define KERNEL_CSV(yields)                                                                   \
+    .tables = (yields), .list_devices = kernel_csv_list_devices, .witness = kernels_witness, \
     .open = kernel_csv_open
 
 #define EXPORT_DB                                                                                   \

@@ -234,7 +234,8 @@ static bool read_enclosing_capture(const Walk *walk, const char *folder, bool or
         mem_replace(&above, path_parent(above));
         mem_replace(&shown, path_parent(shown));
     }
-    if (top) {
+    bool found = top != NULL;
+    if (found) {
         Listing listing;
         listing_read(&listing, top);
         *capture = read_capture(walk, top, &listing, top_layout);
@@ -244,7 +245,7 @@ static bool read_enclosing_capture(const Walk *walk, const char *folder, bool or
     free(above);
     free(shown);
     free(top);
-    return top_layout != LAYOUT_NONE;
+    return found;
 }
 
 /* Narrows a capture to the part of it that the user named. */
@@ -311,7 +312,7 @@ static bool open_file(const Walk *walk, const char *path, bool named) {
         capture_free(&capture);
         return false;
     }
-    if (known->renamed) {
+    if (known->renamed || !capture.identity) {
         mem_replace(&capture.path, mem_text(path));
         mem_replace(&capture.identity, path_resolve(path));
     }

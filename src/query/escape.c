@@ -28,7 +28,7 @@ static void add_json_content(Buffer *out, const char *text, bool is_string) {
         const char *at = rest.bytes;
         int32_t code = text_next(&rest);
         if (is_string && (code == '"' || code == '\\' || code == '\n'))
-            buffer_add_bytes(out, (char[]){'\\', code == '\n' ? 'n' : *at}, 2);
+            buffer_format(out, "\\%c", code == '\n' ? 'n' : *at);
         else if (text_is_control(code))
             buffer_format(out, "\\u%04x", code == TEXT_INVALID ? 0xFFFD : (unsigned)code);
         else

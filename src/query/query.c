@@ -157,6 +157,7 @@ static bool sort_result(Result *result, bool descending, Job *job) {
 }
 
 bool query_run(Table *table, const Query *query, Result *result, Job *job) {
+    static const NameSelection EVERY_NAME = {0};
     *result = (Result){.sorted_by = -1};
     double started = clock_ms();
     bool grouped = query->group.count > 0;
@@ -167,7 +168,7 @@ bool query_run(Table *table, const Query *query, Result *result, Job *job) {
     table_release(rows_of);
     if (!want_columns(result, query, job) ||
         !select_rows(&result->frame, grouped ? &query->having : &query->where,
-                     grouped ? &(NameSelection){0} : &query->selection, &result->rows, job))
+                     grouped ? &EVERY_NAME : &query->selection, &result->rows, job))
         return false;
     result->size = result->rows.count;
     bool done = (!query->sort || sort_result(result, !query->ascending, job)) &&

@@ -2,6 +2,7 @@
  * key that can differ, above the row number. Keys too wide for that take a second round. */
 #include "opscope/query/sort.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -114,6 +115,7 @@ static size_t move_lesser_first(int64_t *keys, size_t count, int64_t bound) {
 int64_t select_nth(int64_t *keys, size_t count, size_t position) {
     /* Pivots are pseudo-random, since durations often come sorted or in a repeating pattern. */
     for (uint64_t state = count;;) {
+        assert(count > 0);
         state = state * 6364136223846793005 + 1442695040888963407;
         int64_t pivot = keys[(state >> 32) % count];
         size_t skipped = move_lesser_first(keys, count, pivot);

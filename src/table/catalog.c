@@ -100,7 +100,7 @@ char *catalog_origin(Catalog *catalog, const char *name, size_t profile, Job *jo
     if (!entry)
         return NULL;
     TableRequest request = request_for(catalog, entry, (Scope){profile, ALL_STEPS});
-    return entry->kind->origin(&request, job);
+    return (*entry->kind->origin)(&request, job);
 }
 
 bool catalog_offers(Catalog *catalog, const char *name, size_t profile, Job *job) {
@@ -171,7 +171,7 @@ static Table *open_part(Catalog *catalog, const char *name, Scope scope, const C
     TableRequest request = request_for(catalog, entry, scope);
     request.condition = entry->kind->keys ? condition : NULL;
     if ((flags & TABLE_OF_JOB) || ((flags & TABLE_TAKES_STEPS) && scope.steps.narrowed))
-        return entry->kind->open(&request, job);
+        return (*entry->kind->open)(&request, job);
     Table *whole =
         request.condition ? entry->kind->open(&request, job) : open_kept(catalog, entry, scope.profile, job);
     if (!whole || !scope.steps.narrowed || schema_find(&whole->schema, "step") < 0)

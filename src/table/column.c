@@ -86,10 +86,8 @@ Column *column_new(Encoding encoding, KeyRange range, size_t rows, Job *job) {
         LOOP(uint16_t) break;      \
     case 4:                        \
         LOOP(uint32_t) break;      \
-    case 8:                        \
-        LOOP(uint64_t) break;      \
     default:                       \
-        break;                     \
+        LOOP(uint64_t) break;      \
     }
 
 void column_write(Column *column, size_t first, const int64_t *keys, size_t count) {
@@ -98,7 +96,8 @@ void column_write(Column *column, size_t first, const int64_t *keys, size_t coun
 #define WRITE(Cell)                    \
     for (size_t i = 0; i < count; i++) \
         ((Cell *)cells)[first + i] = (Cell)(keys[i] == KEY_NULL ? 0 : (uint64_t)keys[i] - base);
-    FOR_CELL_TYPE(column->width, WRITE)
+    if (column->width > 0)
+        FOR_CELL_TYPE(column->width, WRITE)
 }
 
 size_t column_read(const Column *column, const Rows *rows, size_t first, int64_t keys[BLOCK_ROWS]) {
@@ -111,10 +110,11 @@ size_t column_read(const Column *column, const Rows *rows, size_t first, int64_t
         uint64_t cell = ((const Cell *)cells)[index ? index[first + i] : first + i]; \
         keys[i] = cell == 0 ? KEY_NULL : (int64_t)(cell + base);                     \
     }
-    FOR_CELL_TYPE(column->width, READ)
     if (column->width == 0)
         for (size_t i = 0; i < count; i++)
             keys[i] = column_key(column, 0);
+    else
+        FOR_CELL_TYPE(column->width, READ)
     return count;
 }
 

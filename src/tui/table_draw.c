@@ -162,7 +162,8 @@ static void share_out(TableView *view, Layout *layout, int spare) {
 static void lay_out(TableView *view, int screen_width, Layout *layout) {
     view->first_column = MAX(MIN(view->first_column, view->column), 1);
     int spare = place_columns(view, screen_width, layout);
-    while (layout->slots[layout->count - 1].position < view->column && view->first_column < view->column) {
+    while (layout->count > 0 && layout->slots[layout->count - 1].position < view->column &&
+           view->first_column < view->column) {
         view->first_column++;
         spare = place_columns(view, screen_width, layout);
     }
@@ -172,7 +173,7 @@ static void lay_out(TableView *view, int screen_width, Layout *layout) {
 }
 
 static void draw_header(const TableView *view, const Layout *layout, Pen pen) {
-    if (layout->slots[layout->count - 1].position + 1 < view->result.shown_count)
+    if (layout->count > 0 && layout->slots[layout->count - 1].position + 1 < view->result.shown_count)
         pen_text_at_end(&pen, ROLE_KEY, glyph(GLYPH_MORE_RIGHT));
     for (size_t i = 0; i < layout->count; i++) {
         const Slot *slot = &layout->slots[i];

@@ -94,7 +94,7 @@ static inline size_t table_view_column(const TableView *view) {
 }
 
 /* table_draw.c */
-void table_draw(App *app, View *view, Area area);
+void table_draw(App *app, View *base, Area area);
 /* overview_banner.c: takes its lines from both ends of the area. */
 void overview_draw(const Overview *overview, Area *area);
 

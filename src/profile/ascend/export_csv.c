@@ -1,5 +1,6 @@
 #include "opscope/profile/ascend/export_csv.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -156,6 +157,7 @@ static bool map_titles(Export *export, Schema *schema, const ExportLayout *layou
 
 Table *export_csv_open(const Strings *files, const ExportLayout *layout, bool sample, Job *job) {
     static const TableSource SOURCE = {load_export, release_export, .forwards = false};
+    assert(layout->core_count > 0);
     Export *export = mem_alloc(1, sizeof *export);
     *export = (Export){mem_alloc(files->count, sizeof(CsvFile)), files->count, .sample = sample};
     Schema schema = {0};
