@@ -253,11 +253,26 @@ static void check_combination(const Options *options, const bool *given, Job *jo
         job_set_error(job, ERROR_USAGE, "--having filters the groups of --group; for rows, use --where");
 }
 
+/* A first word that is no path, and nearly a command, is a mistyped command. */
+static void check_first_path(const char *word, Job *job) {
+    enum { MOST_TYPOS = 2 };
+    const Command *nearest = COMMANDS;
+    for (const Command *command = COMMANDS; command < COMMANDS + COMMAND_COUNT; command++)
+        if (text_distance(word, command->name) < text_distance(word, nearest->name))
+            nearest = command;
+    if (strlen(word) > MOST_TYPOS && strspn(word, "abcdefghijklmnopqrstuvwxyz") == strlen(word) &&
+        text_distance(word, nearest->name) <= MOST_TYPOS && access(word, F_OK) != 0)
+        job_set_error(job, ERROR_USAGE, "%s is neither a command nor a path: did you mean `opscope %s`?",
+                      word, nearest->name);
+}
+
 bool options_parse(Options *options, int argc, char **argv, Job *job) {
     *options = (Options){.search = {.rank = KEY_NULL, .device = KEY_NULL}, .query.limit = DEFAULT_PAGE_ROWS};
     bool given[OPTION_COUNT] = {0};
     read_options(options, argc, argv, given, job);
     options->command = optind < argc ? command_find(argv[optind]) : NULL;
+    if (!options->command && optind < argc)
+        check_first_path(argv[optind], job);
     if (options->command == command_find("sql") && optind + 1 < argc && access(argv[argc - 1], F_OK) != 0)
         options->statement = argv[--argc];
     for (int i = optind + (options->command != NULL); i < argc; i++)

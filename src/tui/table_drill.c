@@ -66,6 +66,13 @@ static TableView *summed_rows(const App *app, const TableView *view, const Table
     return child;
 }
 
+/* A profile of summaries alone has types, but no kernels behind them. */
+static bool has_rows_behind(const App *app, const TableView *view, const TableKind *kind) {
+    size_t profile = scope_of_row(app, view).profile;
+    return profile == ALL_PROFILES || !text_equal(kind->sums_up, "kernels") ||
+           profile_source(app->session->profiles.items[profile], "kernels");
+}
+
 static TableView *grouped_rows(const TableView *view, const char *title) {
     TableView *child = view_like(view, title);
     add_key_filters(view, &child->query.where);
@@ -148,7 +155,7 @@ void table_open_row(App *app, TableView *view) {
         navigate_push(app, table_view_new(name, name, view->view.scope));
     } else if (text_equal(view->table, "steps")) {
         open_step(app, view, title);
-    } else if (kind && kind->sums_up) {
+    } else if (kind && kind->sums_up && has_rows_behind(app, view, kind)) {
         push_narrowed(app, summed_rows(app, view, kind, title));
     } else {
         navigate_push(app, details_view_new(view));

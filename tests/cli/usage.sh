@@ -124,4 +124,13 @@ test_reading_leaves_the_profile_and_the_home_folder_alone() {
     expect_equal "$before" "$(snapshot .)"
 }
 
+test_a_mistyped_command_is_named_unless_it_is_a_path() {
+    kernel_table k.csv one
+    opscope_fails 2 qurey k.csv -t kernels
+    expect_in_stderr 'did you mean `opscope query`?'
+    kernel_table scna/kernel_details.csv one
+    opscope scna
+    opscope_fails 1 nowhere
+}
+
 run_tests "$@"
