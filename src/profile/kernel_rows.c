@@ -157,9 +157,49 @@ static bool drop_twins(Frame *written, KernelRules rules, Rows *rows, Job *job) 
     return !job_stopped(job);
 }
 
+static bool is_summary_label(const char *name) {
+    static const char *const LABELS[] = {"total", "totals", "subtotal", "grand total", "sum",  "average",
+                                         "mean",  "合计",   "总计",     "总和",        "汇总", "平均"};
+    for (size_t i = 0; name && i < COUNT_OF(LABELS); i++)
+        if (strcasecmp(name, LABELS[i]) == 0)
+            return true;
+    return false;
+}
+
+/* A row that was added in a spreadsheet. Unlike a kernel called Sum, it has neither a core nor a start. */
+static bool drop_summaries(Frame *written, KernelRules rules, Rows *rows, Job *job) {
+    const Column *names = frame_column(written, "op_name"), *types = frame_column(written, "task_type");
+    bool labelled = false;
+    for (size_t row = 0; types->range.has_nulls && !labelled && row < written->rows; row++)
+        labelled = column_key(types, row) == KEY_NULL && is_summary_label(column_text(names, row));
+    if (!labelled)
+        return true;
+    frame_want(written, "task_start_time");
+    if (!frame_load(written, job) || !rows_spell_out(rows, job))
+        return false;
+    const Column *starts = frame_column(written, "task_start_time");
+    bool can_tell = !column_is_all_null(starts) || !column_is_all_null(types);
+    size_t kept = 0, suspects = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        uint32_t row = rows->index[i];
+        bool suspect = column_key(types, row) == KEY_NULL && column_key(starts, row) == KEY_NULL &&
+                       is_summary_label(column_text(names, row));
+        suspects += suspect;
+        if (!suspect || !can_tell)
+            rows->index[kept++] = row;
+    }
+    rows->count = kept;
+    if (suspects > 0)
+        notices_add(
+            job->notices, (Notice){.severity = SEVERITY_WARNING, .file = rules.file, .count = suspects},
+            can_tell ? "rows of totals or averages, without a core or a start, are left out"
+                     : "a row named like a total counts as a kernel: no core or start tells them apart");
+    return true;
+}
+
 bool kernel_rows_select(Frame *written, const Profile *profile, KernelRules rules, Rows *rows, Job *job) {
     *rows = (Rows){0};
     frame_want(written, "op_name task_type device_id");
     return frame_load(written, job) && keep_kernels(written, profile, rules, rows, job) &&
-           drop_twins(written, rules, rows, job);
+           drop_summaries(written, rules, rows, job) && drop_twins(written, rules, rows, job);
 }

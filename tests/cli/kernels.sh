@@ -182,6 +182,13 @@ test_rows_of_the_wrong_length_are_counted_and_not_padded() {
         'line 6,1,long row skipped: it has 6 cells and the header 5'
 }
 
+test_a_total_labelled_in_the_name_column_is_no_kernel() {
+    write k.csv "$SIMPLE" a,A,AI_CORE,10,1 Sum,Sum,AI_CORE,20,2 Mean,Mean,,30,4 TOTAL,,,,7 合计,,,,7
+    query k.csv kernels op_name
+    expect_rows a Sum Mean
+    expect_in_stderr 'rows of totals or averages'
+}
+
 test_added_rows_of_units_and_totals_are_not_kernels() {
     write k.csv "Step Id,$SIMPLE" ,,,,us,us 1,a,A,AI_CORE,10,1 1,b,A,N/A,20,2 Total,,,,,3
     query k.csv op_names op_name,total_time
