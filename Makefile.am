@@ -49,6 +49,7 @@ libopscope_a_SOURCES = \
     src/read/trace_event.c \
     src/read/trace_parse.c \
     src/read/trace_repair.c \
+    src/read/trace_resume.c \
     src/read/trace_scan.c \
     src/query/aggregate.c \
     src/query/condition.c \
@@ -361,7 +362,8 @@ check_PROGRAMS = \
     tests/unit/number_test \
     tests/unit/scanner_test \
     tests/unit/sql_test \
-    tests/unit/text_test
+    tests/unit/text_test \
+    tests/unit/trace_test
 check_LIBRARIES = libsupport.a
 libsupport_a_SOURCES = tests/unit/support.c tests/unit/support.h tests/unit/sql_support.h
 LDADD = libsupport.a $(ENGINE) $(CMOCKA_LIBS)

@@ -40,8 +40,14 @@ static size_t read_inflated(Stream *stream, char *bytes, size_t length, Job *job
             inflater->avail_in = (unsigned)read_file(stream, stream->packed, PACKED_BLOCK, job);
         }
         /* Zeros after a member are a tape's padding. */
-        if (!stream->inside_member && (inflater->avail_in == 0 || *inflater->next_in == 0))
-            break;
+        for (; !stream->inside_member && inflater->avail_in > 0 && *inflater->next_in == 0;
+             inflater->avail_in--)
+            inflater->next_in++;
+        if (!stream->inside_member && inflater->avail_in == 0) {
+            if (stream->consumed == stream->input->size)
+                break;
+            continue;
+        }
         int status = inflate(inflater, Z_NO_FLUSH);
         stream->inside_member = status != Z_STREAM_END;
         stream->damaged = status != Z_OK && status != Z_STREAM_END;

@@ -122,16 +122,24 @@ ALWAYS_INLINE const char *parse_opening(const char *at, char close, bool *more) 
     return at + !*more;
 }
 
+/* An event inside a value means that the value was torn open, and would swallow the rest of the file. */
 static const char *skip_container(TraceParser *parser, const char *at, int depth) {
+    const unsigned of_event = 1U << FIELD_PH | 1U << FIELD_PID | 1U << FIELD_TID;
     char close = *at == '{' ? '}' : ']';
     bool more;
+    unsigned keys = 0;
     if (depth > TRACE_NESTING_LIMIT)
         return give_up(parser, at);
     for (at = parse_opening(at, close, &more); at && more;) {
-        Slice ignored;
+        Slice text;
         ValueKind kind;
-        at = close == '}' ? parse_key(parser, at, &ignored) : at;
-        at = at ? parse_value(parser, at, &ignored, &kind, depth) : NULL;
+        if (close == '}' && (at = parse_key(parser, at, &text))) {
+            int field = trace_field_named(text);
+            keys |= field >= 0 ? 1U << field : 0;
+            if ((keys & of_event) == of_event)
+                return give_up(parser, at);
+        }
+        at = at ? parse_value(parser, at, &text, &kind, depth) : NULL;
         at = at ? parse_separator(parser, at, close, &more) : NULL;
     }
     return at;
@@ -190,18 +198,31 @@ static bool arrive(TraceParser *parser, const char *at) {
 bool trace_parse_event(TraceParser *parser, TraceEvent *event) {
     event->present = event->escaped = 0;
     bool more;
+    unsigned seen = 0;
     const char *at = parse_opening(parser->at, '}', &more);
     while (at && more) {
         Slice key;
         if (!(at = parse_key(parser, at, &key)))
             break;
         int field = trace_field_named(key);
+        unsigned bit = field >= 0 && field != FIRST_ARG ? 1U << field : 0;
+        /* A repeated field is text from a string or from another record; a member is the file's own. */
+        if (seen & bit || (field < 0 && key.length > strlen("bp") && trace_starts_member(key.bytes - 1)))
+            return arrive(parser, give_up(parser, at));
+        seen |= bit;
         at = field == FIRST_ARG && *at == '{'
                  ? parse_args(parser, at, event)
                  : parse_field(parser, at, field == FIRST_ARG ? -1 : field, event);
         at = at ? parse_separator(parser, at, '}', &more) : NULL;
     }
     return arrive(parser, at);
+}
+
+bool trace_event_is_whole(const TraceEvent *event) {
+    Slice phase = event_text(event, FIELD_PH);
+    return phase.length > 0 && event_has(event, FIELD_NAME) && event_has(event, FIELD_PID) &&
+           event_has(event, FIELD_TID) && (event_has(event, FIELD_TS) || slice_is(phase, "M")) &&
+           (event_has(event, FIELD_DUR) || !slice_is(phase, "X"));
 }
 
 bool trace_parse_value(TraceParser *parser, Slice *value) {

@@ -9,8 +9,7 @@
 #include "opscope/read/stream.h"
 #include "opscope/read/trace_parse.h"
 
-/* A failure this near the window's end may only mean that the value goes on. */
-enum { DEFAULT_BLOCK_SIZE = 256 << 10, LOOKAHEAD = 16 };
+enum { DEFAULT_BLOCK_SIZE = 256 << 10, WINDOW_LIMIT = INPUT_RECORD_LIMIT + TRACE_LOOKAHEAD };
 
 static const struct {
     Severity severity;
@@ -27,7 +26,7 @@ static const struct {
     [DAMAGE_CUT] = {SEVERITY_WARNING,
                     "the trace is cut off, so the data is incomplete: the whole records are kept"},
     [DAMAGE_GZIP] = {SEVERITY_WARNING,
-                     "the gzip stream is truncated or corrupt, so the data may be incomplete"},
+                     "the gzip stream is truncated or corrupt, so the data may be incomplete or wrong"},
     [DAMAGE_TOO_LARGE] = {SEVERITY_ERROR,
                           "a record is over the limit of 16 MiB: the file is read only up to it"},
 };
@@ -40,6 +39,8 @@ typedef struct {
     bool in_object; /* the file is of the object form */
     bool in_events, closed, stopped;
     uint64_t events;
+    uint64_t searched; /* the offset up to which no further record evidently starts */
+    unsigned repairs;  /* tried since that search */
     uint64_t counts[DAMAGE_KINDS], firsts[DAMAGE_KINDS];
     Buffer mended;
     Job *job;
@@ -66,6 +67,12 @@ static void count_damage(Scanner *scanner, Damage kind, const char *at) {
         scanner->firsts[kind] = offset_of(scanner, at);
 }
 
+static bool stop_at_limit(Scanner *scanner) {
+    count_damage(scanner, DAMAGE_TOO_LARGE, here(scanner));
+    scanner->stopped = true;
+    return false;
+}
+
 /* Reads on, keeping the text from the cursor. False at the file's end; past the limit it also stops the scan.
  */
 static bool read_more(Scanner *scanner) {
@@ -74,14 +81,11 @@ static bool read_more(Scanner *scanner) {
            block = scanner->sink->block_size ? scanner->sink->block_size : DEFAULT_BLOCK_SIZE;
     if (stream->ended || scanner->stopped)
         return false;
-    if (kept > INPUT_RECORD_LIMIT) {
-        count_damage(scanner, DAMAGE_TOO_LARGE, here(scanner));
-        scanner->stopped = true;
-        return false;
-    }
+    if (kept > WINDOW_LIMIT)
+        return stop_at_limit(scanner);
     uint64_t before = stream->consumed;
-    scanner->stopped = !stream_advance(stream, scanner->at,
-                                       MAX(block, MIN(kept, INPUT_RECORD_LIMIT + 1 - kept)), scanner->job);
+    scanner->stopped =
+        !stream_advance(stream, scanner->at, MAX(block, MIN(kept, WINDOW_LIMIT + 1 - kept)), scanner->job);
     scanner->at = 0;
     job_advance(scanner->job, stream->consumed - before);
     return !scanner->stopped;
@@ -97,45 +101,43 @@ static TraceParser parser_at(const Scanner *scanner) {
 }
 
 static bool ran_out(const Scanner *scanner, const TraceParser *parser) {
-    return !scanner->stream.ended && parser->end - parser->at < LOOKAHEAD;
+    return !scanner->stream.ended && parser->end - parser->at < TRACE_LOOKAHEAD;
 }
 
-/* `in_place` is false when the parser read a mended copy, whose positions are not the file's. */
-static void count_parser_damage(Scanner *scanner, const TraceParser *parser, bool in_place) {
+static void count_parser_damage(Scanner *scanner, const TraceParser *parser) {
     for (unsigned left = parser->damage; left != 0; left &= left - 1) {
         Damage kind = (Damage)__builtin_ctz(left);
-        count_damage(scanner, kind, in_place ? parser->damage_at[kind] : here(scanner));
+        count_damage(scanner, kind, parser->damage_at[kind]);
     }
 }
 
+/* An object without a phase is no event: some writers end with {}, and damage can lay bare a member's items.
+ */
 static void deliver(Scanner *scanner, TraceEvent *event) {
+    if (!event_has(event, FIELD_PH)) {
+        if (event_has(event, FIELD_TS))
+            count_damage(scanner, DAMAGE_SKIPPED, here(scanner));
+        return;
+    }
     event->offset = offset_of(scanner, here(scanner));
     scanner->events++;
     scanner->sink->event(scanner->sink->context, event);
 }
 
-/* A top-level key that readers care about, by which to find the way back after damage. */
-static const char *find_member(const char *from, const char *end) {
-    static const char *const KEYS[] = {"\"traceEvents\"", "\"baseTimeNanoseconds\"", "\"distributedInfo\""};
-    const char *first = NULL;
-    for (size_t i = 0; i < COUNT_OF(KEYS) && from + 1 < end; i++) {
-        const char *found =
-            memmem(from + 1, (size_t)((first ? first : end) - from - 1), KEYS[i], strlen(KEYS[i]));
-        first = found ? found : first;
-    }
-    return first;
-}
-
 /* Where sound text goes on after the cursor: the window's end when nowhere. It may move the window. */
 static const char *find_resumption(Scanner *scanner) {
-    for (;;) {
-        const char *end = window_end(scanner), *event = trace_find_event(here(scanner), end, &scanner->args);
-        const char *member = scanner->in_object ? find_member(here(scanner), event ? event : end) : NULL;
-        if (member || event)
-            return member ? member : event;
-        if (!read_more(scanner))
-            return window_end(scanner);
-    }
+    const Stream *stream = &scanner->stream;
+    if (offset_of(scanner, here(scanner)) < scanner->searched)
+        return stream->window.bytes + (scanner->searched - stream->window.offset);
+    const char *found;
+    do {
+        TraceText text = {window_end(scanner), &scanner->args, stream->ended, scanner->in_object};
+        found = trace_find_resumption(here(scanner), &text);
+    } while (!found && read_more(scanner));
+    found = found ? found : window_end(scanner);
+    scanner->searched = offset_of(scanner, found);
+    scanner->repairs = 0;
+    return found;
 }
 
 /* A "]" there closes the events if they end the file, or if only the top-level members follow. */
@@ -150,41 +152,62 @@ static bool closes_events(const char *from, const char *end) {
     return false;
 }
 
-/* Steps over damaged text, counting it as `kind` unless it is the file's cut-off end. */
-static void skip_damage(Scanner *scanner, const char *resumption, Damage kind) {
-    bool to_the_end = resumption == window_end(scanner);
-    if (scanner->in_events && (to_the_end || *resumption == '"') && closes_events(here(scanner), resumption))
-        scanner->in_events = false;
-    if (!(to_the_end && scanner->in_events))
-        count_damage(scanner, kind, here(scanner));
-    scanner->in_events |= !to_the_end && *resumption == '{';
-    scanner->closed = to_the_end;
-    move_to(scanner, resumption);
+static bool ends_in_brace(const char *from, const char *end) {
+    Slice text = slice_trim((Slice){from, (size_t)(end - from)});
+    return text.length > 0 && text.bytes[text.length - 1] == '}';
 }
 
-static void scan_damaged_event(Scanner *scanner) {
+/* Steps over damaged text, and counts it unless it is the file's cut-off end. */
+static void skip_damage(Scanner *scanner) {
     const char *resumption = find_resumption(scanner);
     if (scanner->stopped)
         return;
-    buffer_truncate(&scanner->mended, 0);
-    const char *after = trace_repair(here(scanner), resumption, &scanner->mended);
-    size_t length = scanner->mended.length;
-    buffer_add_bytes(&scanner->mended, (const char[INPUT_PADDING]){0}, INPUT_PADDING);
-    TraceParser parser = {scanner->mended.data, scanner->mended.data + length, &scanner->args, 0, {0}};
+    Damage kind = scanner->in_events ? DAMAGE_SKIPPED : DAMAGE_OUTSIDE;
+    bool to_the_end = resumption == window_end(scanner);
+    scanner->in_events =
+        to_the_end ? scanner->in_events && !closes_events(here(scanner), resumption) : *resumption == '{';
+    scanner->closed = to_the_end && (!scanner->in_object || ends_in_brace(here(scanner), resumption));
+    if (!to_the_end || (scanner->closed && !scanner->in_events))
+        count_damage(scanner, kind, here(scanner));
+    move_to(scanner, resumption);
+}
+
+/* Each stretch of damage gets only a few repairs, which keeps the work linear. */
+static void scan_damaged_event(Scanner *scanner) {
+    enum { MOST_REPAIRS = 4 };
+    const char *resumption = find_resumption(scanner);
+    TraceParser parser = parser_at(scanner);
+    parser.end = resumption;
     TraceEvent event;
-    if (after && trace_parse_event(&parser, &event) && event_has(&event, FIELD_PH)) {
+    bool may_repair = scanner->repairs++ < MOST_REPAIRS && !scanner->stopped;
+    const char *start = may_repair ? trace_repair(&parser, &scanner->mended, &event) : NULL;
+    if (start) {
+        if (start != here(scanner))
+            count_damage(scanner, DAMAGE_SKIPPED, here(scanner));
+        move_to(scanner, start);
         count_damage(scanner, DAMAGE_REPAIRED, here(scanner));
-        count_parser_damage(scanner, &parser, false);
+        count_parser_damage(scanner, &parser);
         deliver(scanner, &event);
-        move_to(scanner, after);
+        move_to(scanner, parser.at);
     } else {
-        skip_damage(scanner, resumption, DAMAGE_SKIPPED);
+        skip_damage(scanner);
     }
 }
 
-static bool is_whole(const TraceEvent *event) {
-    return event_has(event, FIELD_PH) && event_has(event, FIELD_PID) && event_has(event, FIELD_TID) &&
-           (event_has(event, FIELD_TS) || slice_is(event->fields[FIELD_PH], "M"));
+/* A stray quote and brace can close a record early. What follows is then the rest of a string, and no record.
+ * Steps the parser over what it looks at. */
+static bool is_followed_well(TraceParser *parser) {
+    const char *at = skip_space(parser->at);
+    bool listed = *at == ',';
+    at = listed ? skip_space(at + 1) : at;
+    bool opens = listed && *at == '{', closes = *at == ']';
+    at = opens || closes ? skip_space(at + 1) : at;
+    bool members_follow = closes && *at == ',';
+    if (members_follow || (closes && *at == '}'))
+        at = skip_space(at + 1);
+    parser->at = at;
+    return at == parser->end ||
+           ((opens || members_follow) && at[0] == '"' && (at[1] | 0x20) >= 'a' && (at[1] | 0x20) <= 'z');
 }
 
 static void scan_event(Scanner *scanner) {
@@ -192,14 +215,13 @@ static void scan_event(Scanner *scanner) {
     TraceEvent event;
     bool parsed = trace_parse_event(&parser, &event);
     const char *after = parser.at;
-    parser.at = parsed ? skip_space(after) : after;
-    /* A stray quote and brace can close a record early. It then lacks some of its fields, and what follows
-     * it is no separator. */
-    bool separated = *parser.at == ',' || *parser.at == ']';
-    if (!(parsed && separated) && ran_out(scanner, &parser)) {
+    bool ends = parsed && is_followed_well(&parser);
+    if (parsed && after - here(scanner) > INPUT_RECORD_LIMIT) {
+        stop_at_limit(scanner);
+    } else if (ran_out(scanner, &parser)) {
         read_more(scanner);
-    } else if (parsed && (separated || parser.at == parser.end || is_whole(&event))) {
-        count_parser_damage(scanner, &parser, true);
+    } else if (parsed && (ends || trace_event_is_whole(&event))) {
+        count_parser_damage(scanner, &parser);
         deliver(scanner, &event);
         move_to(scanner, after + (*after == ','));
     } else {
@@ -221,18 +243,17 @@ static void scan_member(Scanner *scanner) {
         scanner->in_events = true;
         move_to(scanner, next + 1);
     } else if (parsed && (*next == ',' || *next == '}')) {
-        count_parser_damage(scanner, &parser, true);
+        count_parser_damage(scanner, &parser);
         scanner->sink->member(scanner->sink->context, key, value);
         move_to(scanner, next);
     } else {
-        const char *resumption = find_resumption(scanner);
-        skip_damage(scanner, resumption, scanner->in_events ? DAMAGE_SKIPPED : DAMAGE_OUTSIDE);
+        skip_damage(scanner);
     }
 }
 
 /* The first bracket says which of the two forms the file has. */
 static void scan_opening(Scanner *scanner) {
-    while (window_end(scanner) - skip_space(here(scanner)) < LOOKAHEAD && read_more(scanner))
+    while (window_end(scanner) - skip_space(here(scanner)) < TRACE_LOOKAHEAD && read_more(scanner))
         continue;
     const char *at = skip_space(here(scanner) + (text_starts_with(here(scanner), "\xEF\xBB\xBF") ? 3 : 0));
     scanner->in_events = *at == '[';
@@ -245,21 +266,24 @@ static void scan_all(Scanner *scanner) {
     while (!scanner->stopped && scanner->job->error == ERROR_NONE) {
         const char *at = skip_space(here(scanner));
         move_to(scanner, at);
-        if (at == window_end(scanner)) {
-            if (!read_more(scanner))
-                break;
+        if (!scanner->stream.ended && window_end(scanner) - at < TRACE_LOOKAHEAD) {
+            read_more(scanner);
+        } else if (at == window_end(scanner)) {
+            break;
         } else if (*at == '{') {
             scanner->in_events = true;
             scan_event(scanner);
-        } else if (*at == '"' && scanner->in_object && !scanner->in_events) {
+        } else if (*at == '"' && scanner->in_object && (!scanner->in_events || trace_starts_member(at))) {
+            if (scanner->in_events)
+                count_damage(scanner, DAMAGE_OUTSIDE, at);
+            scanner->in_events = false;
             scan_member(scanner);
         } else if (*at == ',' || *at == ']' || *at == '[' || (*at == '}' && !scanner->in_events)) {
             scanner->in_events = *at == ',' ? scanner->in_events : *at == '[';
             scanner->closed = *at == '}';
             scanner->at++;
         } else {
-            const char *resumption = find_resumption(scanner);
-            skip_damage(scanner, resumption, scanner->in_events ? DAMAGE_SKIPPED : DAMAGE_OUTSIDE);
+            skip_damage(scanner);
         }
     }
 }

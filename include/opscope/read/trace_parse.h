@@ -18,7 +18,11 @@ typedef enum {
     DAMAGE_KINDS
 } Damage;
 
-enum { ARG_NAME_LIMIT = 32, TRACE_NESTING_LIMIT = 256 };
+enum {
+    ARG_NAME_LIMIT = 32,
+    TRACE_NESTING_LIMIT = 256,
+    TRACE_LOOKAHEAD = 128, /* a failure this near the end of the text may only mean that the value goes on */
+};
 
 /* The members of `args` to pick out. */
 typedef struct {
@@ -49,10 +53,28 @@ bool trace_parse_key(TraceParser *parser, Slice *key);
 /* The field of a top-level key; FIRST_ARG for `args`, and -1 for any other. */
 int trace_field_named(Slice key);
 
-/* trace_repair.c: the first byte after `from` at which an event evidently starts, or NULL. */
-const char *trace_find_event(const char *from, const char *end, const ArgIndex *args);
-/* Fills `out` with the damaged record at `at`, as valid JSON. Returns where it ends, or NULL when it cannot
- * be mended. */
-const char *trace_repair(const char *at, const char *end, Buffer *out);
+/* Whether it has the fields that every writer gives an event of its phase. */
+bool trace_event_is_whole(const TraceEvent *event);
+
+/* trace_resume.c */
+typedef struct {
+    const char *end;
+    const ArgIndex *args;
+    bool is_final;    /* no text follows `end` */
+    bool has_members; /* the file is of the object form */
+} TraceText;
+
+/* Whether a top-level key that readers care about starts there. */
+bool trace_starts_member(const char *at);
+/* The first byte after `from` at which an event or such a key evidently starts. NULL when there is none, or
+ * when it takes more text to tell. */
+const char *trace_find_resumption(const char *from, const TraceText *text);
+
+/* trace_repair.c: trace_field_named for the key after the brace at `at`. One of its quotes may be missing. */
+int trace_first_field(const char *at, const char *end);
+/* Reads the damaged record at the parser's cursor, which ends before the parser does. Returns where it
+ * starts, which is further on if a torn one comes first; NULL when it cannot be mended without guessing its
+ * times. The event's slices point into `mended`. */
+const char *trace_repair(TraceParser *parser, Buffer *mended, TraceEvent *event);
 
 #endif

@@ -1,0 +1,51 @@
+/* Finds where sound text goes on after damage, in one pass. */
+#include <string.h>
+
+#include "opscope/read/trace_parse.h"
+
+typedef enum { STARTS_NOTHING, STARTS_EVENT, NEEDS_MORE } Verdict;
+
+bool trace_starts_member(const char *at) {
+    static const char *const KEYS[] = {"\"traceEvents\"", "\"baseTimeNanoseconds\"", "\"distributedInfo\""};
+    for (size_t i = 0; i < COUNT_OF(KEYS); i++)
+        if (text_starts_with(at, KEYS[i])) {
+            at += strlen(KEYS[i]);
+            return at[*at == ' '] == ':';
+        }
+    return false;
+}
+
+static const char *previous_byte(const char *at, const char *start) {
+    while (at > start && strchr(" \t\r\n", at[-1]) && at[-1] != '\0')
+        at--;
+    return at > start ? at - 1 : NULL;
+}
+
+static Verdict judge_brace(const char *at, const char *from, const TraceText *text) {
+    TraceParser parser = {at, text->end, text->args, 0, {0}};
+    TraceEvent event;
+    bool parsed = trace_parse_event(&parser, &event);
+    if (parsed && event_has(&event, FIELD_PH) &&
+        (event_has(&event, FIELD_TS) || event_has(&event, FIELD_PID)))
+        return STARTS_EVENT;
+    if (!text->is_final && text->end - parser.at < TRACE_LOOKAHEAD)
+        return NEEDS_MORE;
+    /* A second damaged record, after a torn one or directly after the first. */
+    const char *comma = previous_byte(at, from),
+               *brace = comma && *comma == ',' ? previous_byte(comma, from) : NULL;
+    int field = trace_first_field(at, text->end);
+    return field == FIELD_PH || (field >= 0 && !(parsed && field == FIELD_ID) && brace && *brace == '}')
+               ? STARTS_EVENT
+               : STARTS_NOTHING;
+}
+
+const char *trace_find_resumption(const char *from, const TraceText *text) {
+    for (const char *at = from + 1; at < text->end; at++) {
+        if (*at == '"' && text->has_members && trace_starts_member(at))
+            return at;
+        Verdict verdict = *at == '{' ? judge_brace(at, from, text) : STARTS_NOTHING;
+        if (verdict != STARTS_NOTHING)
+            return verdict == STARTS_EVENT ? at : NULL;
+    }
+    return NULL;
+}
