@@ -126,6 +126,7 @@ libopscope_a_SOURCES = \
     src/profile/trace/chrome.c \
     src/profile/trace/chrome_finish.c \
     src/profile/trace/chrome_identify.c \
+    src/profile/trace/chrome_spans.c \
     src/profile/trace/match.c \
     src/profile/trace/stack_writer.c \
     src/profile/trace/trace.c \
@@ -259,6 +260,7 @@ noinst_HEADERS = \
     include/opscope/profile/mindspore/records.h \
     include/opscope/profile/mindspore/step_trace.h \
     include/opscope/profile/trace/chrome.h \
+    include/opscope/profile/trace/chrome_reader.h \
     include/opscope/profile/trace/match.h \
     include/opscope/profile/trace/providers.h \
     include/opscope/profile/trace/stack_writer.h \

@@ -41,7 +41,7 @@ bool db_strings_read(DbStrings *strings, const Database *database, Dict *texts) 
             continue;
         buffer_truncate(&valid, 0);
         text_add_valid(&valid, text);
-        if (!slice_is(text, "N/A"))
+        if (!slice_is(text, "N/A") && database_key(row, 0) != KEY_NULL)
             id_map_offer(&strings->codes, database_key(row, 0),
                          (uint32_t)dict_intern(texts, (Slice){valid.data, valid.length}, database->job),
                          database->job);

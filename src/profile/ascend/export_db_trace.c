@@ -29,7 +29,7 @@ static int64_t duration_of(Reader *reader, sqlite3_stmt *row) {
     if (start == KEY_NULL || end == KEY_NULL)
         return KEY_NULL;
     reader->backwards += end < start;
-    return MAX(end - start, 0);
+    return MIN(MAX(end - start, 0), NUMBER_LIMIT - 1);
 }
 
 static void read_tasks(Reader *reader) {
@@ -55,7 +55,7 @@ static void describe_kernels(Reader *reader) {
     size_t count = 0;
     EACH_ROW(reader, "COMPUTE_TASK_INFO",
              "globalTaskId, name, opType, taskType, inputShapes, blockNum|blockDim|block_dim") {
-        if (!BUDGET_RESERVE(descriptions, count + 1, reader->job))
+        if (database_key(row, 0) == KEY_NULL || !BUDGET_RESERVE(descriptions, count + 1, reader->job))
             continue;
         id_map_offer(&reader->tasks, database_key(row, 0), (uint32_t)count, reader->job);
         descriptions[count++] = (DeviceTask){.name = db_string(&reader->strings, row, 1),
@@ -83,7 +83,8 @@ static void read_collectives(Reader *reader) {
     Trace *trace = reader->trace;
     IdMap parts = {0};
     for (size_t i = 0; i < trace->task_count; i++)
-        id_map_offer(&parts, trace->tasks[i].link, (uint32_t)i, reader->job);
+        if (trace->tasks[i].link != KEY_NULL)
+            id_map_offer(&parts, trace->tasks[i].link, (uint32_t)i, reader->job);
     uint32_t core = trace_intern(trace, slice_of(COMMUNICATION), reader->job);
     EACH_ROW(reader, "COMMUNICATION_OP", "startNs, endNs, connectionId, opName, opType, deviceId") {
         DeviceTask task = BLANK_TASK;
@@ -142,7 +143,7 @@ static void read_stacks(Reader *reader) {
     ChainFrame *frames = NULL;
     Rows order = {0};
     EACH_ROW(reader, "PYTORCH_CALLCHAINS", "id, stackDepth, stack") {
-        if (BUDGET_RESERVE(frames, order.count + 1, reader->job))
+        if (database_key(row, 0) != KEY_NULL && BUDGET_RESERVE(frames, order.count + 1, reader->job))
             frames[order.count++] =
                 (ChainFrame){database_key(row, 0), database_key(row, 1), db_string(&reader->strings, row, 2)};
     }

@@ -8,11 +8,15 @@
     trace_sort(rows, &(items)->field, sizeof *(items), count, sizeof((items)->field) == sizeof(uint32_t), \
                false, job)
 
-static void close_edge(const ChromeTrace *chrome, const Edge *opening, int64_t time) {
-    Trace *trace = chrome->trace;
-    if (opening->opened != NO_INDEX)
-        *(opening->is_task ? &trace->tasks[opening->opened].duration
-                           : &trace->spans[opening->opened].duration) = time - opening->time;
+/* The link that an "E" gives replaces that of its "B". */
+static void close_edge(const ChromeTrace *chrome, const Edge *opening, int64_t time, int64_t link) {
+    if (opening->opened == NO_INDEX)
+        return;
+    DeviceTask *task = opening->is_task ? &chrome->trace->tasks[opening->opened] : NULL;
+    Span *span = opening->is_task ? NULL : &chrome->trace->spans[opening->opened];
+    *(task ? &task->duration : &span->duration) = MIN(time - opening->time, NUMBER_LIMIT - 1);
+    if (link != KEY_NULL && (task || span->kind == SPAN_API))
+        *(task ? &task->link : &span->link) = link;
 }
 
 /* On each thread, in time order, an "E" closes the latest open "B". */
@@ -32,9 +36,9 @@ static void pair_edges(ChromeTrace *chrome) {
         if (edge->opens)
             order.index[open++] = order.index[i];
         else if (open > 0)
-            close_edge(chrome, &edges[order.index[--open]], edge->time);
+            close_edge(chrome, &edges[order.index[--open]], edge->time, edge->link);
         for (; ends_lane && open > 0; unclosed++)
-            close_edge(chrome, &edges[order.index[--open]], chrome->latest);
+            close_edge(chrome, &edges[order.index[--open]], chrome->latest, KEY_NULL);
     }
     if (unclosed > 0)
         notices_add(chrome->job->notices, (Notice){SEVERITY_WARNING, chrome->file, .count = unclosed},
@@ -42,28 +46,35 @@ static void pair_edges(ChromeTrace *chrome) {
     rows_free(&order);
 }
 
+/* A time that is already of this century needs no base. */
+static void settle(int64_t *time, int64_t base, bool zero_is_missing) {
+    const int64_t year_2001 = POWERS_OF_TEN[18];
+    if (*time <= -year_2001 || (zero_is_missing && *time == 0))
+        *time = KEY_NULL;
+    else if (*time < year_2001 && base != KEY_NULL && base < NUMBER_LIMIT - year_2001)
+        *time += base;
+}
+
 static void settle_times(ChromeTrace *chrome) {
-    const int64_t far_later = 60 * POWERS_OF_TEN[9], year_2001 = POWERS_OF_TEN[18];
+    const int64_t far_later = 60 * POWERS_OF_TEN[9];
     Trace *trace = chrome->trace;
     bool zero_is_missing =
         chrome->zero_times.count > 0 && chrome->earliest > far_later && chrome->earliest != INT64_MAX;
-    bool relative =
-        chrome->base != KEY_NULL && chrome->latest < year_2001 && chrome->base < NUMBER_LIMIT - year_2001;
-    int64_t base = relative ? chrome->base : 0;
     if (zero_is_missing)
         notices_add(chrome->job->notices, chrome->zero_times,
                     "a timestamp is 0 among far later ones: the event counts, but has no place in time");
-#define SETTLE(items, count, field)                                                                 \
-    for (size_t i = 0; i < (count); i++)                                                            \
-    (items)[i].field = (items)[i].field <= -year_2001 || (zero_is_missing && (items)[i].field == 0) \
-                           ? KEY_NULL                                                               \
-                           : (items)[i].field + base
-    if (base == 0 && !zero_is_missing)
-        return;
-    SETTLE(trace->spans, trace->span_count, start);
-    SETTLE(trace->tasks, trace->task_count, start);
-    SETTLE(trace->marks, trace->mark_count, start);
-    SETTLE(chrome->flows, chrome->flow_count, time);
+    for (size_t i = 0; i < trace->span_count; i++)
+        settle(&trace->spans[i].start, chrome->base, zero_is_missing);
+    for (size_t i = 0; i < trace->task_count; i++)
+        settle(&trace->tasks[i].start, chrome->base, zero_is_missing);
+    for (size_t i = 0; i < chrome->flow_count; i++)
+        settle(&chrome->flows[i].time, chrome->base, zero_is_missing);
+    size_t marks = trace->mark_count;
+    trace->mark_count = 0;
+    for (size_t i = 0; i < marks; i++) {
+        settle(&trace->marks[i].start, chrome->base, zero_is_missing);
+        trace_add_mark(trace, trace->marks[i], chrome->job);
+    }
 }
 
 static const char *process_name(const ChromeTrace *chrome, uint32_t lane) {
@@ -117,6 +128,9 @@ static void place_by_process(ChromeTrace *chrome) {
     }
 }
 
+/* Of the events that start together on a lane, a flow looks at this many, which keeps the work linear. */
+enum { MOST_TIES = 256 };
+
 /* The first position among rows, sorted by lane and start, that is not before the flow's end. */
 #define FIND_FIRST(position, rows, items, flow)                                                \
     for (size_t high = (rows)->count; (position) < high;) {                                    \
@@ -131,7 +145,7 @@ static uint32_t operator_at(const Trace *trace, const Flow *flow) {
     size_t at = 0;
     FIND_FIRST(at, &trace->order, trace->spans, flow)
     uint32_t found = NO_INDEX;
-    for (; at < trace->order.count; at++) {
+    for (size_t end = MIN(at + MOST_TIES, trace->order.count); at < end; at++) {
         const Span *span = &trace->spans[trace->order.index[at]];
         if (span->lane != flow->lane || span->start != flow->time)
             break;
@@ -145,7 +159,7 @@ static DeviceTask *unowned_task_at(const Trace *trace, const Rows *tasks, const 
     size_t at = 0;
     FIND_FIRST(at, tasks, trace->tasks, flow)
     DeviceTask *found = NULL;
-    for (; at < tasks->count; at++) {
+    for (size_t end = MIN(at + MOST_TIES, tasks->count); at < end; at++) {
         DeviceTask *task = &trace->tasks[rows_at(tasks, at)];
         if (task->lane != flow->lane || task->start != flow->time)
             break;
@@ -179,7 +193,7 @@ static void follow_group(const ChromeTrace *chrome, const Rows *tasks, const Row
             advanced = candidate->kind == kind && candidate->is_start;
             start = advanced ? candidate : start;
         }
-        if (start)
+        if (start && flow->time != KEY_NULL)
             follow(chrome->trace, tasks, start, flow);
     }
 }

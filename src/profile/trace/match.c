@@ -4,6 +4,8 @@
 
 /* The exporter's text files can differ by the grid of a double, 250 ns; usually only collectives do, by 1. */
 enum { TOLERANCE_NS = 300 };
+/* For one row, so that a table from another run takes no quadratic time. */
+enum { MOST_CANDIDATES = 4096 };
 
 typedef struct {
     const Trace *trace;
@@ -34,8 +36,8 @@ static uint32_t find_nearest(const Matcher *matcher, Wanted wanted) {
     const Rows *rows = wanted.name == NO_INDEX ? &trace->kernels : &matcher->by_name;
     uint32_t nearest = NO_INDEX;
     int64_t least = INT64_MAX;
-    for (size_t at = lower_bound(trace, rows, wanted.name, wanted.start - TOLERANCE_NS); at < rows->count;
-         at++) {
+    size_t first = lower_bound(trace, rows, wanted.name, wanted.start - TOLERANCE_NS);
+    for (size_t at = first; at < MIN(first + MOST_CANDIDATES, rows->count); at++) {
         const DeviceTask *task = &trace->tasks[rows_at(rows, at)];
         if ((wanted.name != NO_INDEX && task->name != wanted.name) ||
             task->start > wanted.start + TOLERANCE_NS)
@@ -57,8 +59,8 @@ static uint32_t find_next(const Matcher *matcher, Wanted wanted) {
     const Trace *trace = matcher->trace;
     uint32_t *next = &matcher->next_of_name[wanted.name];
     size_t at = *next > 0 ? *next - 1 : lower_bound(trace, &matcher->by_name, wanted.name, KEY_NULL);
-    for (; at < matcher->by_name.count && trace->tasks[matcher->by_name.index[at]].name == wanted.name;
-         at++) {
+    for (size_t end = MIN(at + MOST_CANDIDATES, matcher->by_name.count);
+         at < end && trace->tasks[matcher->by_name.index[at]].name == wanted.name; at++) {
         const DeviceTask *task = &trace->tasks[matcher->by_name.index[at]];
         if (wanted.task_id == KEY_NULL || task->task_id == KEY_NULL || task->task_id == wanted.task_id) {
             *next = (uint32_t)at + 2;

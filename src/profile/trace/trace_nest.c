@@ -31,6 +31,7 @@ typedef struct {
     uint32_t step_name;
     Open open[DEPTH_CAP];
     size_t depth;
+    uint64_t too_deep;
     Job *job;
 } Sweep;
 
@@ -112,6 +113,8 @@ static void place(Sweep *sweep, uint32_t index) {
     open.inside = nested ? own : enter(sweep, innermost(sweep), &open);
     if (sweep->depth < DEPTH_CAP)
         sweep->open[sweep->depth++] = open;
+    else
+        sweep->too_deep++;
 
     span->parent = around.parent;
     span->path = own.path;
@@ -133,6 +136,11 @@ bool trace_nest(Trace *trace, Job *job) {
             sweep->depth = 0;
         place(sweep, trace->order.index[i]);
     }
+    if (sweep->too_deep > 0)
+        notices_add(
+            job->notices, (Notice){.severity = SEVERITY_WARNING, .count = sweep->too_deep},
+            "spans are nested more than %d deep: the deeper ones are left out of the stacks below them",
+            DEPTH_CAP);
     id_map_free(&sweep->nodes);
     free(sweep);
     return !job_stopped(job);

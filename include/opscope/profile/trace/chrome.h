@@ -24,6 +24,7 @@ typedef struct {
 /* A "B" or an "E" event. */
 typedef struct {
     int64_t time;
+    int64_t link; /* the correlation that an "E" gives, or KEY_NULL */
     uint32_t lane;
     uint32_t opened; /* the span or task of a "B", or NO_INDEX */
     bool opens, is_task;

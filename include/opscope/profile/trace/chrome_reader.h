@@ -1,0 +1,55 @@
+/* What the two halves of the Chrome trace reader share while the events stream by. */
+#ifndef OPSCOPE_PROFILE_TRACE_CHROME_READER_H
+#define OPSCOPE_PROFILE_TRACE_CHROME_READER_H
+
+#include "opscope/profile/trace/chrome.h"
+#include "opscope/read/trace_event.h"
+
+/* clang-format off */
+#define CHROME_ARGS(X) \
+    X(NAME, "name") \
+    X(LABELS, "labels") \
+    X(CALL_STACK, "Call stack") \
+    X(SEQUENCE, "Sequence number") \
+    X(DIMS, "Input Dims") \
+    X(CORRELATION, "correlation") \
+    X(STREAM, "stream") \
+    X(DEVICE, "device") \
+    X(GRID, "grid") \
+    X(TASK_TYPE, "Task Type") \
+    X(TASK_ID, "Task Id") \
+    X(MODEL_ID, "Model Id") \
+    X(CONNECTION, "connection_id") \
+    X(LEVEL, "level") \
+    X(NOTIFY_ID, "notify_id") \
+    X(ITERATION, "Iteration ID")
+/* clang-format on */
+
+#define ARG_IDENTIFIER(identifier, name) ARG_##identifier,
+enum { BEFORE_ARGS = FIRST_ARG - 1, CHROME_ARGS(ARG_IDENTIFIER) };
+
+typedef struct {
+    ChromeTrace chrome;
+    Dict *lane_keys;
+    Dict *raw_texts; /* strings as written, and what each decodes to */
+    uint32_t *decoded;
+    Dict *categories;
+    uint8_t *roles;
+    Buffer scratch;
+    Notice negative, untimed;
+} ChromeReader;
+
+/* chrome.c. Texts and lanes are NO_INDEX, and numbers KEY_NULL, when missing or when the job has failed. */
+uint32_t chrome_text(ChromeReader *reader, const TraceEvent *event, size_t field);
+/* Each distinct string is rewritten once. */
+uint32_t chrome_intern_rewritten(ChromeReader *reader, Slice raw, void (*rewrite)(Slice raw, Buffer *out));
+/* The first whole number in a text such as "stream 7". */
+int64_t chrome_number_in(Slice text);
+/* The lane of the event's thread; without `thread`, the one that stands for its process. */
+uint32_t chrome_lane(ChromeReader *reader, const TraceEvent *event, bool thread);
+
+/* chrome_spans.c: an "X", or with `only_opens` a "B"; and an "E". */
+void chrome_take_span(ChromeReader *reader, const TraceEvent *event, bool only_opens);
+void chrome_take_end(ChromeReader *reader, const TraceEvent *event);
+
+#endif
