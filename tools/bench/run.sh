@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Measures opscope beside DuckDB on a table of a million kernels. `make bench` runs it.
+# Measures opscope beside DuckDB on a table of a million kernels and on a trace of 1 GB.
+# `make bench` runs it.
 #
 #     tools/bench/run.sh BUILD_DIR SOURCE_DIR
 #
@@ -22,6 +23,7 @@ build=$1
 source_dir=$2
 bench_dir=${BENCH_DIR:-$build/bench}
 profile=$bench_dir/kernels
+traced=$bench_dir/trace
 threads=${BENCH_THREADS:-$(($(nproc) < 8 ? $(nproc) : 8))}
 runs=5
 
@@ -36,18 +38,19 @@ find_duckdb() {
             "PATH or in \$DUCKDB, or install micromamba and this script will fetch it"
 }
 
+# make_input FOLDER KIND SIZE DEMO_OPTION...
 # The input gets its name only when whole, so that an interrupted run leaves none.
 make_input() {
-    local grow=$source_dir/../shared/tools/big-profile draft=$profile.draft
-    [ ! -d "$profile" ] || return 0
-    echo "bench: making the input in $profile" >&2
+    local grow=$source_dir/../shared/tools/big-profile draft=$1.draft
+    [ ! -d "$1" ] || return 0
+    echo "bench: making the input in $1" >&2
     rm -rf "$draft"
     if [ -x "$grow" ]; then
-        "$grow" kernels 1000000 "$draft" >/dev/null
+        "$grow" "$2" "$3" "$draft" >/dev/null
     else
-        "$build/opscope-demo" "$draft" --ranks 1 --steps 5000 --no-trace >/dev/null
+        "$build/opscope-demo" "$draft" --ranks 1 "${@:4}" >/dev/null
     fi
-    mv "$draft" "$profile"
+    mv "$draft" "$1"
 }
 
 describe_setting() {
@@ -172,10 +175,37 @@ case_4_sql_on_the_loaded_table() {
         "$(verdict "$ms < 1000 && $bytes < 50000000")"
 }
 
+# DuckDB only groups the events by name: it links no kernel to a stack.
+case_5_fold_the_stacks() {
+    local trace bytes folded total
+    trace=$(find "$traced/" -name trace_view.json -print -quit)
+    [ -n "$trace" ] || die "$traced holds no trace_view.json: remove it, and it will be made again"
+    bytes=$(wc -c <"$trace")
+    for _ in $(seq $runs); do
+        measure stacks "$build/opscope" stacks "$traced" --jobs "$threads"
+        measure_duckdb duckdb_names "
+            SELECT name, count(*), sum(dur)
+            FROM read_json('${trace//\'/\'\'}', format = 'array', columns = {name: 'VARCHAR', dur: 'DOUBLE'})
+            GROUP BY name"
+    done
+    [ -s "$work/duckdb_names.out" ] || die "DuckDB found no events"
+    measure_duckdb duckdb_total "
+        SELECT (sum(\"Duration(us)\") * 1000)::BIGINT FROM read_csv('$(dirname "${trace//\'/\'\'}")/kernel_details.csv',
+            types = {'Duration(us)': 'DECIMAL(18, 3)'})"
+    total=$(cat "$work/duckdb_total.out")
+    folded=$(awk '{ sum += $NF } END { printf "%.0f", sum }' "$work/stacks.out")
+    [ "$folded" = "$total" ] || die "the folded stacks sum to $folded ns, the kernels to $total ns"
+    measured_row "opscope stacks, $((bytes / 1000000)) MB trace" stacks "at least as fast as DuckDB" \
+        "$(verdict "$(ms_of stacks) <= $(ms_of duckdb_names)")"
+    row "" "" "" "under 0.25 x file = $((bytes / 4000000)) MB" "$(verdict "$(bytes_of stacks) < $bytes / 4")"
+    measured_row "  DuckDB read_json, GROUP BY name" duckdb_names
+}
+
 gnu_time=$(type -P time) || die "GNU time is missing: install the package named time"
 mkdir -p "$bench_dir"
 find_duckdb
-make_input
+make_input "$profile" kernels 1000000 --steps 5000 --no-trace
+make_input "$traced" trace 450 --steps 2000
 csv=$(find "$profile/" -name kernel_details.csv -print -quit)
 [ -n "$csv" ] || die "$profile holds no kernel_details.csv: remove it, and it will be made again"
 csv_bytes=$(wc -c <"$csv")
