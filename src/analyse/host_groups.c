@@ -3,9 +3,9 @@
 #include "opscope/query/query.h"
 #include "opscope/table/compose.h"
 
-#define KEPT(column)              \
-    {                             \
-        .spec = {.name = column } \
+#define KEPT(column)                \
+    {                               \
+        .spec = {.name = (column) } \
     }
 
 typedef struct {

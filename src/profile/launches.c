@@ -120,7 +120,7 @@ static void add_row(Builder *builders, StackWriter *writer, const DeviceTask *ta
 static Column *ids_of_stacks(const Column *stacks, Job *job) {
     Builder ids;
     builder_init(&ids, unit_encoding(UNIT_ID), job);
-    for (size_t row = 0; row < stacks->rows; row++)
+    for (size_t row = 0; stacks && row < stacks->rows; row++)
         builder_add_key(&ids, column_key(stacks, row));
     return builder_finish(&ids);
 }

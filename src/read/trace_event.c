@@ -66,7 +66,7 @@ static size_t add_unicode(const char *at, const char *end, Buffer *out) {
 }
 
 static bool has_bad_escape(const char *at, const char *end) {
-    for (size_t length; (at = memchr(at, '\\', (size_t)(end - at))); at += length)
+    for (size_t length = 0; (at = memchr(at, '\\', (size_t)(end - at))); at += length)
         if ((length = trace_escape_length(at, end)) == 0)
             return true;
     return false;
@@ -91,7 +91,8 @@ void trace_decode(Slice raw, Buffer *out) {
         if (length == UNICODE_ESCAPE)
             length = add_unicode(slash, end, &decoded);
         else
-            buffer_add_char(&decoded, length == 0 ? *slash : UNESCAPED[strchr(ESCAPED, slash[1]) - ESCAPED]);
+            buffer_add_char(&decoded,
+                            *(length == 0 ? slash : UNESCAPED + (strchr(ESCAPED, slash[1]) - ESCAPED)));
         at = slash + MAX(length, 1);
     }
     buffer_add_bytes(&decoded, at, (size_t)(end - at));

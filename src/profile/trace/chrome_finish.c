@@ -12,11 +12,16 @@
 static void close_edge(const ChromeTrace *chrome, const Edge *opening, int64_t time, int64_t link) {
     if (opening->opened == NO_INDEX)
         return;
-    DeviceTask *task = opening->is_task ? &chrome->trace->tasks[opening->opened] : NULL;
-    Span *span = opening->is_task ? NULL : &chrome->trace->spans[opening->opened];
-    *(task ? &task->duration : &span->duration) = MIN(time - opening->time, NUMBER_LIMIT - 1);
-    if (link != KEY_NULL && (task || span->kind == SPAN_API))
-        *(task ? &task->link : &span->link) = link;
+    int64_t duration = MIN(time - opening->time, NUMBER_LIMIT - 1);
+    if (opening->is_task) {
+        DeviceTask *task = &chrome->trace->tasks[opening->opened];
+        task->duration = duration;
+        task->link = link != KEY_NULL ? link : task->link;
+    } else {
+        Span *span = &chrome->trace->spans[opening->opened];
+        span->duration = duration;
+        span->link = link != KEY_NULL && span->kind == SPAN_API ? link : span->link;
+    }
 }
 
 /* On each thread, in time order, an "E" closes the latest open "B". */
