@@ -60,8 +60,13 @@ static bool starts_time_key(const char *at) {
     return text_starts_with(at, "ts\":") || text_starts_with(at, "dur\":");
 }
 
+static bool starts_record_key(const char *at) {
+    return text_starts_with(at, "pid\":") || text_starts_with(at, "cat\":");
+}
+
 /* When braces are paired, text such as {"id": "a", "ts": 1} inside a name is passed over by its braces.
- * Otherwise a string never takes in a time: it could be the record's own, or show that two have merged. */
+ * Otherwise a string never takes in a time, which could be the record's own. Nor does it take in a key that
+ * shows that two records have merged. */
 static const char *find_closing_quote(const Mender *mender, const char *at, char close, int depth,
                                       int passed) {
     bool holds_time = false;
@@ -69,6 +74,8 @@ static const char *find_closing_quote(const Mender *mender, const char *at, char
         if (*at == '"' && (open == 0 || !mender->paired) && goes_on(mender, at + 1, close, depth) &&
             passed-- == 0)
             return holds_time ? NULL : at;
+        if (*at == '"' && starts_record_key(at + 1))
+            break;
         holds_time |= *at == '"' && starts_time_key(at + 1);
         holds_time &= !(*at == '}' && open == 1);
         open += (*at == '{') - (*at == '}' && open > 0);
