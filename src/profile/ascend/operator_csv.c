@@ -2,14 +2,7 @@
  * is no trace to rebuild it from. */
 #include "opscope/profile/ascend/export_csv.h"
 #include "opscope/profile/ascend/providers.h"
-
-static const ColumnSpec COLUMNS[] = {
-    {.name = "op_name", .unit = UNIT_TEXT},
-    {.name = "host_total", .unit = UNIT_DURATION},
-    {.name = "host_self", .unit = UNIT_DURATION, .flags = COLUMN_COST},
-    {.name = "device_total", .unit = UNIT_DURATION},
-    {.name = "device_self", .unit = UNIT_DURATION},
-};
+#include "opscope/profile/trace/providers.h"
 
 static const Rename RENAMES[] = {{"op_name", "name"},
                                  {"host_total", "host_total_duration"},
@@ -19,10 +12,14 @@ static const Rename RENAMES[] = {{"op_name", "name"},
 
 static bool is_header(const Strings *titles);
 
-static const ExportLayout LAYOUT = {"call",  {is_header, "\"Host Self Duration(us)\""},
-                                    COLUMNS, COUNT_OF(COLUMNS),
-                                    RENAMES, COUNT_OF(RENAMES),
-                                    NULL,    NULL};
+static const ExportLayout LAYOUT = {"call",
+                                    {is_header, "\"Host Self Duration(us)\""},
+                                    HOST_CALL_COLUMNS + 1,
+                                    HOST_CALL_NAME_AND_TIMES,
+                                    RENAMES,
+                                    COUNT_OF(RENAMES),
+                                    NULL,
+                                    NULL};
 
 static bool is_header(const Strings *titles) {
     return titles_find(titles, &LAYOUT, "host_self") >= 0;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "opscope/base/budget.h"
+#include "opscope/profile/frames.h"
 #include "opscope/query/sort.h"
 
 uint32_t trace_intern(Trace *trace, Slice text, Job *job) {
@@ -89,7 +90,7 @@ bool trace_order_spans(Trace *trace, Job *job) {
 }
 
 int64_t step_in_name(const char *name) {
-    static const char PREFIX[] = "ProfilerStep#";
+    static const char PREFIX[] = STEP_FRAME "#";
     int64_t step;
     return name && text_starts_with(name, PREFIX) && number_parse_integer(name + strlen(PREFIX), &step)
                ? step

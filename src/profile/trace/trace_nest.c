@@ -129,7 +129,7 @@ bool trace_nest(Trace *trace, Job *job) {
     Sweep *sweep = mem_alloc(1, sizeof *sweep);
     sweep->trace = trace;
     sweep->job = job;
-    sweep->step_name = trace_intern(trace, slice_of("ProfilerStep"), job);
+    sweep->step_name = trace_intern(trace, slice_of(STEP_FRAME), job);
     trace->has_python = trace->has_call_stacks;
     for (size_t i = 0; i < trace->order.count && (i % BLOCK_ROWS != 0 || !job_stopped(job)); i++) {
         if (i > 0 && trace->spans[trace->order.index[i]].lane != trace->spans[trace->order.index[i - 1]].lane)

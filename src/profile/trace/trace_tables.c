@@ -53,7 +53,7 @@ static int64_t task_cell(Reading *reading, size_t position, size_t column) {
     return column == WAIT_COLUMN ? wait_before(reading, position) : cells[column];
 }
 
-static const ColumnSpec HOST_CALL_COLUMNS[] = {
+const ColumnSpec HOST_CALL_COLUMNS[] = {
     {"step", "Step", UNIT_ID, 0, "The step in which it started", NULL},
     {"op_name", "Operator", UNIT_TEXT, COLUMN_LABEL, "The framework's operator, or the user's range", "name"},
     {"host_total", "Host total", UNIT_DURATION, 0, "Time on the host, with the operators inside it", NULL},

@@ -13,6 +13,10 @@
 /* And its key in a database. */
 #define TASK_RECORD "task_record"
 
+/* Those of `host_calls`. The first is the step; then come the operator's name and its four times. */
+extern const ColumnSpec HOST_CALL_COLUMNS[];
+enum { HOST_CALL_NAME_AND_TIMES = 5 };
+
 Table *trace_table_open(Profile *profile, const Source *source, const char *table, Job *job);
 /* The rows of `kernels` or `tasks` as the trace has them, with the core columns. */
 NEVER_NULL Table *trace_written_table(Profile *profile, const Source *source, const char *table);
