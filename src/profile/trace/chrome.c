@@ -150,7 +150,7 @@ bool chrome_read(const Source *source, Trace *trace, Job *job) {
     budget_free(reader.roles);
     buffer_free(&reader.scratch);
     /* msprof counted from boot until 2023. */
-    if (reader.chrome.base == KEY_NULL)
+    if (!job_stopped(job) && reader.chrome.base == KEY_NULL)
         reader.chrome.base = device_clock_wall_offset(reader.chrome.file, job);
     if (!job_stopped(job) && chrome_finish(&reader.chrome)) {
         if (reader.negative.count > 0)
