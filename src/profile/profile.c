@@ -1,9 +1,12 @@
 #include "opscope/profile/profile.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
+#include "opscope/base/budget.h"
+#include "opscope/base/path.h"
 #include "opscope/profile/trace/trace.h"
-#include "opscope/query/filter.h"
 #include "opscope/table/compose.h"
 
 bool devices_contain(const Devices *devices, int64_t id) {
@@ -81,18 +84,36 @@ void profile_learn_id(int64_t *fact, int64_t value) {
         *fact = value;
 }
 
+char *files_origin(const Strings *files) {
+    const char *name = files->count > 0 ? path_name(files->items[0]) : NULL;
+    return files->count > 1 ? mem_format("%s and %zu more", name, files->count - 1) : mem_text(name);
+}
+
+int64_t device_in_cell(const Frame *frame, const char *column, size_t row) {
+    const Column *cells = frame_column(frame, column);
+    if (cells && cells->encoding.storage == STORE_FIXED && cells->encoding.decimals == 0)
+        return column_key(cells, row);
+    const char *text = frame_text(frame, column, row);
+    int64_t device;
+    text = text && strncasecmp(text, "NPU:", strlen("NPU:")) == 0 ? text + strlen("NPU:") : text;
+    return text && number_parse_integer(text, &device) ? device : KEY_NULL;
+}
+
 Table *profile_own_rows(const Profile *profile, Table *table, Job *job) {
     if (!table || !profile->shares_files)
         return table;
+    const char *column = schema_find(&table->schema, "device_id") >= 0 ? "device_id"
+                         : schema_find(&table->schema, "device") >= 0  ? "device"
+                                                                       : "device_type";
     Frame frame;
-    Rows rows;
-    char *own = mem_format("device_id = %lld or device_id is null", (long long)profile->device);
-    frame_init(&frame, table);
-    Table *subset = filter_select(own, &frame, &rows, job) ? table_subset(table, rows) : NULL;
-    if (!subset)
-        rows_free(&rows);
+    Rows rows = {0};
+    if (frame_open(&frame, table, column, job))
+        rows.index = budget_alloc(frame.rows, sizeof *rows.index, job);
+    for (size_t row = 0; rows.index && row < frame.rows; row++)
+        if (profile_owns_device(profile, device_in_cell(&frame, column, row)))
+            rows.index[rows.count++] = (uint32_t)row;
+    Table *subset = rows.index ? table_subset(table, rows) : NULL;
     frame_free(&frame);
     table_release(table);
-    free(own);
     return subset;
 }

@@ -95,6 +95,24 @@ int64_t database_key(sqlite3_stmt *row, int column) {
     return value > -NUMBER_LIMIT && value < NUMBER_LIMIT ? value : KEY_NULL;
 }
 
+int64_t database_scaled(const Database *database, sqlite3_stmt *row, int column, int exponent) {
+    int type = sqlite3_column_type(row, column);
+    /* SQLite's own text of a real has only 15 digits. */
+    NumberText real =
+        type == SQLITE_FLOAT ? number_format_real(sqlite3_column_double(row, column)) : (NumberText){0};
+    Slice text = type == SQLITE_FLOAT ? slice_of(real.text) : slice_trim(database_text(row, column));
+    Decimal number;
+    int64_t scaled;
+    if (decimal_parse(text.bytes, text.length, &number) &&
+        decimal_scale(number, exponent, ROUND_NEAREST, &scaled))
+        return scaled;
+    if (text.length > 0 && !slice_is(text, "N/A"))
+        notices_add(database->job->notices, (Notice){.severity = SEVERITY_WARNING, .file = database->path},
+                    "column %s holds something that is no number, or too large a one: it is taken as missing",
+                    sqlite3_column_name(row, column));
+    return KEY_NULL;
+}
+
 Slice database_text(sqlite3_stmt *row, int column) {
     const char *text = (const char *)sqlite3_column_text(row, column);
     return text ? (Slice){text, (size_t)sqlite3_column_bytes(row, column)} : slice_of("");

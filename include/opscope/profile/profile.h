@@ -39,12 +39,20 @@ void profiles_free(Profiles *profiles);
 const Source *profile_source(const Profile *profile, const char *table);
 /* The trace or database that ties its kernels to the host, or NULL. */
 const Source *profile_trace_source(const Profile *profile);
+/* The name of the first file and how many follow, or NULL for none. The caller frees it. */
+char *files_origin(const Strings *files);
 void source_free(Source *source);
 /* Stores a copy of `value`, which may be NULL, unless the fact is already known. */
 void profile_learn_text(char **fact, const char *value);
 /* The same for an id; a negative one means unset. */
 void profile_learn_id(int64_t *fact, int64_t value);
-/* Keeps the rows whose `device_id` is the profile's, when it shares its files. Takes over `table`. */
+/* N of a cell that holds N or NPU:N, else KEY_NULL; also when the column is not there. */
+int64_t device_in_cell(const Frame *frame, const char *column, size_t row);
+/* Whether a row of that device, or of none (KEY_NULL), is the profile's. */
+static inline bool profile_owns_device(const Profile *profile, int64_t device) {
+    return !profile->shares_files || device == KEY_NULL || device == profile->device;
+}
+/* Keeps the rows whose device is the profile's, when it shares its files. Takes over `table`. */
 Table *profile_own_rows(const Profile *profile, Table *table, Job *job);
 
 /* Adds the profiles to an empty catalogue, with the tables that their files hold. */

@@ -29,6 +29,9 @@ PRINTF_LIKE(2, 3) sqlite3_stmt *database_query(const Database *database, const c
 bool database_next(const Database *database, sqlite3_stmt *statement);
 /* KEY_NULL for NULL, and for a value past NUMBER_LIMIT. */
 int64_t database_key(sqlite3_stmt *row, int column);
+/* The cell x 10^exponent, exactly, also from a number written as text. Anything else is KEY_NULL and a
+ * notice. */
+int64_t database_scaled(const Database *database, sqlite3_stmt *row, int column, int exponent);
 
 /* Empty for NULL. Also ends in a NUL; valid until the next row. */
 Slice database_text(sqlite3_stmt *row, int column);

@@ -81,6 +81,13 @@ static inline int64_t column_key(const Column *column, size_t row) {
     return cell == 0 ? KEY_NULL : (int64_t)((uint64_t)column->range.min + cell - 1);
 }
 
+/* `to` - `from`; KEY_NULL when either is, or the result is past NUMBER_LIMIT. */
+static inline int64_t key_between(int64_t from, int64_t to) {
+    Wide gap = (Wide)to - from;
+    return from == KEY_NULL || to == KEY_NULL || gap >= NUMBER_LIMIT || gap <= -NUMBER_LIMIT ? KEY_NULL
+                                                                                             : (int64_t)gap;
+}
+
 static inline bool column_is_text(const Column *column) {
     return column->encoding.storage == STORE_TEXT;
 }

@@ -29,10 +29,10 @@ sqlite3_stmt *db_select(const Database *database, const char *table, const char 
     return statement;
 }
 
-bool db_strings_read(DbStrings *strings, const Database *database, Dict *texts) {
+bool db_enum_read(DbStrings *strings, const Database *database, const char *table, Dict *texts) {
     *strings = (DbStrings){.texts = texts};
     Buffer valid = {0};
-    for (sqlite3_stmt *row = db_select(database, "STRING_IDS", "id, value"); database_next(database, row);) {
+    for (sqlite3_stmt *row = db_select(database, table, "id, value|name"); database_next(database, row);) {
         Slice text = database_text(row, 1);
         if (text.length >= 2 && text.bytes[0] == '"' && !memchr(text.bytes + 1, '"', text.length - 2) &&
             text.bytes[text.length - 1] == '"')
@@ -50,8 +50,17 @@ bool db_strings_read(DbStrings *strings, const Database *database, Dict *texts) 
     return !job_stopped(database->job);
 }
 
+bool db_strings_read(DbStrings *strings, const Database *database, Dict *texts) {
+    return db_enum_read(strings, database, "STRING_IDS", texts);
+}
+
 uint32_t db_string(const DbStrings *strings, sqlite3_stmt *row, int column) {
     return id_map_get(&strings->codes, database_key(row, column));
+}
+
+const char *db_text(const DbStrings *strings, sqlite3_stmt *row, int column) {
+    uint32_t code = db_string(strings, row, column);
+    return code == NO_INDEX ? NULL : dict_text(strings->texts, code).bytes;
 }
 
 bool export_db_recognise(const char *path, bool named, Job *job) {

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "opscope/base/path.h"
 #include "opscope/base/pattern.h"
@@ -66,10 +65,10 @@ void identify_by_sample_json(Profile *profile, const Source *source, Job *job) {
 
 static bool is_memory_header(const Strings *titles);
 
-static const ColumnSpec MEMORY_COLUMNS[] = {{.name = "device", .unit = UNIT_TEXT}};
+static const ColumnSpec DEVICE_COLUMNS[] = {{.name = "device", .unit = UNIT_TEXT}};
 static const Rename MEMORY_RENAMES[] = {{"device", "device_type"}};
 static const ExportLayout MEMORY = {
-    "sample",       {is_memory_header, "\"Device\""}, MEMORY_COLUMNS, COUNT_OF(MEMORY_COLUMNS),
+    "sample",       {is_memory_header, "\"Device\""}, DEVICE_COLUMNS, COUNT_OF(DEVICE_COLUMNS),
     MEMORY_RENAMES, COUNT_OF(MEMORY_RENAMES),         NULL,           NULL};
 
 static bool is_memory_header(const Strings *titles) {
@@ -85,12 +84,8 @@ void identify_by_memory_csv(Profile *profile, const Source *source, Job *job) {
     Table *table = export_csv_open(&source->files, &MEMORY, true, &part);
     Frame frame = {0};
     bool loaded = table && frame_open(&frame, table, "device", &part);
-    for (size_t row = 0; loaded && row < frame.rows && profile->device == KEY_NULL; row++) {
-        const char *text = frame_text(&frame, "device", row);
-        int64_t device;
-        if (text && strncasecmp(text, "NPU:", 4) == 0 && number_parse_integer(text + 4, &device))
-            profile_learn_id(&profile->device, device);
-    }
+    for (size_t row = 0; loaded && row < frame.rows && profile->device == KEY_NULL; row++)
+        profile_learn_id(&profile->device, device_in_cell(&frame, "device", row));
     frame_free(&frame);
     table_release(table);
     job_free(&part);

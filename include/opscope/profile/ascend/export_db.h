@@ -14,8 +14,12 @@ typedef struct {
 
 /* Shapes lose the quotes around them, and N/A is left out. Needs id_map_free whatever the outcome. */
 bool db_strings_read(DbStrings *strings, const Database *database, Dict *texts);
+/* The same for one of the ENUM_* tables, which may be absent. */
+bool db_enum_read(DbStrings *strings, const Database *database, const char *table, Dict *texts);
 /* The code of the string whose id the cell holds, or NO_INDEX. */
 uint32_t db_string(const DbStrings *strings, sqlite3_stmt *row, int column);
+/* That string, or NULL. */
+const char *db_text(const DbStrings *strings, sqlite3_stmt *row, int column);
 
 /* SELECTs from a table that may be absent, in which case the result is NULL without an error. `columns`
  * is a comma-separated list, in which "a|b" stands for the first of those that exists, else for NULL. */

@@ -93,6 +93,11 @@ bool trace_order_spans(Trace *trace, Job *job);
 
 /* NULL for NO_INDEX. */
 const char *trace_text(const Trace *trace, uint32_t code);
+/* Whether times up to `latest` count from a trace's baseTimeNanoseconds, and not from 1970 already. */
+static inline bool trace_base_applies(int64_t base, int64_t latest) {
+    const int64_t year_2001 = POWERS_OF_TEN[18];
+    return base != KEY_NULL && latest < year_2001 && base < NUMBER_LIMIT - year_2001;
+}
 /* N of "ProfilerStep#N", or KEY_NULL. */
 int64_t step_in_name(const char *name);
 /* The step under way at that time on the host, or KEY_NULL. */
