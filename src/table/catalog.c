@@ -80,9 +80,12 @@ const TableKind *catalog_kind_at(const Catalog *catalog, size_t index) {
 }
 
 static const Entry *find_entry(const Catalog *catalog, const char *name) {
-    for (size_t i = 0; i < catalog->entry_count; i++)
-        if (text_equal(catalog->entries[i].kind->name, name))
+    for (size_t i = 0; name && i < catalog->entry_count; i++) {
+        const TableKind *kind = catalog->entries[i].kind;
+        if (kind->flags & TABLE_TAKES_ARGUMENT ? slice_is((Slice){name, strcspn(name, "@")}, kind->name)
+                                               : text_equal(kind->name, name))
             return &catalog->entries[i];
+    }
     return NULL;
 }
 
@@ -92,7 +95,7 @@ const TableKind *catalog_kind(const Catalog *catalog, const char *name) {
 }
 
 static TableRequest request_for(Catalog *catalog, const Entry *entry, Scope scope) {
-    return (TableRequest){catalog, entry->kind, entry->context, scope, NULL};
+    return (TableRequest){catalog, entry->kind, entry->context, scope, NULL, NULL};
 }
 
 char *catalog_origin(Catalog *catalog, const char *name, size_t profile, Job *job) {
@@ -170,7 +173,8 @@ static Table *open_part(Catalog *catalog, const char *name, Scope scope, const C
     unsigned flags = entry->kind->flags;
     TableRequest request = request_for(catalog, entry, scope);
     request.condition = entry->kind->keys ? condition : NULL;
-    if ((flags & TABLE_OF_JOB) || ((flags & TABLE_TAKES_STEPS) && scope.steps.narrowed))
+    request.argument = (flags & TABLE_TAKES_ARGUMENT) && strchr(name, '@') ? strchr(name, '@') + 1 : NULL;
+    if ((flags & TABLE_OF_JOB) || request.argument || ((flags & TABLE_TAKES_STEPS) && scope.steps.narrowed))
         return (*entry->kind->open)(&request, job);
     Table *whole =
         request.condition ? entry->kind->open(&request, job) : open_kept(catalog, entry, scope.profile, job);

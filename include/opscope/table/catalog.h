@@ -30,12 +30,15 @@ typedef struct {
     void *context;              /* as registered */
     Scope scope;                /* one profile, unless the kind is TABLE_OF_JOB */
     const Condition *condition; /* holds the values of the kind's `keys`; may be NULL */
+    const char *argument;       /* of a TABLE_TAKES_ARGUMENT; may be NULL */
 } TableRequest;
 
 enum {
-    TABLE_OF_JOB = 1 << 0,      /* one for the whole job; opened anew each time */
-    TABLE_INTERNAL = 1 << 1,    /* for other tables' use; users never see it */
-    TABLE_TAKES_STEPS = 1 << 2, /* `open` narrows to the steps; otherwise its `step` column does */
+    TABLE_OF_JOB = 1 << 0,         /* one for the whole job; opened anew each time */
+    TABLE_INTERNAL = 1 << 1,       /* for other tables' use; users never see it */
+    TABLE_TAKES_STEPS = 1 << 2,    /* `open` narrows to the steps; otherwise its `step` column does */
+    TABLE_TAKES_ARGUMENT = 1 << 3, /* it also answers to <name>@<argument> */
+    TABLE_UNAUDITED = 1 << 4,      /* `notices` does not read it through */
 };
 
 struct TableKind {
