@@ -98,7 +98,10 @@ static void add_sources(Profile *profile, const Capture *capture, int64_t device
                          {0},
                          files[0]->gives_way ? "kernels" : NULL,
                          provider->read_trace ? trace_cache_new() : NULL};
-        export_choose(files, count, &source.files, provider->tables ? job : &quiet);
+        for (size_t i = 0; provider->leftover_pattern && i < count; i++)
+            strings_add(&source.files, files[i]->path);
+        if (!provider->leftover_pattern)
+            export_choose(files, count, &source.files, provider->tables ? job : &quiet);
         ARRAY_APPEND(profile->sources, profile->source_count, source);
         notices_free(quiet.notices);
     }

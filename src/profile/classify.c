@@ -9,9 +9,10 @@
 
 #define FRAMEWORK_OUTPUT "ASCEND_PROFILER_OUTPUT"
 #define MSPROF_OUTPUT "mindstudio_profiler_output"
+#define DEVICE_PARTS "data sqlite summary timeline"
 
 struct Classifier {
-    Pattern **by_name, **renamed; /* by provider */
+    Pattern **by_name, **renamed, **leftover; /* by provider */
     Pattern *msprof_folder;
     Job *job;
 };
@@ -24,10 +25,12 @@ Classifier *classifier_new(Job *job) {
     Classifier *classifier = mem_alloc(1, sizeof *classifier);
     classifier->by_name = mem_alloc(PROVIDER_COUNT, sizeof(Pattern *));
     classifier->renamed = mem_alloc(PROVIDER_COUNT, sizeof(Pattern *));
+    classifier->leftover = mem_alloc(PROVIDER_COUNT, sizeof(Pattern *));
     classifier->job = job;
     for (size_t i = 0; i < PROVIDER_COUNT; i++) {
         classifier->by_name[i] = compile(PROVIDERS[i].file_pattern, job);
         classifier->renamed[i] = compile(PROVIDERS[i].renamed_pattern, job);
+        classifier->leftover[i] = compile(PROVIDERS[i].leftover_pattern, job);
     }
     classifier->msprof_folder = compile("PROF_\\d+_\\d+_[0-9A-Za-z]+", job);
     return classifier;
@@ -37,10 +40,12 @@ void classifier_free(Classifier *classifier) {
     for (size_t i = 0; i < PROVIDER_COUNT; i++) {
         pattern_free(classifier->by_name[i]);
         pattern_free(classifier->renamed[i]);
+        pattern_free(classifier->leftover[i]);
     }
     pattern_free(classifier->msprof_folder);
     free(classifier->by_name);
     free(classifier->renamed);
+    free(classifier->leftover);
     free(classifier);
 }
 
@@ -104,6 +109,23 @@ bool classify_by_content(Classifier *classifier, const char *path, bool any_name
     return false;
 }
 
+bool classify_as_leftover(Classifier *classifier, const char *path, Candidate *candidate) {
+    for (size_t i = 0; i < PROVIDER_COUNT; i++) {
+        if (!classifier->leftover[i] ||
+            !path_matches(classifier->leftover[i], path_name(path), classifier->job))
+            continue;
+        char *folder = path_parent(path), *above = path_parent(folder);
+        int64_t device =
+            device_of_folder(path_name(text_among(path_name(folder), DEVICE_PARTS) ? above : folder));
+        *candidate =
+            (Candidate){mem_text(path), &PROVIDERS[i], false, false, device, mem_text(""), NO_SLICE, 0};
+        free(above);
+        free(folder);
+        return true;
+    }
+    return false;
+}
+
 int64_t device_of_folder(const char *name) {
     int64_t device;
     const char *digits = name + (text_starts_with(name, "device_") ? strlen("device_") : strlen(name));
@@ -119,7 +141,7 @@ static bool is_device_folder(const char *parent, const char *name) {
     listing_read(&listing, folder);
     bool found = listing.folders.count + listing.files.count == 0;
     for (size_t i = 0; i < listing.folders.count; i++)
-        found |= text_among(listing.folders.items[i], "data sqlite summary timeline");
+        found |= text_among(listing.folders.items[i], DEVICE_PARTS);
     for (size_t i = 0; i < listing.files.count; i++)
         found |= text_starts_with(listing.files.items[i], "info.json") ||
                  text_starts_with(listing.files.items[i], "start_info");
@@ -160,7 +182,7 @@ bool is_capture_part(Classifier *classifier, const char *name, Layout layout, in
         (text_among(name, FRAMEWORK_OUTPUT " FRAMEWORK") ||
          matches(classifier, classifier->msprof_folder, name)))
         return true;
-    if (depth > 1 && text_among(name, "data sqlite summary timeline"))
+    if (depth > 1 && text_among(name, DEVICE_PARTS))
         return depth <= DEEPEST_PART;
     return depth < DEEPEST_PART &&
            (device_of_folder(name) != KEY_NULL || text_among(name, MSPROF_OUTPUT " host analyze"));

@@ -113,7 +113,9 @@ static Capture read_capture(const Walk *walk, const char *folder, const Listing 
     bool look_inside = !has_kernel_file(&capture);
     for (size_t i = 0; i < gathering.unmatched.count; i++) {
         Candidate file;
-        if (look_inside && classify_by_content(walk->classifier, gathering.unmatched.items[i], false, &file))
+        if ((look_inside &&
+             classify_by_content(walk->classifier, gathering.unmatched.items[i], false, &file)) ||
+            classify_as_leftover(walk->classifier, gathering.unmatched.items[i], &file))
             add_file(&capture, file);
         else
             debug_log("skipped %s: no provider reads it", gathering.unmatched.items[i]);
@@ -163,7 +165,7 @@ static Captures read_loose_files(const Walk *walk, const char *folder, const Lis
         free(path);
     }
     for (size_t i = 0; loose.count == 0 && i < rest.file_count; i++)
-        if (provider_yields(rest.files[i].provider, "reported_steps"))
+        if (provider_yields(rest.files[i].provider, "reported_steps") || rest.files[i].provider->alone)
             loose_capture(&loose, &rest.files[i], folder);
     /* The other files can describe only one run. */
     for (size_t i = 0; loose.count == 1 && i < rest.file_count; i++)
@@ -303,7 +305,8 @@ static bool open_file(const Walk *walk, const char *path, bool named) {
     free(folder);
     Candidate file;
     const Candidate *known = find_file(&capture, path_name(path));
-    if (!known && classify_by_content(walk->classifier, path, named, &file)) {
+    if ((!known || known->provider->leftover_pattern) &&
+        classify_by_content(walk->classifier, path, named, &file)) {
         add_file(&capture, file);
         known = &file;
     }

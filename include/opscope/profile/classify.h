@@ -18,6 +18,8 @@ void classifier_free(Classifier *classifier);
 bool classify_by_name(Classifier *classifier, const char *path, int64_t device, Candidate *candidate);
 /* With `any_name`, it looks inside whatever the file is called. */
 bool classify_by_content(Classifier *classifier, const char *path, bool any_name, Candidate *candidate);
+/* For a file of a capture that neither of those knows. */
+bool classify_as_leftover(Classifier *classifier, const char *path, Candidate *candidate);
 
 /* Whether the folder is the top of a capture. */
 Layout classify_folder(Classifier *classifier, const char *folder, const Listing *listing);

@@ -39,7 +39,12 @@ struct Provider {
     int level;      /* lower levels run first, and so are preferred for a table or a fact */
     bool flat;      /* its file makes a folder a MindSpore directory, and `ids` is the device */
 
+    bool alone; /* its file makes a profile even without a kernel table */
+
     /* Each of the rest may be NULL. */
+    /* Within a capture it takes the files of such names that no other provider does. Its files are then of
+     * several kinds, so all are kept. */
+    const char *leftover_pattern;
     const char *renamed_pattern; /* other file names worth a look inside, with `recognise` */
     /* Fails the job with the reason when it is not. A file that the user `named` may be taken on less
      * evidence. */
