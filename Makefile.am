@@ -75,6 +75,8 @@ libopscope_a_SOURCES = \
     src/query/sql_table.c \
     src/profile/capture.c \
     src/profile/classify.c \
+    src/profile/cluster_folder.c \
+    src/profile/communication_rows.c \
     src/profile/discover.c \
     src/profile/export_set.c \
     src/profile/frames.c \
@@ -82,15 +84,25 @@ libopscope_a_SOURCES = \
     src/profile/kernel_rows.c \
     src/profile/kernel_schema.c \
     src/profile/kernels.c \
+    src/profile/kineto/collectives.c \
+    src/profile/kineto/memory.c \
+    src/profile/kineto/scan.c \
     src/profile/launches.c \
+    src/profile/memory_rows.c \
+    src/profile/memory_steps.c \
     src/profile/op_type.c \
+    src/profile/other_files.c \
+    src/profile/other_tables.c \
     src/profile/path_pattern.c \
     src/profile/profile.c \
     src/profile/profile_tables.c \
     src/profile/refuse.c \
     src/profile/registry.c \
     src/profile/scene.c \
+    src/profile/table_dispatch.c \
     src/profile/walk.c \
+    src/profile/ascend/communication_db.c \
+    src/profile/ascend/communication_json.c \
     src/profile/ascend/device_clock.c \
     src/profile/ascend/export_csv.c \
     src/profile/ascend/export_db.c \
@@ -98,7 +110,14 @@ libopscope_a_SOURCES = \
     src/profile/ascend/export_db_trace.c \
     src/profile/ascend/identity.c \
     src/profile/ascend/kernel_csv.c \
+    src/profile/ascend/memory_csv.c \
+    src/profile/ascend/memory_db.c \
+    src/profile/ascend/op_basic_csv.c \
     src/profile/ascend/operator_csv.c \
+    src/profile/ascend/plain_csv.c \
+    src/profile/ascend/plain_db.c \
+    src/profile/ascend/plain_db_columns.c \
+    src/profile/ascend/plain_names.c \
     src/profile/ascend/step_time_csv.c \
     src/profile/ascend/step_trace_csv.c \
     src/profile/ascend/step_trace_db.c \
@@ -136,6 +155,7 @@ libopscope_a_SOURCES = \
     src/profile/trace/trace_tables.c \
     src/analyse/host_groups.c \
     src/analyse/listings.c \
+    src/analyse/live_memory.c \
     src/analyse/op_groups.c \
     src/analyse/overview.c \
     src/analyse/session.c \
@@ -236,12 +256,16 @@ noinst_HEADERS = \
     include/opscope/query/sql_bridge.h \
     include/opscope/profile/capture.h \
     include/opscope/profile/classify.h \
+    include/opscope/profile/communication.h \
     include/opscope/profile/discover.h \
     include/opscope/profile/frames.h \
     include/opscope/profile/iterations.h \
     include/opscope/profile/kernel_schema.h \
     include/opscope/profile/kernels.h \
+    include/opscope/profile/kineto/events.h \
     include/opscope/profile/launches.h \
+    include/opscope/profile/memory.h \
+    include/opscope/profile/other_tables.h \
     include/opscope/profile/path_pattern.h \
     include/opscope/profile/profile.h \
     include/opscope/profile/provider.h \
@@ -249,7 +273,10 @@ noinst_HEADERS = \
     include/opscope/profile/ascend/device_clock.h \
     include/opscope/profile/ascend/export_csv.h \
     include/opscope/profile/ascend/export_db.h \
+    include/opscope/profile/ascend/plain_tables.h \
     include/opscope/profile/ascend/providers.h \
+    include/opscope/profile/ascend/table_providers.def \
+    include/opscope/profile/ascend/table_providers.h \
     include/opscope/profile/mindspore/analyser.h \
     include/opscope/profile/mindspore/executions.h \
     include/opscope/profile/mindspore/flat_capture.h \
@@ -266,6 +293,7 @@ noinst_HEADERS = \
     include/opscope/profile/trace/stack_writer.h \
     include/opscope/profile/trace/trace.h \
     include/opscope/analyse/analysers.h \
+    include/opscope/analyse/live_memory.h \
     include/opscope/analyse/overview.h \
     include/opscope/analyse/session.h \
     include/opscope/analyse/stacks.h \

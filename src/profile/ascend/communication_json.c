@@ -1,0 +1,128 @@
+/* communication.json and communication_matrix.json: {step: {kind: {"name@group": entry}}}.
+ * Here a MB is 10^6 bytes. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "opscope/profile/ascend/table_providers.h"
+#include "opscope/profile/communication.h"
+#include "opscope/read/json_file.h"
+
+/* The powers of ten that give nanoseconds and bytes. */
+static const struct {
+    const char *written;
+    int exponent;
+} UNITS[] = {{"(ns)", 0}, {"(us)", 3}, {"(ms)", 6}, {"(s)", 9},
+             {"(B)", 0},  {"(KB)", 3}, {"(MB)", 6}, {"(GB)", 9}};
+
+static const char *const TIME_KEYS[TIME_PARTS] = {"Elapse Time", "Transit Time", "Wait Time",
+                                                  "Synchronization Time", "Idle Time"};
+
+typedef struct {
+    CommunicationRows rows;
+    const char *file;
+    const cJSON *step, *kind, *entry; /* being read */
+} Reading;
+
+static void refuse(const Reading *reading, const cJSON *item, const char *expected) {
+    job_set_error(reading->rows.job, ERROR_INPUT, "%s: %s%s\"%s\" is not %s", reading->file,
+                  reading->entry && reading->entry != item ? reading->entry->string : "",
+                  reading->entry && reading->entry != item ? ": " : "", item->string, expected);
+}
+
+/* The first member of an object. Anything else has none, and fails the job. */
+static const cJSON *members(const Reading *reading, const cJSON *item) {
+    if (item && !cJSON_IsObject(item))
+        refuse(reading, item, "an object");
+    return item && cJSON_IsObject(item) ? item->child : NULL;
+}
+
+/* The member called `name` and a unit, in nanoseconds or bytes. */
+static int64_t quantity(const Reading *reading, const cJSON *object, const char *name) {
+    for (const cJSON *item = members(reading, object); item; item = item->next) {
+        if (!text_starts_with(item->string, name) || item->string[strlen(name)] != '(' || cJSON_IsNull(item))
+            continue;
+        Decimal number;
+        int64_t value;
+        for (size_t i = 0; i < COUNT_OF(UNITS); i++)
+            if (text_equal(item->string + strlen(name), UNITS[i].written) &&
+                json_decimal(object, item->string, &number) &&
+                decimal_scale(number, UNITS[i].exponent, ROUND_NEAREST, &value))
+                return value;
+        refuse(reading, item, "a number in a known unit");
+    }
+    return KEY_NULL;
+}
+
+static Transfer transfer_in(const Reading *reading, const cJSON *object) {
+    return (Transfer){quantity(reading, object, "Transit Size"), quantity(reading, object, "Transit Time")};
+}
+
+static void read_collective(Reading *reading, const char *name, const char *group) {
+    const cJSON *times = cJSON_GetObjectItem(reading->entry, "Communication Time Info"),
+                *links = cJSON_GetObjectItem(reading->entry, "Communication Bandwidth Info");
+    if (!times && !links && !text_starts_with(name, "Total"))
+        refuse(reading, reading->entry, "an entry with \"Communication Time Info\"");
+    Collective collective = collective_blank();
+    collective.name = name;
+    collective.group = group;
+    collective.kind = reading->kind->string;
+    collective.step = step_in_label(reading->step->string);
+    collective.start = quantity(reading, times, "Start Timestamp");
+    for (size_t i = 0; i < TIME_PARTS; i++)
+        collective.times[i] = quantity(reading, times, TIME_KEYS[i]);
+    collective.has_transfers = members(reading, links) != NULL;
+    for (size_t i = 0; i < TRANSPORT_COUNT; i++) {
+        const cJSON *link = cJSON_GetObjectItem(links, TRANSPORT_NAMES[i]);
+        if (link)
+            collective.transfers[i] = transfer_in(reading, link);
+    }
+    communication_add_collective(&reading->rows, &collective);
+}
+
+static void read_links(Reading *reading, const char *name, const char *group) {
+    for (const cJSON *item = members(reading, reading->entry); item; item = item->next) {
+        Link link = {name,
+                     reading->kind->string,
+                     group,
+                     json_text(item, "Transport Type"),
+                     step_in_label(reading->step->string),
+                     .transfer = transfer_in(reading, item)};
+        Strings ends = {0};
+        strings_split(&ends, item->string, '-');
+        if (ends.count == 2 && number_parse_integer(ends.items[0], &link.source) &&
+            number_parse_integer(ends.items[1], &link.destination))
+            communication_add_link(&reading->rows, &link);
+        else
+            refuse(reading, item, "a link such as \"0-1\"");
+        strings_free(&ends);
+    }
+}
+
+static void read_kind(Reading *reading) {
+    for (reading->entry = members(reading, reading->kind); reading->entry && !job_stopped(reading->rows.job);
+         reading->entry = reading->entry->next) {
+        Buffer valid = {0};
+        text_add_valid(&valid, slice_of(reading->entry->string));
+        char *name = buffer_take(&valid), *group = strrchr(name, '@');
+        if (group)
+            *group++ = '\0';
+        (reading->rows.of_links ? read_links : read_collective)(reading, name, group);
+        free(name);
+    }
+}
+
+Table *communication_json_open(Profile *profile, const Source *source, const char *table, Job *job) {
+    (void)profile;
+    Reading reading = {.file = source->files.items[0]};
+    communication_rows_init(&reading.rows, table, job);
+    cJSON *root = json_read(reading.file, job);
+    if (root && !cJSON_IsObject(root))
+        job_set_error(job, ERROR_INPUT, "%s: not an object of steps, such as {\"step1\": ...}", reading.file);
+    else if (root)
+        for (reading.step = root->child; reading.step; reading.step = reading.step->next)
+            for (reading.kind = members(&reading, reading.step); reading.kind;
+                 reading.kind = reading.kind->next)
+                read_kind(&reading);
+    cJSON_Delete(root);
+    return communication_rows_finish(&reading.rows, reading.file);
+}
