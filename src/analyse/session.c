@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "opscope/analyse/analysers.h"
+#include "opscope/analyse/live_memory.h"
 #include "opscope/profile/frames.h"
 #include "opscope/profile/mindspore/mindspore.h"
 
@@ -20,15 +21,21 @@ Session *session_open(const Search *search, Job *job) {
     op_groups_register(session->catalog);
     steps_register(session->catalog);
     host_groups_register(session->catalog);
+    live_memory_register(session->catalog);
     mindspore_register(&session->profiles, session->catalog);
     listings_register(session->catalog);
-    return session;
+    session->others = other_tables_register(&session->profiles, session->catalog, job);
+    if (!job_stopped(job))
+        return session;
+    session_free(session);
+    return NULL;
 }
 
 void session_free(Session *session) {
     if (!session)
         return;
     catalog_free(session->catalog);
+    other_tables_free(session->others);
     profiles_free(&session->profiles);
     free(session);
 }

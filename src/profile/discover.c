@@ -9,6 +9,7 @@
 #include "opscope/base/path.h"
 #include "opscope/profile/capture.h"
 #include "opscope/profile/mindspore/mindspore.h"
+#include "opscope/profile/other_tables.h"
 #include "opscope/profile/path_pattern.h"
 
 /* What one capture yields. Its notices are held back, since the user may want none of its profiles. */
@@ -219,6 +220,7 @@ bool discover(const Search *search, Profiles *profiles, Job *job) {
     pattern_free(match);
     if (!found)
         return false;
+    cluster_give_way(profiles);
     order_by_rank(profiles);
     assign_names(profiles);
     for (size_t i = 0; i < profiles->count; i++)

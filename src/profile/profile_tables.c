@@ -3,9 +3,10 @@
 
 #include "opscope/base/debug.h"
 #include "opscope/base/parallel.h"
-#include "opscope/base/path.h"
+#include "opscope/profile/communication.h"
 #include "opscope/profile/iterations.h"
 #include "opscope/profile/launches.h"
+#include "opscope/profile/memory.h"
 #include "opscope/profile/mindspore/mindspore.h"
 #include "opscope/table/builder.h"
 
@@ -22,11 +23,7 @@ static Profile *profile_of(const TableRequest *request) {
 static char *origin_in_files(const TableRequest *request, Job *job) {
     (void)job;
     const Source *source = profile_source(profile_of(request), request->kind->name);
-    if (!source)
-        return NULL;
-    const char *name = path_name(source->files.items[0]);
-    return source->files.count > 1 ? mem_format("%s and %zu more", name, source->files.count - 1)
-                                   : mem_text(name);
+    return source ? files_origin(&source->files) : NULL;
 }
 
 static char *origin_of_iterations(const TableRequest *request, Job *job) {
@@ -161,6 +158,13 @@ static const Absence NEEDS_TRACE = {"this table comes from trace_view.json, mspr
                                     "database, and it has none of them",
                                     NULL};
 
+static const Absence NEEDS_MEMORY = {"it has no record of memory; " MEMORY_ADVICE, NULL},
+                     NEEDS_COMMUNICATION = {"it has no record of communication; " COMMUNICATION_ADVICE, NULL};
+
+#define FROM_FILES(specs, absence)                                                                \
+    .open = open_from_files, .origin = origin_in_files, .detail = &(absence), .columns = (specs), \
+    .column_count = COUNT_OF(specs)
+
 static const TableKind KINDS[] = {
     {.name = "profiles",
      .help = "Each rank or device found",
@@ -203,6 +207,22 @@ static const TableKind KINDS[] = {
      .origin = origin_in_files,
      .lead = "api_name duration",
      .detail = &NEEDS_TRACE},
+    {.name = "memory",
+     .help = "Memory in use over time, by component",
+     .lead = "sample allocated reserved time component",
+     FROM_FILES(MEMORY_COLUMNS, NEEDS_MEMORY)},
+    {.name = "allocations",
+     .help = "Each block of memory, and its operator",
+     .lead = "op_name size lifetime component",
+     FROM_FILES(ALLOCATION_COLUMNS, NEEDS_MEMORY)},
+    {.name = "collectives",
+     .help = "Each collective: waiting, transit and bytes",
+     .lead = "op_name duration wait_time transit_time size bandwidth",
+     FROM_FILES(COLLECTIVE_COLUMNS, NEEDS_COMMUNICATION)},
+    {.name = "links",
+     .help = "Traffic over each link, by step and operation",
+     .lead = "op_type src_rank dst_rank transport size transit_time bandwidth",
+     FROM_FILES(LINK_COLUMNS, NEEDS_COMMUNICATION)},
     {.name = "host_steps",
      .flags = TABLE_INTERNAL,
      .open = open_from_files,

@@ -1,5 +1,9 @@
 #include "opscope/profile/ascend/providers.h"
+#include "opscope/profile/ascend/table_providers.h"
+#include "opscope/profile/kineto/events.h"
+#include "opscope/profile/memory.h"
 #include "opscope/profile/mindspore/mindspore.h"
+#include "opscope/profile/other_tables.h"
 #include "opscope/profile/trace/providers.h"
 
 /* The vendor's name for an exported file: kind, up to three ids, slice and export time. */
@@ -10,9 +14,10 @@
     .tables = (yields), .list_devices = kernel_csv_list_devices, .witness = kernels_witness, \
     .open = kernel_csv_open
 
-#define EXPORT_DB                                                                                   \
-    .tables = TRACE_TABLES, .list_devices = export_db_list_devices, .identify = export_db_identify, \
-    .witness = export_db_witness, .read_trace = export_db_read, .open = export_db_open
+#define EXPORT_DB                                                                                    \
+    .tables = TRACE_TABLES " " MEMORY_TABLES " collectives", .list_devices = export_db_list_devices, \
+    .identify = export_db_identify, .witness = export_db_witness, .read_trace = export_db_read,      \
+    .open = export_db_open_any
 
 #define CHROME_TRACE                                                                         \
     .tables = TRACE_TABLES, .list_devices = chrome_names_devices, .read_trace = chrome_read, \
@@ -50,9 +55,11 @@ const Provider PROVIDERS[] = {
      .level = 2,
      .identify = identify_by_memory_csv},
     {.name = "memory_record.csv",
-     .file_pattern = EXPORT("memory_record", "csv"),
+     .tables = "memory",
+     .file_pattern = "memory_record\\.csv",
      .level = 2,
-     .identify = identify_by_memory_csv},
+     .identify = identify_by_memory_csv,
+     .open = memory_csv_open},
 
     /* Records of graph iterations, which are also the best evidence for the scene. */
     {.name = "step_trace.db",
@@ -114,7 +121,10 @@ const Provider PROVIDERS[] = {
     /* Any name occurs, so it is known by its content alone. */
     {.name = "PyTorch traces (*.json, *.json.gz)",
      .level = 27,
-     CHROME_TRACE,
+     .tables = TRACE_TABLES " " MEMORY_TABLES " collectives",
+     .list_devices = chrome_names_devices,
+     .read_trace = chrome_read,
+     .open = kineto_open_any,
      .identify = kineto_identify,
      .renamed_pattern = ".*\\.(?:json|trace)(?:\\.tmp)?(?:\\.gz)?",
      .recognise = kineto_recognise},
@@ -137,6 +147,7 @@ const Provider PROVIDERS[] = {
      .witness = step_trace_json_witness,
      .open = step_trace_json_open},
 
+#include "opscope/profile/ascend/table_providers.def"
 #include "opscope/profile/mindspore/providers.def"
 };
 

@@ -3,11 +3,13 @@
 #define OPSCOPE_ANALYSE_SESSION_H
 
 #include "opscope/profile/discover.h"
+#include "opscope/profile/other_tables.h"
 
 typedef struct {
     Profiles profiles;
     Catalog *catalog;
     const char *library; /* as in Search, and borrowed from it */
+    OtherTables *others;
 } Session;
 
 Session *session_open(const Search *search, Job *job);
