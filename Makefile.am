@@ -179,6 +179,7 @@ opscope_SOURCES = \
     src/tui/draw.c \
     src/tui/help_view.c \
     src/tui/keys.c \
+    src/tui/memory_curve.c \
     src/tui/navigate.c \
     src/tui/overview_banner.c \
     src/tui/page_view.c \
@@ -308,6 +309,7 @@ noinst_HEADERS = \
     include/opscope/tui/draw.h \
     include/opscope/tui/keys.def \
     include/opscope/tui/keys.h \
+    include/opscope/tui/memory_curve.h \
     include/opscope/tui/navigate.h \
     include/opscope/tui/page_view.h \
     include/opscope/tui/prompt.h \

@@ -15,6 +15,12 @@ const char *glyph(Glyph glyph) {
     return FORMS[glyph][ascii_only];
 }
 
+const char *glyph_level(int eighths) {
+    static const char *const FORMS[][2] = {{" ", " "}, {"▁", "_"}, {"▂", "_"}, {"▃", "."}, {"▄", "."},
+                                           {"▅", ":"}, {"▆", ":"}, {"▇", "#"}, {"█", "#"}};
+    return FORMS[eighths][ascii_only];
+}
+
 static char *printable(const char *text) {
     Buffer out = {0};
     text_add_printable(&out, text, ascii_only);

@@ -3,6 +3,7 @@
 
 #include "opscope/query/filter.h"
 #include "opscope/table/cell.h"
+#include "opscope/tui/memory_curve.h"
 #include "opscope/tui/table_view.h"
 
 enum {
@@ -296,6 +297,8 @@ void table_draw(App *app, View *base, Area area) {
         area_paragraph(area, ROLE_WARNING, view->failure ? view->failure : "");
         return;
     }
+    if (curve_applies(view))
+        curve_draw(view, &area);
     draw_summary(app, view, area_line(area_take_top(&area, area.height > 2), 0));
     Pen header = area_line(area_take_top(&area, area.height > 1), 0);
     int most_rows = MAX(area.height * 2 / 5 + 1, area.height - TALLEST_PANE);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "opscope/query/filter.h"
+#include "opscope/tui/memory_curve.h"
 #include "opscope/tui/navigate.h"
 #include "opscope/tui/table_view.h"
 
@@ -291,7 +292,7 @@ bool table_act(App *app, View *view, Action action) {
         return action == ACTION_UNDO;
     Job job;
     job_init(&job, app->job->notices);
-    bool handled = act(app, own, action, &job);
+    bool handled = (curve_applies(own) && curve_act(app, own, action)) || act(app, own, action, &job);
     if (app_view(app) == view && table_view_of(view))
         table_view_choose_hints(app, own);
     app_say_failure(app, &job);

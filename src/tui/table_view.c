@@ -5,6 +5,7 @@
 
 #include "opscope/query/aggregate.h"
 #include "opscope/query/sql.h"
+#include "opscope/tui/memory_curve.h"
 
 /* What a first screen shows. The other columns load when the cursor nears them. */
 enum { COLUMNS_LOADED_FIRST = 12 };
@@ -29,6 +30,8 @@ typedef struct {
 /* Costliest first, for rows that have names. Steps and iterations read best in their own order. */
 static void sort_by_cost(Query *query, const Schema *schema) {
     ptrdiff_t cost = schema_find_flagged(schema, COLUMN_COST);
+    if (cost < 0 && query->group.count == 0 && schema_find(schema, "lifetime") >= 0)
+        cost = schema_find(schema, "size"); /* blocks of memory */
     if (cost >= 0 && schema_find_flagged(schema, COLUMN_LABEL) >= 0)
         query->sort = mem_text(column_shown_name(&schema->columns[cost]));
 }
@@ -77,10 +80,15 @@ static void answer(void *state, Job *job) {
                                              : catalog_open(catalog, request->table, request->scope, job);
     if (!request->source)
         return;
+    bool has_curve = text_equal(request->table, CURVE_TABLE) && request->query.group.count == 0;
+    bool opens_curve = has_curve && request->sorts_by_cost && request->query.where.count == 0;
     if (request->sorts_by_cost)
         sort_by_cost(&request->query, &request->source->schema);
-    if (!query_run(request->source, &request->query, &request->result, job))
+    if ((opens_curve && !curve_first_query(request->source, &request->query, job)) ||
+        !query_run(request->source, &request->query, &request->result, job))
         return;
+    size_t peak = has_curve ? curve_load(&request->result, job) : 0;
+    request->row = opens_curve ? peak : request->row;
     if (request->query.columns.count == 0 && request->query.group.count == 0 && !request->statement)
         bring_profile_forward(&request->result);
     sum_up(request, job);
@@ -154,6 +162,8 @@ void table_view_choose_hints(const App *app, TableView *view) {
                    : "Enter open, s sort, & filter, i details, F group, c columns, w export, / search")
         : has_stacks ? "Enter details, p stack, s sort, & filter, F group, H histogram, c columns, w export"
                      : "Enter details, s sort, & filter, F group, H histogram, c columns, w export, / search";
+    if (curve_applies(view))
+        view->view.hints = "Enter blocks alive, Space next series, & filter, s sort, i details, w export";
     if (view->pane == &STACK_PANE)
         view->view.hints = view->drills ? "Enter open, e editor, p close, Space unfold, s sort, & filter"
                                         : "Enter details, e editor, p close, Space unfold, s sort, & filter";
@@ -163,7 +173,7 @@ static void take_result(App *app, TableView *view, Request *request) {
     if (request->undoable)
         table_view_remember(view, &view->applied, &request->query);
     bool reloaded = !view->result.frame.table;
-    if (!reloaded && request->row != SAME_ROW)
+    if ((!reloaded || !view->opened) && request->row != SAME_ROW)
         view->view.cursor.row = request->row;
     carry_over_layout(view, &request->result);
     if (!reloaded && !same_strings(&view->applied.group, &request->query.group))
@@ -339,6 +349,7 @@ static const ViewOps TABLE_OPS = {table_draw, table_act, table_search, destroy_v
 View *table_view_new(const char *title, const char *table, Scope scope) {
     TableView *view = view_new(sizeof *view, &TABLE_OPS, title, scope);
     view->table = mem_text(table);
+    view->view.one_profile = text_equal(table, CURVE_TABLE);
     return &view->view;
 }
 

@@ -6,13 +6,14 @@
 #include "opscope/tui/theme.h"
 
 /* X(identifier, UTF-8, ASCII) */
-#define GLYPHS(X)                                                                            \
-    X(POINTER, "▸", ">")                                                                     \
-    X(CRUMB, " › ", " > ")                                                                   \
-    X(DOT, " · ", " | ")                                                                     \
-    X(ELLIPSIS, "…", "~") X(RULE, "─", "-") X(DESCENDING, "▼", "v") X(ASCENDING, "▲", "^")   \
-        X(MORE_LEFT, "‹", "<") X(MORE_RIGHT, "›", ">") X(MARGIN, "│", "|") X(FULL, "█", "#") \
-            X(MEDIUM, "▒", "=") X(LIGHT, "░", ".")
+#define GLYPHS(X)                                                                                 \
+    X(POINTER, "▸", ">")                                                                          \
+    X(CRUMB, " › ", " > ")                                                                        \
+    X(DOT, " · ", " | ")                                                                          \
+    X(ELLIPSIS, "…", "~")                                                                         \
+    X(RULE, "─", "-")                                                                             \
+    X(DESCENDING, "▼", "v") X(ASCENDING, "▲", "^") X(MORE_LEFT, "‹", "<") X(MORE_RIGHT, "›", ">") \
+        X(MARGIN, "│", "|") X(FULL, "█", "#") X(MEDIUM, "▒", "=") X(LIGHT, "░", ".")
 
 #define GLYPH_IDENTIFIER(identifier, utf8, ascii) GLYPH_##identifier,
 typedef enum { GLYPHS(GLYPH_IDENTIFIER) } Glyph;
@@ -31,6 +32,8 @@ typedef enum { ALIGN_LEFT, ALIGN_RIGHT } Align;
 
 void draw_use_ascii(bool ascii);
 const char *glyph(Glyph glyph);
+/* A cell filled from below by 0 to 8 eighths. */
+const char *glyph_level(int eighths);
 /* Of the text once it is printable. */
 int draw_width(const char *text);
 /* The printable text, broken into lines. */
