@@ -324,11 +324,15 @@ noinst_HEADERS = \
     include/opscope/tui/view.h
 
 opscope_demo_SOURCES = \
+    tools/demo/communication_json.c \
+    tools/demo/communication_json.h \
     tools/demo/device.c \
     tools/demo/device.h \
     tools/demo/kernel_csv.c \
     tools/demo/kernel_csv.h \
     tools/demo/main.c \
+    tools/demo/memory_csv.c \
+    tools/demo/memory_csv.h \
     tools/demo/model.c \
     tools/demo/model.h \
     tools/demo/output.c \

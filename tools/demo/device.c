@@ -16,22 +16,26 @@ const CoreTraits device_cores[] = {
     [COPY] = {NULL, "PCIE_DMA_SQE", 0, 0, 12000, 20000, 100},
 };
 
-static int64_t total_bytes(const Tensor tensors[MAX_TENSORS]) {
+int64_t tensors_bytes(const Tensor tensors[MAX_TENSORS]) {
     int64_t bytes = 0;
     for (size_t i = 0; i < tensor_count(tensors); i++)
         bytes += tensor_elements(&tensors[i]) * tensors[i].type->bytes;
     return bytes;
 }
 
-Cost device_cost(const Operator *row, int rank_count) {
-    const CoreTraits *core = &device_cores[row->core];
-    int64_t read_bytes = row->read_bytes ? row->read_bytes : total_bytes(row->inputs);
+int64_t device_read_bytes(const Operator *row, int rank_count) {
+    int64_t read_bytes = row->read_bytes ? row->read_bytes : tensors_bytes(row->inputs);
     if (row->core == COLLECTIVE) /* a ring passes every other rank's share twice */
         read_bytes = read_bytes * 2 * (rank_count - 1) / rank_count;
+    return read_bytes;
+}
+
+Cost device_cost(const Operator *row, int rank_count) {
+    const CoreTraits *core = &device_cores[row->core];
     Cost cost = {
         .cube_ns = row->flops * 1000 / CUBE_FLOPS_PER_US,
-        .load_ns = read_bytes * 1000 / core->bytes_per_us,
-        .store_ns = total_bytes(row->outputs) * 1000 / core->bytes_per_us,
+        .load_ns = device_read_bytes(row, rank_count) * 1000 / core->bytes_per_us,
+        .store_ns = tensors_bytes(row->outputs) * 1000 / core->bytes_per_us,
     };
     int64_t busy_ns = MAX(cost.cube_ns, cost.load_ns + cost.store_ns);
     cost.duration_ns = core->startup_ns + busy_ns * 100 / core->busy_percent;

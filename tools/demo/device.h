@@ -28,6 +28,9 @@ typedef struct {
     int64_t duration_ns;
 } Cost;
 
+int64_t tensors_bytes(const Tensor tensors[MAX_TENSORS]);
+/* From memory, or for a collective over its link. */
+int64_t device_read_bytes(const Operator *row, int rank_count);
 Cost device_cost(const Operator *row, int rank_count);
 
 #endif

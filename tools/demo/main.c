@@ -5,8 +5,11 @@
  *
  * The same arguments give the same bytes. Steps are written one at a time, so memory does not grow with
  * their number. Standard output has one line of totals per rank, the same with or without the trace.
+ * --no-trace leaves only the kernel table: the memory and communication files go too.
  */
+#include "communication_json.h"
 #include "kernel_csv.h"
+#include "memory_csv.h"
 #include "rank_info.h"
 #include "source.h"
 #include "trace_json.h"
@@ -31,6 +34,8 @@ typedef struct {
 typedef struct {
     KernelCsv csv;
     TraceJson trace;
+    MemoryCsv memory;
+    CommunicationJson communication;
 } RankFiles;
 
 static _Noreturn void fail_usage(const char *problem, const char *argument) {
@@ -70,12 +75,16 @@ static Options parse_options(int argc, char **argv) {
     return options;
 }
 
-/* A trace left by an earlier run would not match the new kernel table. */
-static void remove_old_trace(const char *folder) {
-    char path[PATH_MAX];
-    output_path(path, "%s/" TRACE_FILE_NAME, folder);
-    if (unlink(path) != 0 && errno != ENOENT)
-        output_fail(path, strerror(errno));
+/* Files left by an earlier run would not match the new kernel table. */
+static void remove_old_files(const char *folder) {
+    static const char *const names[] = {TRACE_FILE_NAME, SAMPLES_FILE_NAME, BLOCKS_FILE_NAME,
+                                        COLLECTIVES_FILE_NAME, MATRIX_FILE_NAME};
+    for (size_t i = 0; i < COUNT(names); i++) {
+        char path[PATH_MAX];
+        output_path(path, "%s/%s", folder, names[i]);
+        if (unlink(path) != 0 && errno != ENOENT)
+            output_fail(path, strerror(errno));
+    }
 }
 
 static void open_rank(RankFiles *files, const Options *options, const char *root, int rank) {
@@ -85,16 +94,22 @@ static void open_rank(RankFiles *files, const Options *options, const char *root
     int device = rank % DEVICES_PER_HOST;
     rank_info_write(rank_folder, rank, options->rank_count, options->step_count);
     kernel_csv_open(&files->csv, export_folder, device);
-    if (options->with_trace)
+    if (options->with_trace) {
         trace_json_open(&files->trace, export_folder, root, rank, device);
-    else
-        remove_old_trace(export_folder);
+        memory_csv_open(&files->memory, export_folder, device);
+        communication_json_open(&files->communication, export_folder, rank, options->rank_count);
+    } else {
+        remove_old_files(export_folder);
+    }
 }
 
 static void close_rank(RankFiles *files, const Options *options, int rank) {
     output_close(&files->csv.output);
-    if (options->with_trace)
+    if (options->with_trace) {
         trace_json_close(&files->trace);
+        memory_csv_close(&files->memory);
+        communication_json_close(&files->communication);
+    }
     const Tally *tally = &files->csv.tally;
     printf("rank=%d kernels=%" PRId64 " total_ns=%" PRId64 " compute_ns=%" PRId64 " with_own_stack=%" PRId64
            " with_forward_stack=%" PRId64 "\n",
@@ -122,8 +137,11 @@ int main(int argc, char **argv) {
         for (int rank = 0; rank < options.rank_count; rank++) {
             schedule_rank(&job, rank, &step);
             kernel_csv_write_step(&files[rank].csv, &step);
-            if (options.with_trace)
+            if (options.with_trace) {
                 trace_json_write_step(&files[rank].trace, &step);
+                memory_csv_write_step(&files[rank].memory, &step);
+                communication_json_write_step(&files[rank].communication, &step);
+            }
         }
     }
 

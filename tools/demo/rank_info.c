@@ -10,7 +10,7 @@ static const char info_format[] =
     "            \"activities\": [\"ProfilerActivity.CPU\", \"ProfilerActivity.NPU\"],\n"
     "            \"schedule\": {\"wait\": 0, \"warmup\": %d, \"active\": %d, \"repeat\": 1,\n"
     "                         \"skip_first\": 0},\n"
-    "            \"record_shapes\": false, \"profile_memory\": false,\n"
+    "            \"record_shapes\": false, \"profile_memory\": true,\n"
     "            \"with_stack\": true, \"with_modules\": true\n"
     "        },\n"
     "        \"experimental_config\": {\n"
