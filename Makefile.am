@@ -367,7 +367,7 @@ BUILT_SOURCES = generated/version.h generated/themes.h
 CLEANFILES = $(BUILT_SOURCES) $(man_MANS) $(EXTRA_PROGRAMS)
 EXTRA_DIST = bootstrap man/opscope.1.in build-aux/embed-themes.awk build-aux/fill-manual.awk \
     build-aux/version.sh tests/run.sh tests/lib.sh tests/mindspore_lib.sh tests/screen_lib.sh \
-    $(SHELL_TESTS) tools/bench/run.sh
+    tests/tables_lib.sh $(SHELL_TESTS) tools/bench/run.sh
 
 # Rewritten only when the commit changes, so that nothing is rebuilt for it otherwise.
 generated/version.h: FORCE
