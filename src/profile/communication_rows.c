@@ -24,7 +24,7 @@ const char *const TRANSPORT_NAMES[TRANSPORT_COUNT] = {"HCCS", "PCIE", "SIO", "RD
             "10^9 bytes a second over one link, while it was sending", NULL \
     }
 
-const ColumnSpec COLLECTIVE_COLUMNS[COLLECTIVE_WIDTH] = {
+static const ColumnSpec COLLECTIVE_COLUMNS[] = {
     STEP,
     TYPE,
     KIND,
@@ -50,7 +50,7 @@ const ColumnSpec COLLECTIVE_COLUMNS[COLLECTIVE_WIDTH] = {
     {"group_size", "Ranks", UNIT_COUNT, COLUMN_NO_SUM, "Ranks in the group, where the file says", NULL},
 };
 
-const ColumnSpec LINK_COLUMNS[LINK_WIDTH] = {
+static const ColumnSpec LINK_COLUMNS[] = {
     STEP,
     TYPE,
     KIND,
@@ -80,9 +80,9 @@ int64_t step_in_label(const char *label) {
 void communication_rows_init(CommunicationRows *rows, const char *table, Job *job) {
     *rows = (CommunicationRows){.of_links = text_equal(table, "links"), .job = job};
     if (rows->of_links)
-        sheet_init(&rows->sheet, LINK_COLUMNS, LINK_WIDTH, job);
+        sheet_init(&rows->sheet, LINK_COLUMNS, COUNT_OF(LINK_COLUMNS), job);
     else
-        sheet_init(&rows->sheet, COLLECTIVE_COLUMNS, COLLECTIVE_WIDTH, job);
+        sheet_init(&rows->sheet, COLLECTIVE_COLUMNS, COUNT_OF(COLLECTIVE_COLUMNS), job);
 }
 
 /* hcom_allReduce__586_0_1, allreduce-total and ncclKernel_AllReduce_RING(...) all give allreduce. */

@@ -5,7 +5,7 @@
 #include "opscope/profile/memory.h"
 #include "opscope/table/id_map.h"
 
-const ColumnSpec MEMORY_COLUMNS[MEMORY_WIDTH] = {
+static const ColumnSpec MEMORY_COLUMNS[] = {
     {"sample", "Sample", UNIT_ID, 0, "Its number, from 1; the table live_memory@N lists what it holds", NULL},
     {"component", "Component", UNIT_TEXT, COLUMN_LABEL,
      "Its series: PTA is torch's allocator, GE the graph engine, PTA+GE their sum, APP the whole process",
@@ -18,7 +18,7 @@ const ColumnSpec MEMORY_COLUMNS[MEMORY_WIDTH] = {
     {"device_id", "Device", UNIT_ID, 0, "The device whose memory it is", NULL},
 };
 
-const ColumnSpec ALLOCATION_COLUMNS[ALLOCATION_WIDTH] = {
+static const ColumnSpec ALLOCATION_COLUMNS[] = {
     {"op_name", "Operator", UNIT_TEXT, COLUMN_LABEL, "The operator that allocated the block", "name"},
     {"size", "Size", UNIT_BYTES, 0, "The block's size", NULL},
     {"component", "Component", UNIT_TEXT, 0, "The allocator, as in `memory`", NULL},
@@ -44,9 +44,9 @@ void memory_rows_init(MemoryRows *rows, const Profile *profile, const char *tabl
     rows->texts = dict_new();
     rows->places = dict_new();
     if (rows->of_blocks)
-        sheet_init(&rows->sheet, ALLOCATION_COLUMNS, ALLOCATION_WIDTH, job);
+        sheet_init(&rows->sheet, ALLOCATION_COLUMNS, COUNT_OF(ALLOCATION_COLUMNS), job);
     else
-        sheet_init(&rows->sheet, MEMORY_COLUMNS, MEMORY_WIDTH, job);
+        sheet_init(&rows->sheet, MEMORY_COLUMNS, COUNT_OF(MEMORY_COLUMNS), job);
 }
 
 void memory_add_sample(MemoryRows *rows, MemorySample sample) {

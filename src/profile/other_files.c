@@ -121,7 +121,7 @@ const char *other_database_with(const Strings *files, const char *name, char **i
         if (start && text_starts_with(name, start))
             other_database_names(files->items[i], &names, &written, job);
         ptrdiff_t at = strings_find(&names, name);
-        if (at >= 0) {
+        if (at >= 0 && written.items) {
             found = files->items[i];
             *inner = mem_text(written.items[at]);
         }

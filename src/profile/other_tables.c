@@ -52,7 +52,9 @@ static Strings files_of_folder(const char *folder) {
 static Table *open_among(Strings files, const Other *other, Job *job) {
     char *inner = NULL;
     const char *database = other->in_database ? other_database_with(&files, other->stem, &inner, job) : NULL;
-    Strings chosen = other->in_database ? (Strings){0} : other_files_choose(&files, other->stem, job);
+    Strings chosen = {0};
+    if (!other->in_database)
+        chosen = other_files_choose(&files, other->stem, job);
     Table *table = database           ? plain_db_open(database, inner, job)
                    : chosen.count > 0 ? plain_csv_open(&chosen, job)
                                       : NULL;
@@ -69,7 +71,9 @@ static char *origin_among(Strings files, const Other *other) {
     char *inner = NULL;
     const char *database =
         other->in_database ? other_database_with(&files, other->stem, &inner, &quiet) : NULL;
-    Strings chosen = other->in_database ? (Strings){0} : other_files_choose(&files, other->stem, &quiet);
+    Strings chosen = {0};
+    if (!other->in_database)
+        chosen = other_files_choose(&files, other->stem, &quiet);
     char *origin = database ? mem_format("%s in %s", inner, path_name(database)) : files_origin(&chosen);
     strings_free(&chosen);
     strings_free(&files);

@@ -161,9 +161,7 @@ static const Absence NEEDS_TRACE = {"this table comes from trace_view.json, mspr
 static const Absence NEEDS_MEMORY = {"it has no record of memory; " MEMORY_ADVICE, NULL},
                      NEEDS_COMMUNICATION = {"it has no record of communication; " COMMUNICATION_ADVICE, NULL};
 
-#define FROM_FILES(specs, absence)                                                                \
-    .open = open_from_files, .origin = origin_in_files, .detail = &(absence), .columns = (specs), \
-    .column_count = COUNT_OF(specs)
+#define FROM_FILES(absence) .open = open_from_files, .origin = origin_in_files, .detail = &(absence)
 
 static const TableKind KINDS[] = {
     {.name = "profiles",
@@ -210,19 +208,19 @@ static const TableKind KINDS[] = {
     {.name = "memory",
      .help = "Memory in use over time, by component",
      .lead = "sample allocated reserved time component",
-     FROM_FILES(MEMORY_COLUMNS, NEEDS_MEMORY)},
+     FROM_FILES(NEEDS_MEMORY)},
     {.name = "allocations",
      .help = "Each block of memory, and its operator",
      .lead = "op_name size lifetime component",
-     FROM_FILES(ALLOCATION_COLUMNS, NEEDS_MEMORY)},
+     FROM_FILES(NEEDS_MEMORY)},
     {.name = "collectives",
      .help = "Each collective: waiting, transit and bytes",
      .lead = "op_name duration wait_time transit_time size bandwidth",
-     FROM_FILES(COLLECTIVE_COLUMNS, NEEDS_COMMUNICATION)},
+     FROM_FILES(NEEDS_COMMUNICATION)},
     {.name = "links",
      .help = "Traffic over each link, by step and operation",
      .lead = "op_type src_rank dst_rank transport size transit_time bandwidth",
-     FROM_FILES(LINK_COLUMNS, NEEDS_COMMUNICATION)},
+     FROM_FILES(NEEDS_COMMUNICATION)},
     {.name = "host_steps",
      .flags = TABLE_INTERNAL,
      .open = open_from_files,

@@ -148,7 +148,8 @@ static void draw_levels(const Series *series, int cursor, int width, Area area) 
         pen_text(&pen, ROLE_FAINT, glyph(GLYPH_MARGIN));
         for (int x = 0; x < width; x++) {
             int64_t height = top > 0 ? number_divide((Wide)levels[x] * area.height * EIGHTHS, top) : 0;
-            int64_t filled = MAX(height, levels[x] > 0) - (int64_t)(area.height - 1 - line) * EIGHTHS;
+            int64_t filled =
+                (height == 0 && levels[x] > 0 ? 1 : height) - (int64_t)(area.height - 1 - line) * EIGHTHS;
             pen_text(&pen, x == cursor ? ROLE_KEY : ROLE_BAR,
                      x == cursor ? glyph(filled > 0 ? GLYPH_MEDIUM : GLYPH_MARGIN)
                                  : glyph_level((int)MAX(MIN(filled, EIGHTHS), 0)));

@@ -67,6 +67,14 @@ test_the_framework_file_comes_before_its_inner_msprof_folder() {
     expect_rows 9
 }
 
+test_a_spreadsheets_total_is_no_block() {
+    memory_job
+    echo Total,7680,,,,300.5, >>$OUT/operator_memory.csv
+    sql job 'SELECT count(*), sum(size) / 1024 FROM allocations'
+    expect_rows 5,7680
+    expect_in_stderr 'such as a total, is left out'
+}
+
 test_a_size_without_its_unit_is_refused() {
     memory_job
     sed -i '1s/Allocated(MB)/Allocated/' $OUT/memory_record.csv

@@ -16,7 +16,7 @@ op_folder() {
 
 test_any_csv_is_a_typed_table() {
     kernel_table $OUT/kernel_details.csv a
-    write $OUT/widgets.csv 'Widget Name,Spin Time(us),Turns,Rank' b,10.5,9,1 a,9,10,2
+    write $OUT/widgets.csv Details,,Values, 'Widget Name,Spin Time(us),Turns,Rank' b,10.5,9,1 a,9,10,2
     query job tables table,origin --where 'table = widgets'
     expect_rows widgets,widgets.csv
     query job widgets widget_name,spin_time,turns,rank_in_file --sort turns --where 'spin_time > 1us'

@@ -62,7 +62,7 @@ static void write_sample(MemoryCsv *csv, int64_t time_ns, int64_t allocated) {
 
 void memory_csv_write_step(MemoryCsv *csv, const Step *step) {
     Block blocks[MAX_TASKS];
-    Event events[2 * MAX_TASKS];
+    Event events[2 * MAX_TASKS] = {0};
     size_t count = 0;
     int64_t allocated = 0; /* at first, the model's state, which is older than the capture */
     for (const Task *task = step->tasks; task < step->tasks + step->task_count; task++) {

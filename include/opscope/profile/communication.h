@@ -6,9 +6,6 @@
 #include "opscope/profile/profile.h"
 #include "opscope/table/builder.h"
 
-enum { COLLECTIVE_WIDTH = 20, LINK_WIDTH = 10 };
-extern const ColumnSpec COLLECTIVE_COLUMNS[COLLECTIVE_WIDTH], LINK_COLUMNS[LINK_WIDTH];
-
 /* SDMA is no link of its own: it repeats those within a host. */
 typedef enum { VIA_HCCS, VIA_PCIE, VIA_SIO, VIA_RDMA, VIA_SDMA, TRANSPORT_COUNT } Transport;
 extern const char *const TRANSPORT_NAMES[TRANSPORT_COUNT];

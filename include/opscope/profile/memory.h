@@ -11,9 +11,6 @@
 #define COMPONENT_GRAPH "GE"
 #define COMPONENT_HOST "CPU"
 
-enum { MEMORY_WIDTH = 7, ALLOCATION_WIDTH = 9 };
-extern const ColumnSpec MEMORY_COLUMNS[MEMORY_WIDTH], ALLOCATION_COLUMNS[ALLOCATION_WIDTH];
-
 typedef struct {
     const char *component;
     int64_t time, allocated, reserved, active, device;

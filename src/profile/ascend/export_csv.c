@@ -114,14 +114,19 @@ static ptrdiff_t add_column(Export *export, Schema *schema, ColumnSpec spec) {
     return (ptrdiff_t)schema->count - 1;
 }
 
+static CsvSource *source_at(const Export *export, ptrdiff_t column, size_t file) {
+    assert(export->sources);
+    return &export->sources[column][file];
+}
+
 /* The column for a title, added if need be; a repeated title gets a number. -1 when it is left out. */
 static ptrdiff_t column_for(Export *export, Schema *schema, const ExportLayout *layout, size_t file,
                             Title title) {
     /* Every table gets columns of these two names. */
     char *name = mem_format(text_among(title.name, "profile rank") ? "%s_in_file" : "%s", title.name);
     ptrdiff_t column;
-    for (int copy = 2; (column = schema_find(schema, name)) >= 0 && export->sources[column][file].cell >= 0;
-         copy++)
+    for (int copy = 2;
+         (column = schema_find(schema, name)) >= 0 && source_at(export, column, file)->cell >= 0; copy++)
         mem_replace(&name, mem_format("%s_%d", title.name, copy));
     if (column < 0 && layout->describe) {
         ColumnSpec spec = layout->describe(name);
@@ -143,7 +148,7 @@ static bool map_titles(Export *export, Schema *schema, const ExportLayout *layou
             bool bare_time =
                 !title.unit && layout->bare_exponent && unit_is_time(schema->columns[column].unit);
             int exponent = bare_time ? layout->bare_exponent(&csv->titles, title.name) : title.exponent;
-            export->sources[column][file] = (CsvSource){(ptrdiff_t)cell, exponent};
+            *source_at(export, column, file) = (CsvSource){(ptrdiff_t)cell, exponent};
         }
         if (first >= 0 && first != column && (size_t)first < layout->core_count && !export->sample)
             notices_add(job->notices, (Notice){.severity = SEVERITY_WARNING, .file = csv->input.path},
@@ -157,7 +162,6 @@ static bool map_titles(Export *export, Schema *schema, const ExportLayout *layou
 
 Table *export_csv_open(const Strings *files, const ExportLayout *layout, bool sample, Job *job) {
     static const TableSource SOURCE = {load_export, release_export, .forwards = false};
-    assert(layout->core_count > 0);
     Export *export = mem_alloc(1, sizeof *export);
     *export = (Export){mem_alloc(files->count, sizeof(CsvFile)), files->count, .sample = sample};
     Schema schema = {0};

@@ -65,10 +65,10 @@ void identify_by_sample_json(Profile *profile, const Source *source, Job *job) {
 
 static bool is_memory_header(const Strings *titles);
 
-static const ColumnSpec DEVICE_COLUMNS[] = {{.name = "device", .unit = UNIT_TEXT}};
+static const ColumnSpec MEMORY_COLUMNS[] = {{.name = "device", .unit = UNIT_TEXT}};
 static const Rename MEMORY_RENAMES[] = {{"device", "device_type"}};
 static const ExportLayout MEMORY = {
-    "sample",       {is_memory_header, "\"Device\""}, DEVICE_COLUMNS, COUNT_OF(DEVICE_COLUMNS),
+    "sample",       {is_memory_header, "\"Device\""}, MEMORY_COLUMNS, COUNT_OF(MEMORY_COLUMNS),
     MEMORY_RENAMES, COUNT_OF(MEMORY_RENAMES),         NULL,           NULL};
 
 static bool is_memory_header(const Strings *titles) {

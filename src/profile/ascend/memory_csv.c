@@ -89,7 +89,7 @@ static Size size_named(const Frame *frame, const char *name) {
 typedef struct {
     Frame frame;
     MemoryRows rows;
-    uint64_t too_large;
+    uint64_t too_large, foreign;
 } Reading;
 
 static int64_t bytes_at(Reading *reading, const Size *size, size_t row) {
@@ -115,22 +115,35 @@ static int64_t device_at(const Frame *frame, size_t row) {
     return device != KEY_NULL ? device : device_in_cell(frame, "device", row);
 }
 
+/* A row of totals or units that was added in a spreadsheet has neither a time nor a device. */
+static bool is_record(Reading *reading, size_t row) {
+    bool is_own = device_at(&reading->frame, row) != KEY_NULL || frame_text(&reading->frame, "device", row);
+    for (size_t i = 0; !is_own && i < COUNT_OF(COLUMNS); i++)
+        is_own =
+            COLUMNS[i].unit == UNIT_TIMESTAMP && frame_key(&reading->frame, COLUMNS[i].name, row) != KEY_NULL;
+    reading->foreign += !is_own;
+    return is_own;
+}
+
 static void read_samples(Reading *reading) {
     const Frame *frame = &reading->frame;
     Size allocated = size_named(frame, "total_allocated"), reserved = size_named(frame, "total_reserved"),
          active = size_named(frame, "total_active");
     for (size_t row = 0; row < frame->rows; row++)
-        memory_add_sample(
-            &reading->rows,
-            (MemorySample){frame_text(frame, "component", row), frame_key(frame, "timestamp", row),
-                           bytes_at(reading, &allocated, row), bytes_at(reading, &reserved, row),
-                           bytes_at(reading, &active, row), device_at(frame, row)});
+        if (is_record(reading, row))
+            memory_add_sample(
+                &reading->rows,
+                (MemorySample){frame_text(frame, "component", row), frame_key(frame, "timestamp", row),
+                               bytes_at(reading, &allocated, row), bytes_at(reading, &reserved, row),
+                               bytes_at(reading, &active, row), device_at(frame, row)});
 }
 
 static void read_blocks(Reading *reading, bool of_framework) {
     const Frame *frame = &reading->frame;
     Size size = size_named(frame, "size"), total = size_named(frame, "allocation_total_allocated");
     for (size_t row = 0; row < frame->rows; row++) {
+        if (!is_record(reading, row))
+            continue;
         const char *name = frame_text(frame, "name", row);
         MemoryBlock block = {name,
                              of_framework ? ascend_allocator_of(reading->rows.profile, name)
@@ -188,6 +201,9 @@ Table *memory_csv_open(Profile *profile, const Source *source, const char *table
     if (reading.too_large > 0)
         notices_add(job->notices, (Notice){SEVERITY_WARNING, file, .count = reading.too_large},
                     "a size of more than 2^62 bytes is taken as missing");
+    if (reading.foreign > 0)
+        notices_add(job->notices, (Notice){SEVERITY_WARNING, file, .count = reading.foreign},
+                    "a row with neither a time nor a device, such as a total, is left out");
     frame_free(&reading.frame);
     table_release(written);
     return memory_rows_finish(&reading.rows, file);

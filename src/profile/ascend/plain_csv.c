@@ -76,7 +76,7 @@ ColumnSpec plain_csv_column(const char *name) {
     return kernel_column_spec(name);
 }
 
-/* A line above the header, such as a title, has fewer filled cells than two. */
+/* A line above the header, such as a title, leaves most of its cells empty. */
 static bool is_header(const Strings *titles) {
     size_t named = 0;
     Decimal number;
@@ -84,11 +84,11 @@ static bool is_header(const Strings *titles) {
         Slice title = slice_of(titles->items[i]);
         named += title.length > 0 && !decimal_parse(title.bytes, title.length, &number);
     }
-    return named >= 2;
+    return named >= 2 && named * 2 > titles->count;
 }
 
 Table *plain_csv_open(const Strings *files, Job *job) {
     static const ExportLayout LAYOUT = {
-        "row", {is_header, "two titles or more"}, .describe = plain_csv_column};
+        "row", {is_header, "two titles or more, over most of its cells,"}, .describe = plain_csv_column};
     return export_csv_open(files, &LAYOUT, false, job);
 }

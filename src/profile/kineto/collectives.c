@@ -4,6 +4,7 @@
 #include "opscope/base/budget.h"
 #include "opscope/profile/communication.h"
 #include "opscope/profile/kineto/events.h"
+#include "opscope/profile/trace/trace.h"
 
 enum { ARG_TYPE = FIRST_ARG, ARG_GROUP, ARG_DATA_TYPE, ARG_ELEMENTS, ARG_GROUP_SIZE };
 static const char *const ARG_NAMES[] = {"Collective name", "Process Group Name", "dtype", "In msg nelems",
@@ -28,14 +29,11 @@ static void take_event(void *context, const TraceEvent *event) {
         !(event_has(event, ARG_TYPE) || (name.length > 4 && memcmp(name.bytes, "nccl", 4) == 0)) ||
         !BUDGET_RESERVE(reading->kernels, reading->count + 1, scan->job))
         return;
-    reading->kernels[reading->count++] = (Kernel){kineto_intern(scan, event, FIELD_NAME),
-                                                  kineto_intern(scan, event, ARG_TYPE),
-                                                  kineto_intern(scan, event, ARG_GROUP),
-                                                  kineto_intern(scan, event, ARG_DATA_TYPE),
-                                                  kineto_time(scan, event),
-                                                  event_nanoseconds(event, FIELD_DUR),
-                                                  event_integer(event, ARG_ELEMENTS),
-                                                  event_integer(event, ARG_GROUP_SIZE)};
+    reading->kernels[reading->count++] =
+        (Kernel){kineto_intern(scan, event, FIELD_NAME), kineto_intern(scan, event, ARG_TYPE),
+                 kineto_intern(scan, event, ARG_GROUP),  kineto_intern(scan, event, ARG_DATA_TYPE),
+                 event_nanoseconds(event, FIELD_TS),     event_nanoseconds(event, FIELD_DUR),
+                 event_integer(event, ARG_ELEMENTS),     event_integer(event, ARG_GROUP_SIZE)};
 }
 
 static void add_kernel(CommunicationRows *rows, const KinetoScan *scan, const Kernel *kernel) {
@@ -44,7 +42,7 @@ static void add_kernel(CommunicationRows *rows, const KinetoScan *scan, const Ke
     collective.type = kineto_text(scan, kernel->type);
     collective.group = kineto_text(scan, kernel->group);
     collective.data_type = kineto_text(scan, kernel->data_type);
-    collective.start = key_between(-scan->base, kernel->start);
+    collective.start = trace_time_from_base(kernel->start, scan->base);
     collective.times[TIME_ELAPSED] = kernel->duration < 0 ? KEY_NULL : kernel->duration;
     collective.elements = kernel->elements;
     collective.group_size = kernel->group_size;

@@ -7,6 +7,7 @@
 
 #include "opscope/base/budget.h"
 #include "opscope/profile/kineto/events.h"
+#include "opscope/profile/trace/trace.h"
 
 enum { ARG_BYTES = FIRST_ARG, ARG_ADDRESS, ARG_DEVICE_TYPE, ARG_DEVICE, ARG_ALLOCATED, ARG_RESERVED };
 static const char *const ARG_NAMES[] = {"Bytes",           "Addr",          "Device Type", "Device Id",
@@ -41,7 +42,7 @@ static void take_event(void *context, const TraceEvent *event) {
     Slice category = event_text(event, FIELD_CAT);
     if (slice_is(event_text(event, FIELD_NAME), "[memory]")) {
         if (BUDGET_RESERVE(reading->instants, reading->instant_count + 1, scan->job)) {
-            Moment at = {kineto_time(scan, event), 0, reading->instant_count,
+            Moment at = {event_nanoseconds(event, FIELD_TS), 0, reading->instant_count,
                          kineto_intern(scan, event, FIELD_TID), -1};
             reading->instants[reading->instant_count++] = (Instant){at,
                                                                     event_integer(event, ARG_BYTES),
@@ -52,8 +53,9 @@ static void take_event(void *context, const TraceEvent *event) {
                                                                     event_integer(event, ARG_RESERVED)};
         }
     } else if (reading->with_operators && (slice_is(category, "cpu_op") || slice_is(category, "Operator"))) {
-        Moment call = {kineto_time(scan, event), event_nanoseconds(event, FIELD_DUR), reading->operator_count,
-                       kineto_intern(scan, event, FIELD_TID), kineto_intern(scan, event, FIELD_NAME)};
+        Moment call = {event_nanoseconds(event, FIELD_TS), event_nanoseconds(event, FIELD_DUR),
+                       reading->operator_count, kineto_intern(scan, event, FIELD_TID),
+                       kineto_intern(scan, event, FIELD_NAME)};
         if (call.time != KEY_NULL && call.length >= 0 &&
             BUDGET_RESERVE(reading->operators, reading->operator_count + 1, scan->job))
             reading->operators[reading->operator_count++] = call;
@@ -101,7 +103,7 @@ static void add_instant(MemoryRows *rows, const KinetoScan *scan, const Instant 
     if (!on_host)
         snprintf(component, sizeof component, "%s:%" PRId64,
                  instant->device_type == DEVICE_CUDA ? "CUDA" : "device", MAX(instant->device, 0));
-    MemorySample after = {component,          key_between(-scan->base, instant->at.time),
+    MemorySample after = {component,          trace_time_from_base(instant->at.time, scan->base),
                           instant->allocated, instant->reserved,
                           KEY_NULL,           on_host ? KEY_NULL : instant->device};
     memory_add_event(rows, after, kineto_text(scan, instant->at.op_name), instant->address, instant->change);

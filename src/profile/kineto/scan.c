@@ -1,5 +1,4 @@
 #include "opscope/profile/kineto/events.h"
-#include "opscope/profile/trace/trace.h"
 
 static void take_member(void *context, Slice key, Slice value) {
     KinetoScan *scan = context;
@@ -15,15 +14,7 @@ bool kineto_scan(const Source *source, TraceSink sink, Job *job) {
     Input input;
     bool scanned = input_open(&input, source->files.items[0], job) && trace_scan(&input, &sink, job);
     input_free(&input);
-    if (!trace_base_applies(scan->base, scan->latest))
-        scan->base = 0;
     return scanned;
-}
-
-int64_t kineto_time(KinetoScan *scan, const TraceEvent *event) {
-    int64_t time = event_nanoseconds(event, FIELD_TS);
-    scan->latest = MAX(scan->latest, time);
-    return time;
 }
 
 int64_t kineto_intern(KinetoScan *scan, const TraceEvent *event, size_t field) {

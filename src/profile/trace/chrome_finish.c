@@ -51,13 +51,8 @@ static void pair_edges(ChromeTrace *chrome) {
     rows_free(&order);
 }
 
-/* A time that is already of this century needs no base. */
 static void settle(int64_t *time, int64_t base, bool zero_is_missing) {
-    const int64_t year_2001 = POWERS_OF_TEN[18];
-    if (*time <= -year_2001 || (zero_is_missing && *time == 0))
-        *time = KEY_NULL;
-    else if (*time < year_2001 && base != KEY_NULL && base < NUMBER_LIMIT - year_2001)
-        *time += base;
+    *time = zero_is_missing && *time == 0 ? KEY_NULL : trace_time_from_base(*time, base);
 }
 
 static void settle_times(ChromeTrace *chrome) {

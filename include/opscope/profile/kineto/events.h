@@ -8,15 +8,12 @@
 /* The start of a sink's context. */
 typedef struct {
     Dict *texts;
-    int64_t base;   /* to add to every time; known once the scan has ended */
-    int64_t latest; /* of the times read */
+    int64_t base; /* to add to every time; known once the scan has ended */
     Job *job;
 } KinetoScan;
 
 /* `sink.context` starts with a KinetoScan, which this sets up. The caller releases its `texts`. */
 bool kineto_scan(const Source *source, TraceSink sink, Job *job);
-/* The event's time, before the base is added. */
-int64_t kineto_time(KinetoScan *scan, const TraceEvent *event);
 /* The field's code among the texts, or -1; and back, to NULL for that. */
 int64_t kineto_intern(KinetoScan *scan, const TraceEvent *event, size_t field);
 const char *kineto_text(const KinetoScan *scan, int64_t code);

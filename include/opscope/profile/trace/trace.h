@@ -93,10 +93,12 @@ bool trace_order_spans(Trace *trace, Job *job);
 
 /* NULL for NO_INDEX. */
 const char *trace_text(const Trace *trace, uint32_t code);
-/* Whether times up to `latest` count from a trace's baseTimeNanoseconds, and not from 1970 already. */
-static inline bool trace_base_applies(int64_t base, int64_t latest) {
+/* Adds a trace's base time, which may be KEY_NULL. A time that is already of this century needs none. */
+static inline int64_t trace_time_from_base(int64_t time, int64_t base) {
     const int64_t year_2001 = POWERS_OF_TEN[18];
-    return base != KEY_NULL && latest < year_2001 && base < NUMBER_LIMIT - year_2001;
+    if (time <= -year_2001)
+        return KEY_NULL;
+    return time < year_2001 && base != KEY_NULL && base < NUMBER_LIMIT - year_2001 ? time + base : time;
 }
 /* N of "ProfilerStep#N", or KEY_NULL. */
 int64_t step_in_name(const char *name);
