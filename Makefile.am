@@ -388,6 +388,7 @@ dist-hook: generated/version.h
 # Each is built from the source of its name, and linked with LDADD.
 if HAVE_CMOCKA
 check_PROGRAMS = \
+    tests/unit/cancel_test \
     tests/unit/catalog_test \
     tests/unit/csv_test \
     tests/unit/engine_test \
