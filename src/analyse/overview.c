@@ -53,6 +53,7 @@ static void average_steps(const Frame *steps, Overview *overview) {
         if (!is_timed(steps, row, part_count))
             continue;
         overview->steps++;
+        overview->timed_step = frame_key(steps, "step", row);
         span += frame_key(steps, "span", row);
         for (size_t part = 0; part < part_count; part++)
             parts[part] += frame_key(steps, SPAN_PARTS[part].column, row);
@@ -71,6 +72,7 @@ bool overview_build(const Session *session, Scope scope, Overview *overview, Job
     Profile *profile = session->profiles.items[scope.profile];
     *overview = (Overview){.profile = profile,
                            .kernel_time = KEY_NULL,
+                           .timed_step = KEY_NULL,
                            .span = KEY_NULL,
                            .parts = {KEY_NULL, KEY_NULL, KEY_NULL}};
     if (!count_kernels(session, scope, overview, job) || !(overview->scene = profile_scene(profile, job)))
@@ -92,8 +94,8 @@ void overview_free(Overview *overview) {
 char *overview_step_label(const Overview *overview) {
     if (overview->steps > 1)
         return mem_format("Mean of %s steps", number_format_count(overview->steps).text);
-    return overview->marked.narrowed ? mem_format("Step %" PRId64, overview->marked.first)
-                                     : mem_format("Whole capture");
+    return overview->timed_step != KEY_NULL ? mem_format("Step %" PRId64, overview->timed_step)
+                                            : mem_format("Whole capture");
 }
 
 char *overview_scene_line(const Overview *overview) {

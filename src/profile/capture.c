@@ -97,7 +97,9 @@ static void add_sources(Profile *profile, const Capture *capture, int64_t device
         Source source = {provider,
                          {0},
                          files[0]->gives_way ? "kernels" : NULL,
-                         provider->read_trace ? trace_cache_new() : NULL};
+                         provider->read_trace ? trace_cache_new() : NULL,
+                         profile->shares_files && files[0]->device == KEY_NULL,
+                         profile->device};
         for (size_t i = 0; provider->leftover_pattern && i < count; i++)
             strings_add(&source.files, files[i]->path);
         if (!provider->leftover_pattern)
@@ -219,6 +221,7 @@ bool capture_to_profiles(Capture *capture, Profiles *profiles, Job *job) {
         profile->device = device;
         profile->flat = capture->flat;
         profile->shares_files = devices.count > 1 && !capture->flat;
+        profile->takes_strays = i == 0;
         add_sources(profile, capture, devices.count == 1 && folders->count == 1 ? folders->ids[0] : device,
                     job);
         if (i > 0 && has_table && !splittable)

@@ -88,12 +88,28 @@ static void absorb_inner(const Splitting *splitting, size_t outer, Pattern *matc
     }
 }
 
+/* Only a pass over a trace would list its devices, so one of unknown device is narrowed to the one asked for.
+ */
+static void narrow_to_device(Profile *profile, int64_t device) {
+    const Source *kernels = profile_source(profile, "kernels");
+    profile->device_asked = true;
+    if (profile->device != KEY_NULL || !kernels || !kernels->provider->read_trace)
+        return;
+    profile->device = device;
+    for (Source *source = profile->sources; source < profile->sources + profile->source_count; source++) {
+        source->shared = source->provider->read_trace != NULL;
+        source->device = device;
+    }
+}
+
 /* Moves the wanted profiles of one capture to `profiles`, and frees the rest of it. */
 static void keep_wanted(Found *found, Profiles *profiles, const Search *search, Pattern *match, Dict *seen,
                         Job *job) {
     size_t before = profiles->count;
     for (size_t i = 0; i < found->profiles.count; i++) {
         Profile *profile = found->profiles.items[i];
+        if (search->device != KEY_NULL)
+            narrow_to_device(profile, search->device);
         const char *reason = reason_to_skip(profile, search, match, seen, job);
         if (reason)
             debug_log("skipped %s: %s", profile->path, reason);

@@ -23,12 +23,13 @@ static int compare_files(const void *left, const void *right) {
     return a->stamp != b->stamp ? (a->stamp > b->stamp ? -1 : 1) : strverscmp(a->path, b->path);
 }
 
-/* Files with fewer ids cover more: all devices, or all of one device's iterations. */
+/* Files with fewer ids cover more: all devices, or all of one device's iterations. With two ids or
+ * three, a file is of one iteration. */
 static size_t narrowness(const Candidate *file) {
     size_t ids = 0;
     for (const char *at = file->ids; *at; at++)
         ids += *at == '_';
-    return ids * 2 + (file->device != KEY_NULL);
+    return MIN(ids, 2) * 2 + (file->device != KEY_NULL);
 }
 
 static void ignore(const Candidate *file, const char *reason, Severity severity, Job *job) {

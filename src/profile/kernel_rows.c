@@ -51,23 +51,59 @@ static IsKernel judge_task_type(const char *task_type, KernelRules rules) {
     return rules.every_task || text_among(task_type, "WRITE_BACK INVALID") ? NEVER : IF_NAMED;
 }
 
+static bool is_shared(const Profile *profile, const char *file) {
+    for (size_t i = 0; i < profile->source_count; i++)
+        if (strings_contain(&profile->sources[i].files, file))
+            return profile->sources[i].shared;
+    return profile->shares_files;
+}
+
+static void note(KernelRules rules, Severity severity, uint64_t count, const char *message, Job *job) {
+    if (count > 0)
+        notices_add(job->notices, (Notice){.severity = severity, .file = rules.file, .count = count}, "%s",
+                    message);
+}
+
+/* A graph's iteration numbers say nothing about another's. */
+static void check_iterations(const Frame *written, KernelRules rules, Job *job) {
+    const Column *models = frame_column(written, "model_id");
+    int64_t first = KEY_NULL;
+    bool several = false;
+    for (size_t row = 0; models->range.min < models->range.max && !several && row < written->rows; row++) {
+        int64_t model = column_key(models, row);
+        if (model < 0 || model == GE_MODEL_ID)
+            continue;
+        several = first != KEY_NULL && model != first;
+        first = model;
+    }
+    note(rules, SEVERITY_WARNING, several,
+         "each step joins the iterations of that number of several graphs; the iterations table keeps them "
+         "apart",
+         job);
+}
+
 static bool keep_kernels(const Frame *written, const Profile *profile, KernelRules rules, Rows *rows,
                          Job *job) {
     const Column *names = frame_column(written, "op_name"), *types = frame_column(written, "task_type");
     const Column *devices = frame_column(written, "device_id");
     size_t kinds = types->encoding.dict ? dict_size(types->encoding.dict) : 0;
     uint8_t *verdicts = mem_alloc(kinds + 1, 1); /* the last is for no type */
-    bool by_device = profile->shares_files && devices && !column_is_all_null(devices), plain = !by_device;
+    bool several = devices && devices->range.min < devices->range.max;
+    bool by_device = devices && !column_is_all_null(devices) &&
+                     (is_shared(profile, rules.file) || (several && profile->device_asked));
+    bool plain = !by_device;
     for (size_t kind = 0; kind <= kinds; kind++) {
         verdicts[kind] = judge_task_type(
             kind < kinds ? dict_text(types->encoding.dict, (int64_t)kind).bytes : NULL, rules);
         plain &= verdicts[kind] == ALWAYS || (verdicts[kind] == IF_NAMED && !names->range.has_nulls);
     }
-    uint64_t others = 0;
+    uint64_t others = 0, strays = 0;
     *rows = (Rows){plain ? written->rows : 0,
                    plain ? NULL : budget_alloc(written->rows, sizeof *rows->index, job)};
     for (size_t row = 0; rows->index && row < written->rows; row++) {
-        if (by_device && column_key(devices, row) != profile->device)
+        int64_t device = by_device ? column_key(devices, row) : profile->device;
+        strays += by_device && device == KEY_NULL;
+        if (device != profile->device && !(device == KEY_NULL && profile->takes_strays))
             continue;
         int64_t type = column_key(types, row);
         uint8_t verdict = verdicts[type == KEY_NULL ? kinds : (size_t)type];
@@ -77,14 +113,15 @@ static bool keep_kernels(const Frame *written, const Profile *profile, KernelRul
             others++;
     }
     free(verdicts);
-    if (others > 0)
-        notices_add(
-            job->notices, (Notice){.severity = SEVERITY_INFO, .file = rules.file, .count = others},
-            "rows that are not kernels, such as events and placeholders, are left out of the kernel table");
-    if (!profile->shares_files && devices && devices->range.min < devices->range.max)
-        notices_add(
-            job->notices, (Notice){.severity = SEVERITY_WARNING, .file = rules.file},
-            "the rows are of several devices, which count together; filter by device_id to part them");
+    note(rules, SEVERITY_INFO, others,
+         "rows that are not kernels, such as events and placeholders, are left out of the kernel table", job);
+    note(rules, SEVERITY_WARNING, profile->takes_strays ? strays : 0,
+         "rows that name no device are listed under the first", job);
+    note(rules, SEVERITY_WARNING, several && !by_device,
+         "the rows are of several devices, which count together; --device N keeps one", job);
+    if (by_device && rows->count == 0)
+        notices_add(job->notices, (Notice){.severity = SEVERITY_WARNING, .file = rules.file},
+                    "none of its rows is of device %" PRId64, profile->device);
     return !job_stopped(job);
 }
 
@@ -189,17 +226,21 @@ static bool drop_summaries(Frame *written, KernelRules rules, Rows *rows, Job *j
             rows->index[kept++] = row;
     }
     rows->count = kept;
-    if (suspects > 0)
-        notices_add(
-            job->notices, (Notice){.severity = SEVERITY_WARNING, .file = rules.file, .count = suspects},
-            can_tell ? "rows of totals or averages, without a core or a start, are left out"
-                     : "a row named like a total counts as a kernel: no core or start tells them apart");
+    note(rules, SEVERITY_WARNING, suspects,
+         can_tell ? "rows of totals or averages, without a core or a start, are left out"
+                  : "a row named like a total counts as a kernel: no core or start tells them apart",
+         job);
     return true;
 }
 
 bool kernel_rows_select(Frame *written, const Profile *profile, KernelRules rules, Rows *rows, Job *job) {
     *rows = (Rows){0};
-    frame_want(written, "op_name task_type device_id");
-    return frame_load(written, job) && keep_kernels(written, profile, rules, rows, job) &&
-           drop_summaries(written, rules, rows, job) && drop_twins(written, rules, rows, job);
+    frame_want(written, rules.steps_are_iterations ? "op_name task_type device_id model_id"
+                                                   : "op_name task_type device_id");
+    if (!frame_load(written, job))
+        return false;
+    if (rules.steps_are_iterations)
+        check_iterations(written, rules, job);
+    return keep_kernels(written, profile, rules, rows, job) && drop_summaries(written, rules, rows, job) &&
+           drop_twins(written, rules, rows, job);
 }

@@ -33,16 +33,20 @@ static Slice after_last(Slice name, char mark) {
 static bool add_cpp_function(const char *name, Buffer *type) {
     static const char ANONYMOUS[] = "(anonymous namespace)::";
     size_t start = type->length;
-    int depth = 0;
+    int depth = 0, brackets = 0;
     if (!strpbrk(name, "(<"))
         return false;
     for (const char *at = name; *at && (depth > 0 || *at != '(' || text_starts_with(at, ANONYMOUS)); at++) {
         if (depth == 0 && *at == '(') {
             buffer_add(type, ANONYMOUS);
             at += strlen(ANONYMOUS) - 1;
+        } else if (*at == '(' || brackets > 0) {
+            /* Inside a template argument's brackets, < and > compare. */
+            brackets += (*at == '(') - (*at == ')');
         } else if (*at == '<' || (*at == '>' && depth > 0)) {
             depth += *at == '<' ? 1 : -1;
-        } else if (depth == 0 && *at == ' ' && at[1] != '(' && at[1] != '\0') {
+        } else if (depth == 0 && *at == ' ' && (at[1] != '(' || text_starts_with(at + 1, ANONYMOUS)) &&
+                   at[1] != '\0') {
             buffer_truncate(type, start);
         } else if (depth == 0 && *at != ' ') {
             buffer_add_char(type, *at);

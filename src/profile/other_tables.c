@@ -98,7 +98,7 @@ static Table *open_in_profile(const TableRequest *request, Job *job) {
     if (!table && !job_stopped(job))
         job_set_error(job, ERROR_NO_DATA, "%s: none of its files holds %s", profile->name,
                       request->kind->name);
-    return profile_own_rows(profile, table, job);
+    return profile_own_rows(profile, NULL, table, job);
 }
 
 static char *origin_in_clusters(const TableRequest *request, Job *job) {

@@ -99,8 +99,8 @@ int64_t device_in_cell(const Frame *frame, const char *column, size_t row) {
     return text && number_parse_integer(text, &device) ? device : KEY_NULL;
 }
 
-Table *profile_own_rows(const Profile *profile, Table *table, Job *job) {
-    if (!table || !profile->shares_files)
+Table *profile_own_rows(const Profile *profile, const Source *source, Table *table, Job *job) {
+    if (!table || !(source ? source->shared : profile->shares_files))
         return table;
     const char *column = schema_find(&table->schema, "device_id") >= 0 ? "device_id"
                          : schema_find(&table->schema, "device") >= 0  ? "device"

@@ -105,6 +105,7 @@ const Provider PROVIDERS[] = {
      .file_pattern = EXPORT("trace_view", JSON_OR_GZIP),
      .level = 23,
      CHROME_TRACE,
+     .identify = trace_identify_by_content,
      .witness = kernels_witness,
      .renamed_pattern = ".*\\." JSON_OR_GZIP,
      .recognise = ascend_trace_recognise},

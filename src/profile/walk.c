@@ -148,6 +148,27 @@ static Capture *loose_capture(Captures *loose, const Candidate *file, const char
 }
 
 /* The captures among the files of a folder that is none itself. */
+static bool is_database_of_one_rank(const Capture *capture) {
+    const Candidate *file = capture->files;
+    return capture->file_count == 1 && !file->renamed && file->provider->read_trace &&
+           file->provider->identify && *file->ids;
+}
+
+/* A framework's database has its rank in its name, and the text export of the same run has none. */
+static void join_database_to_text(Captures *loose) {
+    if (loose->count != 2)
+        return;
+    Capture *text = &loose->items[is_database_of_one_rank(loose->items)];
+    Capture *database = &loose->items[text == loose->items];
+    if (!is_database_of_one_rank(database) || text->files->renamed || *text->files->ids)
+        return;
+    ARRAY_APPEND(text->files, text->file_count, database->files[0]);
+    database->file_count = 0;
+    capture_free(database);
+    loose->items[0] = *text;
+    loose->count = 1;
+}
+
 static Captures read_loose_files(const Walk *walk, const char *folder, const Listing *listing,
                                  bool look_inside) {
     Captures loose = {0};
@@ -164,6 +185,7 @@ static Captures read_loose_files(const Walk *walk, const char *folder, const Lis
                      file);
         free(path);
     }
+    join_database_to_text(&loose);
     for (size_t i = 0; loose.count == 0 && i < rest.file_count; i++)
         if (provider_yields(rest.files[i].provider, "reported_steps") || rest.files[i].provider->alone)
             loose_capture(&loose, &rest.files[i], folder);

@@ -96,6 +96,12 @@ static bool from_tallies(Aggregate kind, const Tally *tallies, size_t groups, in
 
 static bool aggregate_exactly(Aggregate kind, const AggregateInput *input, int64_t *out, Job *job) {
     Tally *tallies = tally_groups(input, job);
+    for (size_t position = 0;
+         tallies && input->counts && kind == AGGREGATE_MEAN && position < input->rows->count; position++) {
+        size_t row = rows_at(input->rows, position);
+        if (column_key(input->values, row) != KEY_NULL && column_key(input->counts, row) > 1)
+            tallies[input->partition->group_of[position]].count += (size_t)column_key(input->counts, row) - 1;
+    }
     bool done =
         tallies && (kind == AGGREGATE_P50 || kind == AGGREGATE_P99
                         ? find_percentiles(input, kind == AGGREGATE_P50 ? 0.5 : 0.99, tallies, out, job)
@@ -163,6 +169,8 @@ static bool aggregate_roughly(Aggregate kind, const AggregateInput *input, int64
 
 Column *aggregate(Aggregate kind, const AggregateInput *input, Job *job) {
     size_t groups = input->partition->firsts.count;
+    if (kind == AGGREGATE_UNKNOWN)
+        return column_constant(input->values->encoding, KEY_NULL, groups, job);
     if (kind != AGGREGATE_COUNT && column_is_text(input->values))
         return column_constant(unit_encoding(UNIT_MEASURE), KEY_NULL, groups, job);
     int64_t *out = budget_zeroed(groups, sizeof *out, job);

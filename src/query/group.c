@@ -41,6 +41,7 @@ typedef struct {
 typedef struct {
     Table *source;
     ptrdiff_t cost;
+    ptrdiff_t calls; /* when the source's rows are groups themselves, their count; else -1 */
     Rows rows;
     Partition partition;
     Rows order; /* of the groups */
@@ -63,7 +64,8 @@ static bool compute_column(void *context, size_t column, size_t worker) {
     Recipe recipe = grouping->recipes[column];
     Column *const *sources = load->source->columns;
     AggregateInput input = {&grouping->rows, &grouping->partition, sources[recipe.source],
-                            grouping->cost >= 0 ? sources[grouping->cost] : NULL};
+                            grouping->cost >= 0 ? sources[grouping->cost] : NULL,
+                            grouping->calls >= 0 ? sources[grouping->calls] : NULL};
     Column *unordered = recipe.is_key
                             ? column_gather(sources[recipe.source], &grouping->partition.firsts, load->job)
                             : aggregate(recipe.aggregate, &input, load->job);
@@ -80,6 +82,8 @@ static bool load_groups(void *state, Frame *frame, Job *job) {
         source.wanted[grouping->recipes[i].source] |= frame_lacks(frame, i);
     if (grouping->cost >= 0)
         source.wanted[grouping->cost] = true;
+    if (grouping->calls >= 0)
+        source.wanted[grouping->calls] = true;
     Load load = {grouping, &source, frame, job};
     bool loaded = frame_load(&source, job) && parallel_run(frame_width(frame), compute_column, &load, job);
     frame_free(&source);
@@ -104,14 +108,28 @@ static void add_column(Grouping *grouping, Schema *schema, ColumnSpec spec, Reci
     schema_add(schema, spec);
 }
 
+/* Groups of groups speak of the calls behind them, whose percentiles are no longer known. */
+static Recipe regroup(const Grouping *grouping, const char *name, Recipe recipe) {
+    ptrdiff_t same = schema_find(&grouping->source->schema, name);
+    if (recipe.aggregate == AGGREGATE_COUNT)
+        return (Recipe){(size_t)grouping->calls, false, AGGREGATE_SUM};
+    if ((recipe.aggregate == AGGREGATE_MIN || recipe.aggregate == AGGREGATE_MAX) && same >= 0)
+        return (Recipe){(size_t)same, false, recipe.aggregate};
+    bool from_sums = recipe.aggregate == AGGREGATE_SUM || recipe.aggregate == AGGREGATE_SHARE ||
+                     recipe.aggregate == AGGREGATE_MEAN;
+    return from_sums ? recipe : (Recipe){recipe.source, false, AGGREGATE_UNKNOWN};
+}
+
 static void add_statistics(Grouping *grouping, Schema *schema) {
     for (size_t i = 0; i < (grouping->cost >= 0 ? COUNT_OF(STATISTICS) : 1); i++) {
         ColumnSpec spec = STATISTICS[i].spec;
-        if (STATISTICS[i].aggregate == AGGREGATE_COUNT &&
+        if (STATISTICS[i].aggregate == AGGREGATE_COUNT && grouping->calls < 0 &&
             !text_among(grouping->source->noun, "kernel task call"))
             spec.title = "Rows";
         size_t source = grouping->cost >= 0 ? (size_t)grouping->cost : grouping->recipes[0].source;
-        add_column(grouping, schema, spec, (Recipe){source, false, STATISTICS[i].aggregate});
+        Recipe recipe = {source, false, STATISTICS[i].aggregate};
+        add_column(grouping, schema, spec,
+                   grouping->calls >= 0 ? regroup(grouping, spec.name, recipe) : recipe);
     }
 }
 
@@ -158,7 +176,7 @@ static bool find_groups(Grouping *grouping, Schema *schema, const Frame *source,
     free(columns);
 
     AggregateInput input = {&grouping->rows, &grouping->partition,
-                            grouping->cost >= 0 ? source->columns[grouping->cost] : NULL, NULL};
+                            grouping->cost >= 0 ? source->columns[grouping->cost] : NULL, NULL, NULL};
     Column *sizes = found ? aggregate(input.values ? AGGREGATE_SUM : AGGREGATE_COUNT, &input, job) : NULL;
     grouping->order.count = grouping->partition.firsts.count;
     found = sizes && sort_rows(&grouping->order, sizes, true, job);
@@ -169,8 +187,10 @@ static bool find_groups(Grouping *grouping, Schema *schema, const Frame *source,
 Table *group_table(Table *source, Rows rows, const Strings *keys, const char *noun, Job *job) {
     static const TableSource SOURCE = {load_groups, release_groups, .forwards = false};
     Grouping *grouping = mem_alloc(1, sizeof *grouping);
-    *grouping =
-        (Grouping){table_hold(source), schema_find_flagged(&source->schema, COLUMN_COST), .rows = rows};
+    ptrdiff_t count = schema_find(&source->schema, STATISTICS[0].spec.name);
+    bool of_groups = count >= 0 && text_equal(source->schema.columns[count].alias, STATISTICS[0].spec.alias);
+    *grouping = (Grouping){table_hold(source), schema_find_flagged(&source->schema, COLUMN_COST),
+                           of_groups ? count : -1, .rows = rows};
     Schema schema = {0};
     Frame frame;
     frame_init(&frame, source);

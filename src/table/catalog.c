@@ -155,7 +155,7 @@ static Table *narrow_to_steps(Table *table, StepRange steps, const char *profile
     if (loaded && rows.count == 0) {
         char *text = step_range_text(steps);
         notices_add(job->notices, (Notice){.severity = SEVERITY_WARNING, .file = profile},
-                    "there is no step %s%s", text,
+                    "there is no %s in step %s%s", table->noun, text,
                     column_is_all_null(step) ? ": the profile marks no steps" : "");
         free(text);
     }

@@ -118,4 +118,18 @@ test_a_cut_database_is_an_error() {
     expect_in_stderr ascend_pytorch_profiler_3.db
 }
 
+test_an_operators_device_time_is_that_of_the_profiles_own_device() {
+    export_db $FILE 'UPDATE TASK SET deviceId = 2 WHERE taskId = 2'
+    query job host_ops op_name,device_self --where 'name = "aten::add"'
+    expect_rows aten::add,3.000 aten::add,0.000
+    expect_in_stderr 'the devices share their host'
+}
+
+test_a_database_beside_its_text_export_is_the_same_run() {
+    export_db lifted/ascend_pytorch_profiler_3.db
+    kernel_table lifted/kernel_details.csv from_text
+    query lifted kernels op_name
+    expect_rows from_text
+}
+
 run_tests "$@"

@@ -141,6 +141,8 @@ test_a_device_with_few_rows_in_a_large_table_is_not_silently_pooled() {
     }' >k.csv
     opscope report k.csv
     expect_in_stderr 'of several devices'
+    query k.csv op_names count --device 0
+    expect_rows 199999
 }
 
 test_a_collective_listed_twice_counts_once() {
@@ -282,6 +284,40 @@ test_the_totals_of_the_generator() {
     query job op_types total_time --group rank --sort rank:asc
     expect_equal "$tallies" "$(tail -n +2 "$STDOUT" | paste -d, all - | tr -d .)"
     expect_in_stderr synthetic
+}
+
+test_a_table_in_a_devices_own_folder_is_whole_whatever_its_rows_call_the_device() {
+    write PROF_1/device_4/summary/op_summary_4.csv 'Device_id,Op Name,Task Duration(us)' 0,a,1
+    write PROF_1/device_5/summary/op_summary_5.csv 'Device_id,Op Name,Task Duration(us)' 1,b,1
+    query PROF_1 kernels op_name
+    expect_rows a b
+}
+
+test_rows_without_a_device_count_once_in_a_shared_table() {
+    write k.csv 'Device_id,Op Name,Task Duration(us)' 0,a,1 ,stray,1 1,b,1
+    query k.csv kernels op_name
+    expect_rows a stray b
+    expect_in_stderr 'name no device are listed under the first'
+}
+
+test_each_iterations_file_is_read_whether_or_not_it_names_a_model() {
+    kernel_table PROF_1/device_0/summary/op_summary_0_1_1.csv one
+    kernel_table PROF_1/device_0/summary/op_summary_0_3.csv three
+    query PROF_1 kernels op_name
+    expect_rows one three
+}
+
+test_steps_that_join_several_graphs_are_pointed_out() {
+    write k.csv 'Model ID,Infer ID,Op Name,Task Duration(us)' 1,1,a,1 2,1,b,1
+    query k.csv kernels step
+    expect_in_stderr 'of several graphs'
+}
+
+test_groups_of_groups_speak_of_the_calls() {
+    write a/kernel_details.csv "$SIMPLE" x,A,AI_CORE,10,1 x,A,AI_CORE,20,2 x,A,AI_CORE,30,3
+    write b/kernel_details.csv "$SIMPLE" x,A,AI_CORE,10,10
+    query . op_types count,total_time,avg_time,min_time,p50_time,max_time --group op_type
+    expect_rows 4,16.000,4.000,1.000,,10.000
 }
 
 run_tests "$@"

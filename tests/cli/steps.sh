@@ -98,7 +98,7 @@ test_a_step_that_is_not_there_says_so() {
     three_steps
     query k.csv kernels name --step 5
     expect_rows
-    expect_in_stderr 'there is no step 5'
+    expect_in_stderr 'there is no kernel in step 5'
 }
 
 test_the_report_shows_the_mean_step() {

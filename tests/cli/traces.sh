@@ -343,4 +343,45 @@ test_the_demo_has_the_stacks_that_it_tallies() {
     expect_output "$beside_table"
 }
 
+test_device_narrows_a_trace_of_several() {
+    { task a 10 5 AI_CORE 0 && task b 12 7 AI_CORE 1; } | bare_array trace_view.json
+    query trace_view.json steps span
+    expect_in_stderr '--device N keeps one'
+    query trace_view.json steps span --device 1
+    expect_rows 7.000
+    query trace_view.json kernels op_name --device 2
+    expect_rows
+    expect_in_stderr 'none of its rows is of device 2'
+}
+
+test_operators_have_no_device_time_when_the_export_stopped_before_the_tasks() {
+    span cpu_op aten::mm 1 '"10"' 2 | bare_array trace_view.json
+    query trace_view.json host_ops op_name,host_self,device_self
+    expect_rows aten::mm,2.000,
+}
+
+test_a_kineto_trace_under_an_ascend_name_is_still_kineto() {
+    training_step | kineto trace_view.json
+    query trace_view.json profiles kind,scene
+    expect_rows kineto,n/a
+}
+
+test_a_cpp_type_has_no_return_type_whatever_its_brackets_hold() {
+    { kernel 'void (anonymous namespace)::softmax<float>(float*)' 1 1 && kernel 'void f<(1>2), int>(int)' 3 1; } | kineto t.json
+    query t.json kernels op_type
+    expect_rows '(anonymous namespace)::softmax' f
+}
+
+test_the_report_names_no_step_for_kernels_outside_all() {
+    { span user_annotation 'ProfilerStep#1' 1 100 100 && kernel orphan 110 2; } | kineto t.json
+    opscope report t.json
+    expect_in_output 'Whole capture: 2.0 us'
+}
+
+test_the_report_of_a_host_alone_says_where_its_time_is() {
+    span cpu_op aten::mm 1 10 2 | kineto t.json
+    opscope report t.json
+    expect_in_output 'host_ops'
+}
+
 run_tests "$@"

@@ -134,7 +134,7 @@ TEST(steps_narrow_the_rows) {
     assert_int_equal(frame_key(&frame, "time", 0), 1000);
     SUCCEEDS(step_range_parse("9", &scope.steps, JOB) && view(catalog, scope, "time", &frame));
     assert_int_equal(frame.rows, 0);
-    assert_string_equal(notice_with("there is no step 9").file, "a");
+    assert_string_equal(notice_with("there is no kernel in step 9").file, "a");
     FAILS(step_range_parse("2..1", &scope.steps, JOB), ERROR_USAGE, "is not a step");
     frame_free(&frame);
     catalog_free(catalog);

@@ -22,6 +22,7 @@ typedef struct {
     int64_t kernel_time;
     size_t steps;              /* that have times */
     StepRange marked;          /* their numbers; not narrowed when the profile marks none */
+    int64_t timed_step;        /* the last of those averaged; KEY_NULL for the whole capture */
     int64_t span;              /* the mean over those steps */
     int64_t parts[PART_COUNT]; /* the same */
     char *no_kernels;          /* why there is no kernel table, or NULL */

@@ -12,7 +12,9 @@ struct Profile {
     int64_t rank, device;      /* KEY_NULL when unknown */
     int64_t chip_id;           /* the same */
     char *host, *chip, *level; /* NULL when unknown */
-    bool shares_files;         /* with the capture's other devices: only rows of `device` are its own */
+    bool shares_files;         /* its capture has other devices, with which some sources may be shared */
+    bool takes_strays;         /* a shared file's kernels that name no device are listed here */
+    bool device_asked;         /* the user chose it by --device */
     bool flat;                 /* of a MindSpore directory, where a missing file gives an empty table */
     Source *sources;           /* by provider level */
     size_t source_count;
@@ -52,8 +54,9 @@ int64_t device_in_cell(const Frame *frame, const char *column, size_t row);
 static inline bool profile_owns_device(const Profile *profile, int64_t device) {
     return !profile->shares_files || device == KEY_NULL || device == profile->device;
 }
-/* Keeps the rows whose device is the profile's, when it shares its files. Takes over `table`. */
-Table *profile_own_rows(const Profile *profile, Table *table, Job *job);
+/* Keeps the rows whose device is the profile's, when it shares its files. `source` is NULL when unknown.
+ * Takes over `table`. */
+Table *profile_own_rows(const Profile *profile, const Source *source, Table *table, Job *job);
 
 /* Adds the profiles to an empty catalogue, with the tables that their files hold. */
 void profiles_register(Profiles *profiles, const char *library, Catalog *catalog);

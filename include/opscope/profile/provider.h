@@ -17,6 +17,8 @@ typedef struct {
     Strings files;
     const char *withheld; /* static: the tables that another source is to give instead, or NULL */
     TraceCache *cache;    /* for a provider with read_trace */
+    bool shared; /* the files hold other devices' rows too; only those of `device` are the profile's */
+    int64_t device;
 } Source;
 
 typedef struct {

@@ -15,6 +15,7 @@ typedef enum {
     AGGREGATE_MAX,
     AGGREGATE_WEIGHTED_MEAN,
     AGGREGATE_VARIANCE, /* of the population */
+    AGGREGATE_UNKNOWN,  /* always null */
 } Aggregate;
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     const Partition *partition;
     const Column *values;  /* STORE_FIXED, except for sums and weighted means */
     const Column *weights; /* for the weighted mean; NULL weighs all rows the same */
+    const Column *counts;  /* for the mean of sums: how many values each row stands for; NULL for one */
 } AggregateInput;
 
 Column *aggregate(Aggregate kind, const AggregateInput *input, Job *job);

@@ -30,5 +30,5 @@ static bool is_header(const Strings *titles) {
 
 Table *step_time_csv_open(Profile *profile, const Source *source, const char *table, Job *job) {
     (void)table;
-    return profile_own_rows(profile, export_csv_open(&source->files, &LAYOUT, false, job), job);
+    return profile_own_rows(profile, source, export_csv_open(&source->files, &LAYOUT, false, job), job);
 }

@@ -21,7 +21,8 @@ static bool is_header(const Strings *titles) {
 }
 
 static bool read_iterations(const Profile *profile, const Source *source, Iterations *iterations, Job *job) {
-    Table *table = profile_own_rows(profile, export_csv_open(&source->files, &LAYOUT, false, job), job);
+    Table *table =
+        profile_own_rows(profile, source, export_csv_open(&source->files, &LAYOUT, false, job), job);
     Frame frame = {0};
     bool loaded =
         table && frame_open(&frame, table, "model_id iteration_id iteration_end iteration_time", job);

@@ -68,6 +68,7 @@ static void absorb(Profile *host, Profile *inner) {
     }
     inner->source_count = 0;
     host->shares_files = inner->shares_files;
+    host->takes_strays = inner->takes_strays;
     profile_learn_id(&host->rank, inner->rank);
     profile_learn_id(&host->chip_id, inner->chip_id);
     profile_learn_text(&host->host, inner->host);

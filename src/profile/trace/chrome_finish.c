@@ -1,4 +1,5 @@
 /* What can be settled only once a Chrome trace has been read to its end. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "opscope/profile/kernels.h"
@@ -116,6 +117,7 @@ static void place_span(ChromeTrace *chrome, Span *span) {
 
 static void place_by_process(ChromeTrace *chrome) {
     Trace *trace = chrome->trace;
+    Devices working = {0};
     for (size_t i = 0; i < trace->span_count; i++)
         if (trace->spans[i].kind == SPAN_IGNORED && trace->spans[i].name != NO_INDEX)
             place_span(chrome, &trace->spans[i]);
@@ -125,7 +127,14 @@ static void place_by_process(ChromeTrace *chrome) {
         task->device = chrome->lanes[chrome->lanes[task->lane].process].device;
         if (task->is_task && process && !text_starts_with(process, "Ascend Hardware"))
             task->is_task = task->is_kernel = false;
+        if (task->is_task && task->device != KEY_NULL)
+            devices_add(&working, task->device);
     }
+    /* The pids of 2023 hold no device, so a collective's counts only if tasks ran there. */
+    for (size_t i = 0; !trace->launches_nest && i < trace->task_count; i++)
+        if (!devices_contain(&working, trace->tasks[i].device))
+            trace->tasks[i].device = working.count == 1 ? working.ids[0] : KEY_NULL;
+    free(working.ids);
 }
 
 /* Of the events that start together on a lane, a flow looks at this many, which keeps the work linear. */

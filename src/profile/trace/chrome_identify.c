@@ -7,7 +7,7 @@
 #include "opscope/profile/trace/providers.h"
 #include "opscope/read/stream.h"
 
-enum { FIRST_LOOK = 4 << 10, HEAD_BYTES = 1 << 20, TAIL_BYTES = 256 << 10 };
+enum { FIRST_LOOK = 64 << 10, HEAD_BYTES = 1 << 20, TAIL_BYTES = 256 << 10 };
 
 typedef enum { NO_TRACE, SOME_TRACE, ASCEND_TRACE, KINETO_TRACE } TraceForm;
 
@@ -133,4 +133,13 @@ void kineto_identify(Profile *profile, const Source *source, Job *job) {
     job_free(&part);
     learn_number(&profile->rank, "(?i)(?<![a-z])rank[-_]?(?<it>\\d{1,9})(?!\\d)", slice_of(path_name(path)),
                  job);
+}
+
+void trace_identify_by_content(Profile *profile, const Source *source, Job *job) {
+    Job part;
+    job_init_part(&part, job);
+    if (text_equal(profile->kind, "file") && source == profile_source(profile, "kernels") &&
+        form_of(source->files.items[0], &part) == KINETO_TRACE)
+        kineto_identify(profile, source, job);
+    job_free(&part);
 }

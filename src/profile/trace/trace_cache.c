@@ -89,6 +89,7 @@ static Trace *read_trace(const Source *source, Job *job) {
     Trace *trace = mem_alloc(1, sizeof *trace);
     trace->holders = 1;
     trace->texts = dict_new();
+    trace->only_device = source->shared ? source->device : KEY_NULL;
     bool read = check_unchanged(source->cache, &source->files, job) &&
                 source->provider->read_trace(source, trace, job);
     double started = clock_ms();

@@ -111,9 +111,14 @@ static void time_operators(Trace *trace, Job *job) {
     for (size_t i = 0; times && i < trace->operators.count; i++) {
         int64_t duration = trace->spans[trace->operators.index[i]].duration;
         times[i].host_self = duration == KEY_NULL ? KEY_NULL : MAX(duration - times[i].host_self, 0);
+        /* Ascend's exporter writes the host's events first, and can fail after them. */
+        if (trace->task_count == 0 && !trace->launches_nest)
+            times[i].device_self = times[i].device_total = KEY_NULL;
     }
     for (const DeviceTask *task = trace->tasks; times && task && task < trace->tasks + trace->task_count;
          task++) {
+        if (trace->only_device != KEY_NULL && task->device != KEY_NULL && task->device != trace->only_device)
+            continue;
         for (uint32_t span = task->owner; span != NO_INDEX && position[span] != NO_INDEX;
              span = trace->spans[span].parent) {
             OperatorTimes *own = &times[position[span]];

@@ -199,6 +199,9 @@ Table *trace_written_table(Profile *profile, const Source *source, const char *t
 Table *trace_table_open(Profile *profile, const Source *source, const char *table, Job *job) {
     Table *written = trace_written_table(profile, source, table);
     bool is_kineto = text_equal(profile->kind, "kineto"), lists_tasks = text_equal(table, "tasks");
+    if (profile->shares_files && source->shared && text_among(table, "host_calls api_calls"))
+        notices_add(job->notices, (Notice){.severity = SEVERITY_WARNING, .file = source->files.items[0]},
+                    "the devices share their host: its calls and times are listed in full under each");
     if (!text_among(table, "kernels tasks"))
         return written;
     if (!is_kineto && !lists_tasks && source->provider->read_trace == chrome_read)

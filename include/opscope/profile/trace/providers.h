@@ -25,6 +25,8 @@ bool chrome_read(const Source *source, Trace *trace, Job *job);
 bool chrome_names_devices(const Source *source, Devices *devices, Job *job);
 bool ascend_trace_recognise(const char *path, bool named, Job *job);
 bool kineto_recognise(const char *path, bool named, Job *job);
+/* For a lone file that has an Ascend name, and may yet be Kineto's. */
+void trace_identify_by_content(Profile *profile, const Source *source, Job *job);
 void kineto_identify(Profile *profile, const Source *source, Job *job);
 
 #endif

@@ -61,6 +61,7 @@ struct Trace {
     StepMark *marks;
     size_t mark_count;
     bool has_call_stacks; /* operators carry their Python stacks, so Python spans only add the modules */
+    int64_t only_device;  /* whose tasks count towards the operators' times; KEY_NULL for all */
     bool launches_nest;   /* launch calls run inside their operators, on the same thread */
 
     Rows order; /* the spans by lane and start, the longer first */
