@@ -6,14 +6,22 @@
 #include "opscope/tui/theme.h"
 
 /* X(identifier, UTF-8, ASCII) */
-#define GLYPHS(X)                                                                                 \
-    X(POINTER, "▸", ">")                                                                          \
-    X(CRUMB, " › ", " > ")                                                                        \
-    X(DOT, " · ", " | ")                                                                          \
-    X(ELLIPSIS, "…", "~")                                                                         \
-    X(RULE, "─", "-")                                                                             \
-    X(DESCENDING, "▼", "v") X(ASCENDING, "▲", "^") X(MORE_LEFT, "‹", "<") X(MORE_RIGHT, "›", ">") \
-        X(MARGIN, "│", "|") X(FULL, "█", "#") X(MEDIUM, "▒", "=") X(LIGHT, "░", ".")
+/* clang-format off */
+#define GLYPHS(X) \
+    X(POINTER, "▸", ">") \
+    X(CRUMB, " › ", " > ") \
+    X(DOT, " · ", " | ") \
+    X(ELLIPSIS, "…", "~") \
+    X(RULE, "─", "-") \
+    X(DESCENDING, "▼", "v") \
+    X(ASCENDING, "▲", "^") \
+    X(MORE_LEFT, "‹", "<") \
+    X(MORE_RIGHT, "›", ">") \
+    X(MARGIN, "│", "|") \
+    X(FULL, "█", "#") \
+    X(MEDIUM, "▒", "=") \
+    X(LIGHT, "░", ".")
+/* clang-format on */
 
 #define GLYPH_IDENTIFIER(identifier, utf8, ascii) GLYPH_##identifier,
 typedef enum { GLYPHS(GLYPH_IDENTIFIER) } Glyph;
