@@ -60,35 +60,116 @@ static void draw_frame(App *app, const StackFrame *frame, bool is_source, Area *
     pen_cell(&pen, role, label, MIN(pen.end * 3 / 5, (int)WIDEST_PLACE), ALIGN_LEFT);
     pen_format(&pen, role, "  %.*s", (int)frame->function.length, frame->function.bytes);
     free(label);
-    if (is_source)
-        source_draw(app, frame, MIN(MAX(area->height - 4, 0) / 4, 2), area);
 }
 
-static void draw_fold(size_t *folded, Area *area) {
-    if (*folded == 0)
+static void draw_gap(size_t *left_out, const char *kind, Area *area) {
+    if (*left_out == 0)
         return;
     Pen pen = area_line(area_take_top(area, 1), 0);
-    pen_format(&pen, ROLE_FAINT, "   %s %zu library frame%s", glyph(GLYPH_ELLIPSIS), *folded,
-               text_plural(*folded));
-    *folded = 0;
+    pen_format(&pen, ROLE_FAINT, "   %s %zu %s frame%s", glyph(GLYPH_ELLIPSIS), *left_out, kind,
+               text_plural(*left_out));
+    *left_out = 0;
 }
 
-/* Folded, it keeps the innermost frame that has a file, and the user's own. */
-static void draw_frames(App *app, const Stack *stack, bool unfolded, Area *area) {
-    size_t folded = 0;
+/* Keeps the innermost frame that has a file, and the user's own. */
+static void draw_folded(App *app, const Stack *stack, Area *area) {
+    size_t folded = 0, left = stack->python;
     bool met_code = false;
-    for (size_t i = stack->count; i-- > 0 && area->height > 0;) {
+    for (size_t i = stack->count; i-- > 0;) {
         const StackFrame *frame = &stack->frames[i];
-        bool is_code = frame->kind == FRAME_CODE,
-             kept = unfolded || (is_code && (!met_code || source_is_own(app, frame)));
-        if (frame->kind != FRAME_OPERATOR && kept) {
-            draw_fold(&folded, area);
-            draw_frame(app, frame, (ptrdiff_t)i == stack->source, area);
-        }
-        folded += frame->kind != FRAME_OPERATOR && !kept && met_code;
+        if (frame->kind == FRAME_OPERATOR)
+            continue;
+        left--;
+        bool is_code = frame->kind == FRAME_CODE, is_source = (ptrdiff_t)i == stack->source,
+             kept = is_code && (!met_code || source_is_own(app, frame));
+        folded += !kept && met_code;
         met_code |= is_code;
+        if (!kept)
+            continue;
+        if ((ptrdiff_t)i < stack->source && area->height < (folded > 0) + 1 + (left > 0)) {
+            left += folded + 1;
+            draw_gap(&left, "more", area);
+            return;
+        }
+        draw_gap(&folded, "library", area);
+        draw_frame(app, frame, is_source, area);
+        if (is_source && area->height > (left > 0))
+            source_draw(app, frame, MIN(MAX(area->height - 4, 0) / 4, 2), area);
     }
-    draw_fold(&folded, area);
+    draw_gap(&folded, "library", area);
+}
+
+/* Draws the Python frames from `first` to before `end`, and the user's frame wherever it is. Returns the
+ * lines that they need, so an empty area measures them. The rule tells of the frames before the first. */
+static int draw_unfolded(App *app, const Stack *stack, size_t first, size_t end, Area area) {
+    enum { ROOM_FOR_GAPS = 4 };
+    int lines = 0, spare = area.height - (int)stack->python;
+    bool marks_gaps = area.height == 0 || area.height >= ROOM_FOR_GAPS;
+    size_t position = 0, skipped = 0;
+    for (size_t i = stack->count; i-- > 0;) {
+        const StackFrame *frame = &stack->frames[i];
+        if (frame->kind == FRAME_OPERATOR)
+            continue;
+        bool is_source = (ptrdiff_t)i == stack->source, on_page = position >= first && position < end;
+        position++;
+        if (!on_page && !is_source) {
+            skipped += lines > 0 && marks_gaps;
+            continue;
+        }
+        lines += 1 + (skipped > 0);
+        draw_gap(&skipped, "more", &area);
+        draw_frame(app, frame, is_source, &area);
+        if (is_source && spare > 0)
+            source_draw(app, frame, MIN((spare - 1) / 2, 2), &area);
+    }
+    lines += skipped > 0;
+    draw_gap(&skipped, "more", &area);
+    return lines;
+}
+
+/* Only drawing knows how many frames fit, so it is here that a fold becomes a turn to the next page, while
+ * there is one. Returns the end of the page. */
+static size_t settle_page(App *app, TableView *view, const Stack *stack, int height) {
+    StackPage *page = &view->stack_page;
+    if (page->row != table_view_row(view) || MAX(page->first, page->next) >= stack->python)
+        *page = (StackPage){.row = table_view_row(view)};
+    if (!view->unfolded) {
+        view->unfolded = page->next > 0;
+        page->first = page->next;
+    }
+    if (stack->python <= (size_t)height)
+        page->first = 0;
+    size_t end = MIN(page->first + (size_t)MAX(height, 1), stack->python);
+    while (end > page->first + 1 && draw_unfolded(app, stack, page->first, end, (Area){0}) > height)
+        end--;
+    page->next = view->unfolded && end < stack->python ? end : 0;
+    return end;
+}
+
+static void draw_rule(const TableView *view, const Stack *stack, size_t end, Pen rule) {
+    const StackPage *page = &view->stack_page;
+    Buffer text = {0};
+    if (page->first > 0 || page->next > 0)
+        buffer_format(&text, "%zu-%zu of ", page->first + 1, end);
+    buffer_format(&text, "%zu Python frame%s", stack->python, text_plural(stack->python));
+    if (stack->python > 0)
+        buffer_format(&text, ", Space %s",
+                      page->next > 0   ? "for more"
+                      : view->unfolded ? "folds"
+                                       : "unfolds");
+    pen_rule(&rule, stack->own_chain > 0 ? "Stack of the forward operator" : "Stack", text.data);
+    buffer_free(&text);
+}
+
+static void hint_at_space(TableView *view) {
+#define HINTS(enter, space) "Enter " enter ", e editor, p close, Space " space ", s sort, & filter"
+    if (view->stack_page.next > 0)
+        view->view.hints = view->drills ? HINTS("open", "more") : HINTS("details", "more");
+    else if (view->unfolded)
+        view->view.hints = view->drills ? HINTS("open", "fold") : HINTS("details", "fold");
+    else
+        view->view.hints = view->drills ? HINTS("open", "unfold") : HINTS("details", "unfold");
+#undef HINTS
 }
 
 static bool any_has_python(const Column *stacks) {
@@ -127,19 +208,18 @@ static void draw_stack(App *app, TableView *view, Area area) {
     }
     Stack stack = stack_of_row(app, view);
     bool is_backward = stack.own_chain > 0;
-    char *counted = mem_format("%zu Python frame%s%s", stack.python, text_plural(stack.python),
-                               stack.python == 0 ? ""
-                               : view->unfolded  ? ", Space folds"
-                                                 : ", Space unfolds");
-    pen_rule(&rule, is_backward ? "Stack of the forward operator" : "Stack", counted);
-    free(counted);
     int lines = area.height > 12 || stack.python == 0 ? 3 : is_backward ? 1 : 2;
     draw_chain(&stack, stack.own_chain, stack.count, is_backward ? "backward: " : "", lines, &area);
     draw_chain(&stack, 0, stack.own_chain, "forward: ", lines, &area);
-    if (stack.python > 0)
-        draw_frames(app, &stack, view->unfolded, &area);
-    else
+    size_t end = settle_page(app, view, &stack, area.height);
+    draw_rule(view, &stack, end, rule);
+    hint_at_space(view);
+    if (stack.python == 0)
         explain_absence(app, view, &stack, area);
+    else if (view->unfolded)
+        draw_unfolded(app, &stack, view->stack_page.first, end, area);
+    else
+        draw_folded(app, &stack, &area);
     free(stack.frames);
 }
 

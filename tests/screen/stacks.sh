@@ -164,4 +164,38 @@ test_the_demo_has_stacks_and_source_lines() {
     quit
 }
 
+# deep_job FOLDER: train.py:1 calls through FOLDER/f1.py to f30.py, which launches gemm.
+deep_job() {
+    {
+        echo '['
+        span python_function 'train.py(1): main' 1 100 200
+        for i in {1..30}; do span python_function "$1/f$i.py($i): call" 1 $((100 + i)) $((200 - 2 * i)); done
+        span cpu_op aten::mm 1 150 20
+        launch gemm 1 155 300
+        echo '{"ph": "M"}]'
+    } >run.json
+}
+
+test_space_pages_through_a_stack_taller_than_the_pane() {
+    deep_job torch
+    explore run.json
+    press 3 p;                  see '31 Python frames, Space unfolds' '29 library frames' '▸ train.py:1' 'Space unfold '
+    press Space;                see '1-14 of 31 Python frames, Space for more' 'f30.py' 'f17.py' '… 16 more frames' \
+                                    '▸ train.py:1' 'Space more'
+    press Space;                see '15-28 of 31' 'f16.py' 'f3.py' '… 2 more frames' '▸ train.py:1'
+    press Space;                see '29-31 of 31 Python frames, Space folds' 'f2.py' 'f1.py' '▸ train.py:1' 'Space fold '
+    press Space;                see '29 library frames' 'Space unfold '
+    press Space;                see '1-14 of 31'
+    quit
+}
+
+test_a_folded_stack_marks_its_cut() {
+    deep_job mine
+    explore run.json
+    press 3 p;                  see '▸ mine/f30.py:30' 'f16.py' '… 16 more frames'
+    press Space;                see '1-15 of 31'
+    press Space;                see '16-28 of 31' '▸ mine/f30.py:30' '… 14 more frames' 'f15.py' 'f3.py' '… 3 more frames'
+    quit
+}
+
 run_tests "$@"

@@ -20,6 +20,13 @@ typedef struct {
     int drawn;   /* when last on screen */
 } ColumnWidth;
 
+/* Which part of an unfolded stack the pane shows. Frames count from the innermost. */
+typedef struct {
+    size_t row;   /* whose stack it is */
+    size_t first; /* the page's first frame */
+    size_t next;  /* the next page's, or 0 when there is none */
+} StackPage;
+
 struct TableView {
     View view;
     char *table;     /* its name in the catalogue; NULL when `source` was handed in */
@@ -49,6 +56,7 @@ struct TableView {
     ColumnWidth *widths;         /* by column number */
     const Pane *pane;
     bool unfolded; /* the stack pane shows library frames */
+    StackPage stack_page;
     bool is_overview;
     Overview overview;
 };
