@@ -43,7 +43,6 @@ static void add_sample(Growth *growth, size_t row, const char *path) {
     size_t count, kept = 0;
     StackFrame *frames = stack_frames(path, &count);
     bool has_leaf = tree->samples.leaf != NULL;
-    ptrdiff_t last_python = -1, last_operator = -1;
     for (size_t i = 0; i < count; i++) {
         bool is_leaf = has_leaf && i + 1 == count;
         tree->has_python |= !is_leaf && frames[i].kind != FRAME_OPERATOR;
@@ -51,8 +50,6 @@ static void add_sample(Growth *growth, size_t row, const char *path) {
             (slice_is(frames[i].text, STEP_FRAME) ||
              frame_is_library(&frames[i], growth->library, growth->job)))
             continue;
-        if (!is_leaf)
-            *(frames[i].kind == FRAME_OPERATOR ? &last_operator : &last_python) = (ptrdiff_t)kept;
         frames[kept++] = frames[i];
     }
     int64_t time = frame_key(&tree->samples.groups.frame, "total_time", row),
@@ -67,8 +64,7 @@ static void add_sample(Growth *growth, size_t row, const char *path) {
             break;
         size_t at = tree->bottom_up ? kept - 1 - step : step;
         node = child_of(growth, node, &frames[at], has_leaf && at + 1 == kept);
-        if (node != NO_INDEX &&
-            (at + 1 == kept || (ptrdiff_t)at == last_python || (ptrdiff_t)at == last_operator))
+        if (node != NO_INDEX && at + 1 == kept)
             tree->nodes[node].self = MIN(tree->nodes[node].self + time, NUMBER_LIMIT - 1);
     }
     free(frames);

@@ -93,10 +93,10 @@ test_the_tree_opens_along_the_hottest_path() {
     explore run.json
     press 4;                    see 'Top-down · device time' '5 of 5 kernels · 535.0 us' \
                                     '500.0 93.5% 2 - net.py:2 forward' '300.0 56.1% 300.0 1 gemm' \
-                                    '200.0 37.4% 1 + (backward)' '30.0 5.6% 30.0 2 + net.py:3' '5.0 0.9% 1 + (no stack)'
+                                    '200.0 37.4% 1 + (backward)' '30.0 5.6% 2 + net.py:3' '5.0 0.9% 1 + (no stack)'
     press j;                    see '2 │ y = dense(x)'
     press Space;                gone gemm
-    press Space L;              see 'all frames' 'torch/nn/module.py:15 call' '500.0 2 - torch/nn/linear.py:114'
+    press Space L;              see 'all frames' 'torch/nn/module.py:15 call' '500.0 93.5% 2 - torch/nn/linear.py:114'
     press j +;                  see '2 of 5 kernels · 500.0 us'; gone 'net.py:3'
     press -;                    see '5 of 5 kernels' 'net.py:3'
     enter /gemm_grad;           see '▸ 200.0 37.4% 200.0 1 gemm_grad'
@@ -114,7 +114,7 @@ test_bottom_up_flame_graph_and_layers() {
     press q t;                  see 'Flame graph' '▸all' '│net.py:2 forward' 'all 535.0 us · 100.0% · 5 kernels'
     press j l;                  see 'net.py:3 forward 30.0 us · 5.6% · 2 kernels'
     press +;                    see '2 of 5 kernels' '▸net.py:3 forward' '│aten::relu'
-    press t m;                  see 'by layer' '500.0 93.5% 500.0 2 - Linear_0' '35.0 6.5% 35.0 3 + (no layer)'
+    press t m;                  see 'by layer' '500.0 93.5% 2 - Linear_0' '35.0 6.5% 3 + (no layer)'
     press G Enter;              see 'layer is null' '3 of 5 kernels · 35.0 us'
     quit
 }
@@ -195,6 +195,16 @@ test_a_folded_stack_marks_its_cut() {
     press 3 p;                  see '▸ mine/f30.py:30' 'f16.py' '… 16 more frames'
     press Space;                see '1-15 of 31'
     press Space;                see '16-28 of 31' '▸ mine/f30.py:30' '… 14 more frames' 'f15.py' 'f3.py' '… 3 more frames'
+    quit
+}
+
+test_self_time_is_counted_once() {
+    traced_job
+    SIZE=160x45 explore run.json
+    press 4;                    see 'Self us' '500.0 93.5% 2 ' 'net.py:2' '500.0 93.5% 2 ' '500.0 93.5% 2 ' 'aten::linear' \
+                                    '300.0 56.1% 1 ' 'cudaLaunchKernel' '300.0 56.1% 300.0 1 ' 'gemm' '30.0 5.6% 2 '
+    press t;                    see 'Bottom-up' '300.0 56.1% 300.0 1 ' '- gemm' '300.0 56.1% 1 ' 'cudaLaunchKernel' \
+                                    '300.0 56.1% 1 ' 'aten::linear' '300.0 56.1% 1 ' 'net.py:2' '200.0 37.4% 200.0 1 '
     quit
 }
 

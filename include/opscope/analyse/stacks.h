@@ -41,7 +41,7 @@ typedef struct {
     uint32_t parent, first_child, next_sibling; /* children come costliest first; NO_INDEX for none */
     uint32_t depth;
     int64_t total, count;
-    int64_t self; /* the part of `total` in which it is the innermost Python frame, operator or kernel */
+    int64_t self; /* the part of `total` in which it is the innermost frame */
     bool is_leaf; /* it is the kernel itself */
     bool is_library, is_own_code;
 } TreeNode;
