@@ -159,6 +159,7 @@ libopscope_a_SOURCES = \
     src/analyse/op_groups.c \
     src/analyse/overview.c \
     src/analyse/session.c \
+    src/analyse/stack_folded.c \
     src/analyse/stack_samples.c \
     src/analyse/stack_tree.c \
     src/analyse/steps.c
@@ -188,6 +189,7 @@ opscope_SOURCES = \
     src/tui/sql_prompt.c \
     src/tui/stack_pane.c \
     src/tui/stacks_draw.c \
+    src/tui/stacks_share.c \
     src/tui/stacks_view.c \
     src/tui/table_complete.c \
     src/tui/table_draw.c \

@@ -72,6 +72,7 @@ static void unload_stacks(View *base) {
     view->unfolded = NULL;
     view->listed = NULL;
     mem_replace(&view->failure, NULL);
+    mem_replace(&view->overwrite, NULL);
     base->has_rows = base->gave_up = false;
     base->cursor = (Cursor){0};
 }
@@ -103,15 +104,13 @@ static void take_tree(App *app, void *owner, void *state, const Job *job) {
 static void load_stacks(App *app, View *base) {
     static const TaskOps OPS = {"Reading stacks", grow_tree, take_tree, release_request};
     const StacksView *view = (StacksView *)base;
-    Request request = {app->session,
-                       {{view_profile(base), base->scope.steps}, WEIGHT_AUTOMATIC, NULL, view->by_layer},
-                       view->shape == SHAPE_BOTTOM_UP,
-                       view->shows_library,
-                       .listed = NULL};
+    Request request = {app->session, stacks_view_samples(view), view->shape == SHAPE_BOTTOM_UP,
+                       view->shows_library, .listed = NULL};
     base->hints =
         view->shape == SHAPE_FLAME
-            ? "Enter kernels, t tree, + zoom, - out, L library, m modules, e editor, / search"
-            : "Enter kernels, Space fold, t next shape, + zoom, L library, m modules, e editor, / search";
+            ? "Enter kernels, t tree, + zoom, - out, L library, m modules, e editor, / search, w export"
+            : "Enter kernels, Space fold, t next shape, + zoom, L library, m modules, e editor, / search, w "
+              "export";
     task_start(app, &base->task, base, &OPS, mem_copy(&request, 1, sizeof request), HOLDS_ROW_KEYS);
 }
 
@@ -235,6 +234,12 @@ static bool act_on_stacks(App *app, View *base, Action action) {
         break;
     case ACTION_COPY:
         app_copy(app, stack_tree_name(&view->tree, view->current).bytes);
+        break;
+    case ACTION_COPY_COMMAND:
+        stacks_copy_command(app, view);
+        break;
+    case ACTION_EXPORT:
+        stacks_export_prompt(app, view);
         break;
     case ACTION_ZOOM_IN:
         view->top = view->current;

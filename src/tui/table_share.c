@@ -40,7 +40,7 @@ static void add_path(Buffer *command, const char *path) {
     add_option(command, "", mem_format(*path == '-' ? "./%s" : "%s", path));
 }
 
-static void add_profiles(Buffer *command, const App *app, size_t profile) {
+void add_profiles(Buffer *command, const App *app, size_t profile) {
     const Search *search = app->options->search;
     if (profile != ALL_PROFILES && app->session->profiles.count > 1) {
         const Profile *own = app->session->profiles.items[profile];
@@ -123,7 +123,7 @@ static void release_export(void *state) {
     free(export);
 }
 
-static char *expand_home(const char *path) {
+char *expand_home(const char *path) {
     const char *home = getenv("HOME");
     return home && text_starts_with(path, "~/") ? path_join(home, path + 2) : mem_text(path);
 }
@@ -154,7 +154,7 @@ static bool accept_export(App *app, const char *text, Job *job) {
     return !*text || table_export(app, view, text, job);
 }
 
-static bool is_working_inside_profile(const Session *session) {
+bool is_working_inside_profile(const Session *session) {
     char *here = path_resolve(".");
     bool inside = false;
     for (size_t i = 0; i < session->profiles.count && !inside; i++) {

@@ -208,4 +208,33 @@ test_self_time_is_counted_once() {
     quit
 }
 
+test_the_copied_command_prints_the_exported_stacks() {
+    traced_job
+    explore run.json
+    press 4 Y;                  copied 'opscope stacks run.json'
+    press w Enter;              see 'Wrote 4 stacks to stacks.folded'
+    eval "$(clipboard)"
+    expect_output "$(<stacks.folded)"
+    press m Y;                  see 'No command prints layers'
+    press w Enter;              see 'this file exists'
+    press Enter;                see 'Wrote 4 stacks'
+    expect_equal 'Linear_0;gemm 300000' "$(grep ';gemm ' stacks.folded)"
+    enter 'wlayers.csv';        see 'Wrote 4 stacks to layers.csv'
+    expect_equal 'stack,weight' "$(head -n 1 layers.csv)"
+    quit
+}
+
+test_shared_stacks_keep_the_rank_and_step() {
+    small_job 'two ranks/a' 0
+    small_job 'two ranks/b' 1
+    explore 'two ranks'
+    press 4;                    see '6 of 6 kernels · 900.0 us'
+    press r;                    see '6 of 6 kernels · 1.8 ms'
+    press ']' Y;                copied "opscope stacks 'two ranks/b' --step 1"
+    press w Enter;              see 'Wrote 3 stacks'
+    eval "$(clipboard)"
+    expect_output "$(<stacks.folded)"
+    quit
+}
+
 run_tests "$@"

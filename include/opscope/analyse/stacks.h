@@ -4,7 +4,7 @@
 
 #include "opscope/analyse/session.h"
 #include "opscope/profile/frames.h"
-#include "opscope/query/query.h"
+#include "opscope/query/output.h"
 #include "opscope/table/id_map.h"
 
 /* WEIGHT_AUTOMATIC is device time, or host time where the device did nothing. */
@@ -32,6 +32,11 @@ void samples_add_path(const Samples *samples, size_t row, Buffer *path);
 /* `stack` and `weight`, one row for each distinct path, in byte order. With `several`, each starts with its
  * profile. */
 Table *samples_fold(const Samples *samples, Weight weight, bool several, Job *job);
+
+/* The request's samples, folded. Needs result_free whatever the outcome. */
+bool folded_load(Result *lines, const Session *session, const SampleRequest *request, Job *job);
+/* FORMAT_TABLE gives the lines that flame graph tools read. */
+void folded_write(FILE *stream, const Result *lines, Format format, Job *job);
 
 enum { TREE_ROOT = 0 };
 

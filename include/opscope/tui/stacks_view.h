@@ -19,10 +19,19 @@ typedef struct {
     bool *unfolded;       /* by node */
     uint32_t *listed;     /* the nodes on the tree's rows */
     uint32_t flame_first; /* levels scrolled off the flame graph's top */
+    char *overwrite;      /* the export file that the user has been warned about */
 } StacksView;
+
+static inline SampleRequest stacks_view_samples(const StacksView *view) {
+    return (SampleRequest){
+        {view_profile(&view->view), view->view.scope.steps}, WEIGHT_AUTOMATIC, NULL, view->by_layer};
+}
 
 NEVER_NULL View *stacks_view_new(const char *title, const char *table, Scope scope);
 /* stacks_draw.c */
 void stacks_draw(App *app, View *view, Area area);
+/* stacks_share.c */
+void stacks_copy_command(App *app, const StacksView *view);
+void stacks_export_prompt(App *app, StacksView *view);
 
 #endif

@@ -133,6 +133,10 @@ void table_copy_cell(App *app, const TableView *view);
 void table_copy_command(App *app, const TableView *view);
 void table_export_prompt(App *app, TableView *view);
 bool table_export(App *app, TableView *view, const char *path, Job *job);
+/* Adds the arguments that make a command find the profile, or ALL_PROFILES. */
+void add_profiles(Buffer *command, const App *app, size_t profile);
+NEVER_NULL char *expand_home(const char *path);
+bool is_working_inside_profile(const Session *session);
 /* details.c */
 extern const Pane DETAILS_PANE;
 NEVER_NULL View *details_view_new(const TableView *view);
