@@ -12,6 +12,7 @@ enum {
     BAR_WIDTH = 12,
     LEAST_LABEL = 4,
     NARROW = 60,
+    ROOM_FOR_ALL_FIGURES = 100,
     WIDE = 110
 };
 
@@ -61,15 +62,25 @@ static void draw_summary(const StacksView *view, Pen pen) {
                                      : "library hidden");
 }
 
+typedef enum { FIGURE_TOTAL, FIGURE_SHARE, FIGURE_SELF, FIGURE_CALLS, FIGURE_COUNT } Figure;
+
+/* Self is the first to go where paths end in a leaf: it only repeats the leaf's total. */
+static bool has_room_for(const StacksView *view, Figure figure, int width) {
+    Figure least_useful = view->tree.samples.leaf ? FIGURE_SELF : FIGURE_CALLS;
+    return figure <= FIGURE_SHARE || width >= (figure == least_useful ? ROOM_FOR_ALL_FIGURES : NARROW);
+}
+
 /* No figure is longer than the root's. */
-static void draw_figures(const StacksView *view, Pen *pen, Role role, const char *const figures[4]) {
+static void draw_figures(const StacksView *view, Pen *pen, Role role,
+                         const char *const figures[FIGURE_COUNT]) {
     const TreeNode *root = &view->tree.nodes[TREE_ROOT];
     int time = draw_width(number_format(root->total, TIME_DECIMALS, 1, true).text),
         count = draw_width(number_format_count((uint64_t)root->count).text);
     const int widths[] = {MAX(time, (int)TIME_WIDTH), SHARE_WIDTH + 1, MAX(time, (int)TIME_WIDTH) + 1,
                           MAX(count, (int)COUNT_WIDTH) + 1};
-    for (size_t i = 0; i < (pen->end < NARROW ? 2 : COUNT_OF(widths)); i++)
-        pen_format(pen, role, "%s%*s", i > 0 ? " " : "", widths[i], figures[i]);
+    for (Figure i = 0; i < FIGURE_COUNT; i++)
+        if (has_room_for(view, i, pen->end))
+            pen_format(pen, role, "%s%*s", i > 0 ? " " : "", widths[i], figures[i]);
 }
 
 static void draw_tree_row(const StacksView *view, uint32_t index, uint32_t least_depth, Pen pen) {

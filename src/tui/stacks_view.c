@@ -64,6 +64,31 @@ static void unfold_hottest(StacksView *view, uint32_t node) {
         view->unfolded[node] = true;
 }
 
+/* Work without a stack says least about the code. When it is the hottest, the hottest path with a stack opens
+ * first, and its own only as deep as leaves the end of that path on a screen of 24 lines. */
+static void unfold_at_start(StacksView *view) {
+    enum { ROWS_ON_SMALL_SCREEN = 18 };
+    uint32_t first = node_at(view, TREE_ROOT)->first_child;
+    if (first == NO_INDEX || !slice_is(stack_tree_name(&view->tree, first), NO_STACK) ||
+        node_at(view, first)->next_sibling == NO_INDEX) {
+        unfold_hottest(view, TREE_ROOT);
+        return;
+    }
+    size_t rows = 2; /* the root and `first` */
+    for (uint32_t at = node_at(view, first)->next_sibling; at != NO_INDEX;
+         at = node_at(view, at)->first_child) {
+        view->unfolded[at] = true;
+        rows++;
+    }
+    view->unfolded[TREE_ROOT] = true;
+    for (uint32_t at = first; at != NO_INDEX; at = node_at(view, at)->first_child) {
+        for (uint32_t child = node_at(view, at)->first_child; child != NO_INDEX;
+             child = node_at(view, child)->next_sibling)
+            rows++;
+        view->unfolded[at] = rows <= ROWS_ON_SMALL_SCREEN;
+    }
+}
+
 static void unload_stacks(View *base) {
     StacksView *view = (StacksView *)base;
     stack_tree_free(&view->tree);
@@ -93,11 +118,7 @@ static void take_tree(App *app, void *owner, void *state, const Job *job) {
     *request = (Request){0};
     view->view.has_rows = view->shape != SHAPE_FLAME;
     view->top = TREE_ROOT;
-    unfold_hottest(view, TREE_ROOT);
-    /* Work without a stack says least about the code, so the hottest path that has one opens too. */
-    uint32_t first = node_at(view, TREE_ROOT)->first_child;
-    if (first != NO_INDEX && slice_is(stack_tree_name(&view->tree, first), NO_STACK))
-        unfold_hottest(view, node_at(view, first)->next_sibling);
+    unfold_at_start(view);
     show_node(view, TREE_ROOT);
 }
 

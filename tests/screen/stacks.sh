@@ -90,7 +90,7 @@ test_grouping_by_source_gives_time_per_line() {
 
 test_the_tree_opens_along_the_hottest_path() {
     traced_job
-    explore run.json
+    SIZE=100x24 explore run.json
     press 4;                    see 'Top-down · device time' '5 of 5 kernels · 535.0 us' \
                                     '500.0 93.5% 2 - net.py:2 forward' '300.0 56.1% 300.0 1 gemm' \
                                     '200.0 37.4% 1 + (backward)' '30.0 5.6% 2 + net.py:3' '5.0 0.9% 1 + (no stack)'
@@ -151,8 +151,9 @@ test_without_stacks_it_names_the_option() {
 
 test_without_device_work_it_weighs_the_host() {
     { echo '['; span cpu_op aten::linear 1 100 50; span cpu_op aten::mm 1 110 30; echo '{"ph": "M"}]'; } >run.json
-    explore run.json;           see 'No device work'
+    SIZE=100x24 explore run.json; see 'No device work'
     press 4;                    see 'host time' '2 of 2 calls · 50.0 us' '50.0 100.0% 20.0 2 - aten::linear' '30.0 1 aten::mm'
+    resize 80x24;               see 'Share Self us Frame' '50.0 100.0% 20.0 - aten::linear'
     press G Enter;              see '1 of 2 calls' '▸aten::mm'
     quit
 }
@@ -234,6 +235,23 @@ test_shared_stacks_keep_the_rank_and_step() {
     press w Enter;              see 'Wrote 3 stacks'
     eval "$(clipboard)"
     expect_output "$(<stacks.folded)"
+    quit
+}
+
+test_work_without_a_stack_leaves_room_for_the_code() {
+    {
+        echo '['
+        span python_function 'net.py(2): forward' 1 100 50
+        span cpu_op aten::mm 1 110 20
+        launch gemm 1 115 30
+        span cpu_op all_reduce 2 200 100
+        for i in {1..15}; do launch "reduce_$i" 2 $((200 + 5 * i)) 40; done
+        echo '{"ph": "M"}]'
+    } >run.json
+    explore run.json
+    press 4;                    see 'Total us Share Kernels Frame' '600.0 95.2% 15 - (no stack)' '- all_reduce' \
+                                    '+ cudaLaunchKernel' '- net.py:2' '- aten::mm' '30.0 4.8% 1 gemm'
+    resize 100x24;              see 'Total us Share Self us Kernels Frame' '30.0 4.8% 30.0 1 gemm'
     quit
 }
 
