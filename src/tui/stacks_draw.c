@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "opscope/base/path.h"
 #include "opscope/profile/launches.h"
@@ -196,6 +197,16 @@ static bool has_layers(const StacksView *view) {
     return false;
 }
 
+/* MindSpore names a kernel by its scopes, as in Default/network/Conv2D-op3. */
+static bool has_scopes(const StacksView *view, const Profile *profile) {
+    if (!text_equal(profile->kind, "mindspore"))
+        return false;
+    for (uint32_t node = 1; node < view->tree.count; node++)
+        if (view->tree.nodes[node].is_leaf && strchr(stack_tree_name(&view->tree, node).bytes, '/'))
+            return true;
+    return false;
+}
+
 static void draw_footer(App *app, const StacksView *view, Area *area) {
     const Profile *profile = app->session->profiles.items[view_profile(&view->view)];
     StackFrame frame = frame_parse(stack_tree_name(&view->tree, view->current));
@@ -203,6 +214,9 @@ static void draw_footer(App *app, const StacksView *view, Area *area) {
         area_paragraph(area_take_bottom(area, 2), ROLE_WARNING,
                        "No layers: they come from nn.Module frames (with_stack=True, and on Ascend "
                        "with_modules=True) or MindSpore's scopes.");
+    } else if (!view->by_layer && !view->tree.has_python && has_scopes(view, profile)) {
+        area_paragraph(area_take_bottom(area, 1), ROLE_WARNING,
+                       "Note: no Python stacks; m shows the time by MindSpore scope.");
     } else if (!view->by_layer && !view->tree.has_python) {
         char *note = mem_format("Note: %s.", launches_advice(profile));
         area_paragraph(area_take_bottom(area, 2), ROLE_WARNING, note);

@@ -255,4 +255,13 @@ test_work_without_a_stack_leaves_room_for_the_code() {
     quit
 }
 
+test_mindspore_scopes_stand_in_for_stacks() {
+    write job_ascend_ms/ASCEND_PROFILER_OUTPUT/kernel_details.csv 'Name,Type,Start Time(us),Duration(us)' \
+        Default/fc/MatMul-op2,MatMul,1000,300
+    explore job_ascend_ms
+    press 4;                    see '(no stack)' 'm shows the time by MindSpore scope'; gone with_stack
+    press m;                    see 'by layer' '- Default' '- fc' 'MatMul'
+    quit
+}
+
 run_tests "$@"
