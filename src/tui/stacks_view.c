@@ -64,6 +64,31 @@ static void unfold_hottest(StacksView *view, uint32_t node) {
         view->unfolded[node] = true;
 }
 
+/* Work without a stack says least about the code. When it is the hottest, the hottest path with a stack opens
+ * first, and its own only as deep as leaves the end of that path on a screen of 24 lines. */
+static void unfold_at_start(StacksView *view) {
+    enum { ROWS_ON_SMALL_SCREEN = 18 };
+    uint32_t first = node_at(view, TREE_ROOT)->first_child;
+    if (first == NO_INDEX || !slice_is(stack_tree_name(&view->tree, first), NO_STACK) ||
+        node_at(view, first)->next_sibling == NO_INDEX) {
+        unfold_hottest(view, TREE_ROOT);
+        return;
+    }
+    size_t rows = 2; /* the root and `first` */
+    for (uint32_t at = node_at(view, first)->next_sibling; at != NO_INDEX;
+         at = node_at(view, at)->first_child) {
+        view->unfolded[at] = true;
+        rows++;
+    }
+    view->unfolded[TREE_ROOT] = true;
+    for (uint32_t at = first; at != NO_INDEX; at = node_at(view, at)->first_child) {
+        for (uint32_t child = node_at(view, at)->first_child; child != NO_INDEX;
+             child = node_at(view, child)->next_sibling)
+            rows++;
+        view->unfolded[at] = rows <= ROWS_ON_SMALL_SCREEN;
+    }
+}
+
 static void unload_stacks(View *base) {
     StacksView *view = (StacksView *)base;
     stack_tree_free(&view->tree);
@@ -72,6 +97,7 @@ static void unload_stacks(View *base) {
     view->unfolded = NULL;
     view->listed = NULL;
     mem_replace(&view->failure, NULL);
+    mem_replace(&view->overwrite, NULL);
     base->has_rows = base->gave_up = false;
     base->cursor = (Cursor){0};
 }
@@ -92,26 +118,20 @@ static void take_tree(App *app, void *owner, void *state, const Job *job) {
     *request = (Request){0};
     view->view.has_rows = view->shape != SHAPE_FLAME;
     view->top = TREE_ROOT;
-    unfold_hottest(view, TREE_ROOT);
-    /* Work without a stack says least about the code, so the hottest path that has one opens too. */
-    uint32_t first = node_at(view, TREE_ROOT)->first_child;
-    if (first != NO_INDEX && slice_is(stack_tree_name(&view->tree, first), NO_STACK))
-        unfold_hottest(view, node_at(view, first)->next_sibling);
+    unfold_at_start(view);
     show_node(view, TREE_ROOT);
 }
 
 static void load_stacks(App *app, View *base) {
     static const TaskOps OPS = {"Reading stacks", grow_tree, take_tree, release_request};
     const StacksView *view = (StacksView *)base;
-    Request request = {app->session,
-                       {{view_profile(base), base->scope.steps}, WEIGHT_AUTOMATIC, NULL, view->by_layer},
-                       view->shape == SHAPE_BOTTOM_UP,
-                       view->shows_library,
-                       .listed = NULL};
+    Request request = {app->session, stacks_view_samples(view), view->shape == SHAPE_BOTTOM_UP,
+                       view->shows_library, .listed = NULL};
     base->hints =
         view->shape == SHAPE_FLAME
-            ? "Enter kernels, t tree, + zoom, - out, L library, m modules, e editor, / search"
-            : "Enter kernels, Space fold, t next shape, + zoom, L library, m modules, e editor, / search";
+            ? "Enter kernels, t tree, + zoom, - out, L library, m modules, e editor, / search, w export"
+            : "Enter kernels, Space fold, t next shape, + zoom, L library, m modules, e editor, / search, w "
+              "export";
     task_start(app, &base->task, base, &OPS, mem_copy(&request, 1, sizeof request), HOLDS_ROW_KEYS);
 }
 
@@ -235,6 +255,12 @@ static bool act_on_stacks(App *app, View *base, Action action) {
         break;
     case ACTION_COPY:
         app_copy(app, stack_tree_name(&view->tree, view->current).bytes);
+        break;
+    case ACTION_COPY_COMMAND:
+        stacks_copy_command(app, view);
+        break;
+    case ACTION_EXPORT:
+        stacks_export_prompt(app, view);
         break;
     case ACTION_ZOOM_IN:
         view->top = view->current;

@@ -4,7 +4,7 @@
 
 #include "opscope/analyse/session.h"
 #include "opscope/profile/frames.h"
-#include "opscope/query/query.h"
+#include "opscope/query/output.h"
 #include "opscope/table/id_map.h"
 
 /* WEIGHT_AUTOMATIC is device time, or host time where the device did nothing. */
@@ -33,6 +33,11 @@ void samples_add_path(const Samples *samples, size_t row, Buffer *path);
  * profile. */
 Table *samples_fold(const Samples *samples, Weight weight, bool several, Job *job);
 
+/* The request's samples, folded. Needs result_free whatever the outcome. */
+bool folded_load(Result *lines, const Session *session, const SampleRequest *request, Job *job);
+/* FORMAT_TABLE gives the lines that flame graph tools read. */
+void folded_write(FILE *stream, const Result *lines, Format format, Job *job);
+
 enum { TREE_ROOT = 0 };
 
 /* Times are in nanoseconds. */
@@ -41,7 +46,7 @@ typedef struct {
     uint32_t parent, first_child, next_sibling; /* children come costliest first; NO_INDEX for none */
     uint32_t depth;
     int64_t total, count;
-    int64_t self; /* the part of `total` in which it is the innermost Python frame, operator or kernel */
+    int64_t self; /* the part of `total` in which it is the innermost frame */
     bool is_leaf; /* it is the kernel itself */
     bool is_library, is_own_code;
 } TreeNode;

@@ -20,6 +20,13 @@ typedef struct {
     int drawn;   /* when last on screen */
 } ColumnWidth;
 
+/* Which part of an unfolded stack the pane shows. Frames count from the innermost. */
+typedef struct {
+    size_t row;   /* whose stack it is */
+    size_t first; /* the page's first frame */
+    size_t next;  /* the next page's, or 0 when there is none */
+} StackPage;
+
 struct TableView {
     View view;
     char *table;     /* its name in the catalogue; NULL when `source` was handed in */
@@ -49,6 +56,7 @@ struct TableView {
     ColumnWidth *widths;         /* by column number */
     const Pane *pane;
     bool unfolded; /* the stack pane shows library frames */
+    StackPage stack_page;
     bool is_overview;
     Overview overview;
 };
@@ -125,6 +133,10 @@ void table_copy_cell(App *app, const TableView *view);
 void table_copy_command(App *app, const TableView *view);
 void table_export_prompt(App *app, TableView *view);
 bool table_export(App *app, TableView *view, const char *path, Job *job);
+/* Adds the arguments that make a command find the profile, or ALL_PROFILES. */
+void add_profiles(Buffer *command, const App *app, size_t profile);
+NEVER_NULL char *expand_home(const char *path);
+bool is_working_inside_profile(const Session *session);
 /* details.c */
 extern const Pane DETAILS_PANE;
 NEVER_NULL View *details_view_new(const TableView *view);
