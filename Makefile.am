@@ -118,7 +118,7 @@ libopscope_a_SOURCES = \
     src/profile/ascend/plain_db.c \
     src/profile/ascend/plain_db_columns.c \
     src/profile/ascend/plain_names.c \
-    src/profile/ascend/step_time_csv.c \
+    src/profile/ascend/step_time.c \
     src/profile/ascend/step_trace_csv.c \
     src/profile/ascend/step_trace_db.c \
     src/profile/ascend/step_trace_json.c \

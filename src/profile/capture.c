@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "opscope/base/debug.h"
 #include "opscope/base/path.h"
@@ -120,12 +121,26 @@ static void drop_source(Profile *profile, size_t at, const char *reason) {
     memmove(profile->sources + at, profile->sources + at + 1, (profile->source_count - at) * sizeof(Source));
 }
 
+/* What an export leaves when it fails at once. Alone, it stays, and gives its error. */
+static bool is_empty_trace(const Profile *profile, const Source *source) {
+    struct stat file;
+    return source->provider->read_trace && source != profile_source(profile, "kernels") &&
+           source->files.count == 1 && stat(source->files.items[0], &file) == 0 && file.st_size == 0;
+}
+
 static void identify(Profile *profile, Job *job) {
     for (size_t i = 0; i < profile->source_count && !job_stopped(job);) {
         const Provider *provider = profile->sources[i].provider;
         bool chip_known = profile->chip_id != KEY_NULL && profile->chip_id < 32;
         if (provider->chips != 0 && chip_known && !(provider->chips & CHIP(profile->chip_id))) {
             drop_source(profile, i, "its provider does not read this chip");
+            continue;
+        }
+        if (is_empty_trace(profile, &profile->sources[i])) {
+            notices_add(job->notices,
+                        (Notice){.severity = SEVERITY_WARNING, .file = profile->sources[i].files.items[0]},
+                        "ignored: the file is empty, so there are no stacks");
+            drop_source(profile, i, "it is empty");
             continue;
         }
         if (provider->identify)

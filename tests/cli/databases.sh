@@ -132,4 +132,14 @@ test_a_database_beside_its_text_export_is_the_same_run() {
     expect_rows from_text
 }
 
+test_without_kernels_the_steps_come_from_analysis_db() {
+    need_program sqlite3
+    mkdir -p job/ASCEND_PROFILER_OUTPUT
+    sqlite3 job/ASCEND_PROFILER_OUTPUT/analysis.db "
+        CREATE TABLE StepTraceTime (step TEXT, computing, communication_not_overlapped, overlapped, communication, free, stage, bubble);
+        INSERT INTO StepTraceTime VALUES ('7', 10.125, 5, 1, 6, 2.5, 17.625, 0)"
+    query job steps step,span,computing,not_overlapped,free
+    expect_rows 7,17.625,10.125,5.000,2.500
+}
+
 run_tests "$@"

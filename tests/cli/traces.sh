@@ -384,4 +384,12 @@ test_the_report_of_a_host_alone_says_where_its_time_is() {
     expect_in_output 'host_ops'
 }
 
+test_an_empty_trace_costs_only_the_stacks() {
+    kernel_table job/ASCEND_PROFILER_OUTPUT/kernel_details.csv a
+    : >job/ASCEND_PROFILER_OUTPUT/trace_view.json
+    query job kernels op_name,source
+    expect_rows a,
+    expect_in_stderr 'the file is empty'
+}
+
 run_tests "$@"

@@ -4,6 +4,7 @@
 
 #include "opscope/base/budget.h"
 #include "opscope/profile/ascend/export_db.h"
+#include "opscope/profile/ascend/providers.h"
 #include "opscope/profile/ascend/table_providers.h"
 #include "opscope/profile/communication.h"
 
@@ -87,7 +88,8 @@ static void read_links(const Database *database, CommunicationRows *rows) {
 }
 
 Table *analysis_db_open(Profile *profile, const Source *source, const char *table, Job *job) {
-    (void)profile;
+    if (text_equal(table, "reported_steps"))
+        return step_time_db_open(profile, source, table, job);
     CommunicationRows rows;
     communication_rows_init(&rows, table, job);
     Database database;

@@ -25,6 +25,7 @@ bool export_db_read(const Source *source, Trace *trace, Job *job);
 Table *export_db_open(Profile *profile, const Source *source, const char *table, Job *job);
 
 Table *operator_csv_open(Profile *profile, const Source *source, const char *table, Job *job);
+Table *step_time_db_open(Profile *profile, const Source *source, const char *table, Job *job);
 Table *step_time_csv_open(Profile *profile, const Source *source, const char *table, Job *job);
 
 void step_trace_db_witness(Profile *profile, const Source *source, Evidence *evidence, Job *job);

@@ -1,6 +1,9 @@
-/* step_trace_time.csv: the vendor's own breakdown of each step, in microseconds. */
+/* The vendor's own breakdown of each step, in microseconds: step_trace_time.csv, and its twin in analysis.db.
+ */
 #include "opscope/profile/ascend/export_csv.h"
+#include "opscope/profile/ascend/export_db.h"
 #include "opscope/profile/ascend/providers.h"
+#include "opscope/table/builder.h"
 
 static const ColumnSpec COLUMNS[] = {
     {.name = "step", .unit = UNIT_ID},
@@ -31,4 +34,26 @@ static bool is_header(const Strings *titles) {
 Table *step_time_csv_open(Profile *profile, const Source *source, const char *table, Job *job) {
     (void)table;
     return profile_own_rows(profile, source, export_csv_open(&source->files, &LAYOUT, false, job), job);
+}
+
+Table *step_time_db_open(Profile *profile, const Source *source, const char *table, Job *job) {
+    (void)table;
+    Sheet sheet;
+    sheet_init(&sheet, COLUMNS, COUNT_OF(COLUMNS), job);
+    Database database;
+    if (database_open(&database, source->files.items[0], job) &&
+        !database_has(&database, "StepTraceTime", NULL))
+        job_set_error(job, ERROR_NO_DATA, "%s: it has no table StepTraceTime", database.path);
+    for (sqlite3_stmt *row =
+             job_stopped(job)
+                 ? NULL
+                 : db_select(&database, "StepTraceTime",
+                             "step, deviceId, computing, communication, communication_not_overlapped, "
+                             "overlapped, free, stage, bubble, preparing");
+         database_next(&database, row);)
+        for (size_t i = 0; i < COUNT_OF(COLUMNS); i++)
+            sheet_key(&sheet,
+                      database_scaled(&database, row, (int)i, unit_encoding(COLUMNS[i].unit).decimals));
+    database_close(&database);
+    return profile_own_rows(profile, source, sheet_finish(&sheet, LAYOUT.noun), job);
 }
