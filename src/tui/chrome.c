@@ -120,7 +120,7 @@ static void draw_hints(Pen *pen, const App *app, const View *view) {
     Strings hints = {0};
     strings_split(&hints, view->hints, ',');
     strings_add(&hints, "? help");
-    strings_add(&hints, app->depth > 1 ? "q back" : "q quit");
+    strings_add(&hints, view->ungroups ? "q ungroup" : app->depth > 1 ? "q back" : "q quit");
     int needed = 0;
     for (size_t i = 0; i < hints.count; i++)
         needed += draw_width(hints.items[i]) + 2;

@@ -178,6 +178,21 @@ static void undo(App *app, TableView *view) {
         app_say(app, ROLE_WARNING, "Nothing to undo");
 }
 
+/* Undoes the user's grouping and all that followed it. False when there is none. */
+static bool leave_grouping(App *app, TableView *view) {
+    ptrdiff_t before = table_view_before_grouping(view);
+    bool under_way = view->opened && view->query.group.count > 0 && view->applied.group.count == 0;
+    if (under_way) {
+        table_view_ask(app, view, query_copy(&view->applied), false);
+    } else if (before >= 0) {
+        while (view->undo_count > (size_t)before + 1)
+            query_free(&view->undo[--view->undo_count]);
+        undo(app, view);
+    }
+    view->view.ungroups = false;
+    return under_way || before >= 0;
+}
+
 static void resize_column(TableView *view, int step) {
     enum { STEP = 4, LEAST = 4 };
     ColumnWidth *width = &view->widths[table_view_column(view)];
@@ -285,6 +300,8 @@ static bool act(App *app, TableView *view, Action action, Job *job) {
 
 bool table_act(App *app, View *view, Action action) {
     TableView *own = (TableView *)view;
+    if (action == ACTION_BACK || action == ACTION_CLOSE)
+        return leave_grouping(app, own);
     /* A query that suited one profile may name a column that the next lacks. */
     if (!own->result.frame.table && action == ACTION_UNDO)
         undo(app, own);

@@ -129,6 +129,13 @@ void table_view_remember(TableView *view, const Query *before, const Query *afte
         ARRAY_APPEND(view->undo, view->undo_count, query_copy(before));
 }
 
+ptrdiff_t table_view_before_grouping(const TableView *view) {
+    for (size_t i = view->undo_count; view->query.group.count > 0 && i-- > 0;)
+        if (view->undo[i].group.count == 0)
+            return (ptrdiff_t)i;
+    return -1;
+}
+
 /* The cursor stays in its column, and widths that the user chose stay with theirs. */
 static void carry_over_layout(TableView *view, const Result *next) {
     const Result *last = &view->result;
@@ -152,6 +159,7 @@ void table_view_choose_hints(const App *app, TableView *view) {
     const TableKind *kind = table_view_kind(app, view);
     view->drills = view->binned || view->applied.group.count > 0 ||
                    (kind && (kind->sums_up || text_among(kind->name, "profiles tables")));
+    view->view.ungroups = table_view_before_grouping(view) >= 0;
     bool has_stacks = text_among(view->table, "kernels tasks host_calls") ||
                       (kind && text_among(kind->sums_up, "kernels host_calls"));
     view->view.hints =

@@ -68,4 +68,19 @@ test_group() {
     quit
 }
 
+test_going_back_leaves_a_grouping_first() {
+    explore_kernels
+    press l l l F;              see '3 of 3 groups' 'q ungroup'
+    press BSpace;               see '6 of 6 kernels' 'q quit'
+    enter '&mm_';               see '3 of 6 kernels'
+    press l l l F s;            see '1 of 1 group' 'Type ▲'
+    press Enter;                see 'Kernels › MatMul' 'q back'
+    press q;                    see '1 of 1 group' 'q ungroup'
+    press q;                    see '3 of 6 kernels' 'q quit'
+    press F q u;                see '6 of 6 kernels'
+    press l l l H;              see 'Histogram of Type' 'q back'
+    press q;                    see '6 of 6 kernels'
+    press q;                    ends_with_status 0
+}
+
 run_tests "$@"

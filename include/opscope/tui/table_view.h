@@ -74,6 +74,8 @@ void table_view_ask(App *app, TableView *view, Query query, bool undoable);
 void table_view_restore(App *app, TableView *view, Query query, size_t row);
 /* Keeps a copy of `before` for undo, unless `after` is the same. */
 void table_view_remember(TableView *view, const Query *before, const Query *after);
+/* The place in `undo` of the query from before the user grouped the rows, or -1. */
+ptrdiff_t table_view_before_grouping(const TableView *view);
 /* Whether the columns wanted in the result's frame are loaded. If not, it starts to load them, and then
  * performs `then`, which may be ACTION_COUNT. */
 bool table_view_ensure(App *app, TableView *view, Action then);
