@@ -278,14 +278,15 @@ static void want_visible(App *app, TableView *view, const Layout *layout) {
 }
 
 static const char *why_empty(const App *app, const TableView *view) {
+    if (view->absence)
+        return view->absence;
     if (view->result.frame.rows > 0 && app->prompt.kind)
         return "No row passes the filter.";
     if (view->result.frame.rows > 0 && view->undo_count > 0)
         return "No row passes the filter; u undoes it.";
-    if (view->overview.scene && view->overview.kernels == 0 && !view->view.scope.steps.narrowed)
-        return "No device work was recorded; the profiler needs the device among its activities. View 4 and "
-               "the table host_ops show the host's time.";
-    return "No rows. If a notice explains it, ! shows it.";
+    if (notices_count(app->job->notices, SEVERITY_INFO) > 0)
+        return "No rows. If a notice explains it, ! shows it.";
+    return "No rows.";
 }
 
 void table_draw(App *app, View *base, Area area) {

@@ -22,4 +22,11 @@ test_from_a_type_down_to_its_tensors() {
     quit
 }
 
+test_an_empty_overview_points_only_to_what_is_there() {
+    step_trace 0
+    explore p;                  see '› Overview' 'No single kernel executions are recorded. View 9'
+    expect_lacks "$(screen)" host_ops
+    quit
+}
+
 run_tests "$@"

@@ -62,4 +62,22 @@ test_a_histogram_opens_the_rows_of_a_bin() {
     quit
 }
 
+test_every_view_of_kernels_says_why_it_is_empty() {
+    write run.json '[{"ph": "X", "cat": "cpu_op", "name": "aten::mm", "pid": 1, "tid": 1, "ts": 1, "dur": 5}]'
+    explore run.json;           see '› Overview' 'No device work' 'host_ops'
+    press 2;                    see '› Types' 'No device work' 'host_ops'
+    press 3;                    see '› Kernels' 'No device work' 'host_ops'
+    quit
+}
+
+test_an_empty_step_and_empty_iterations_say_why() {
+    explore_kernels
+    enter ':table iterations';  see 'Only step and mixed scenes have graph iterations'
+    press q
+    enter ':step 7';            see 'This step has no kernels'
+    press 2;                    see '› Types' 'This step has no kernels'
+    enter ':step 7..9';         see 'These steps have no kernels'
+    quit
+}
+
 run_tests "$@"

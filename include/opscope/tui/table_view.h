@@ -39,6 +39,7 @@ struct TableView {
     Table *source;
     Result result; /* without a table while there is nothing to show */
     char *failure; /* why there is nothing, or NULL while loading */
+    char *absence; /* why the source has no rows, where that is known */
     bool stalled;  /* loading more columns has failed; it is tried again when the user asks */
     bool drills;   /* Enter opens other rows, and not the details */
     int64_t total; /* of the cost column over the rows, or KEY_NULL */
