@@ -2,6 +2,7 @@
 
 #include <curses.h>
 #include <stdlib.h>
+#include <string.h>
 
 static bool ascii_only;
 
@@ -119,6 +120,23 @@ void pen_cell(Pen *pen, Role role, const char *text, int width, Align align) {
     char *shown = printable(text);
     pen_repeat(pen, role, " ", align == ALIGN_RIGHT ? width - draw_width(shown) : 0);
     put_shortened(pen, slice_of(shown), width, (width - 1) / 2);
+    pen_repeat(pen, role, " ", end - pen->x);
+    free(shown);
+}
+
+void pen_path(Pen *pen, Role role, const char *path, int width) {
+    width = MIN(width, pen_room(pen));
+    int end = pen->x + width;
+    char *shown = printable(path);
+    Slice kept = slice_of(shown);
+    theme_use(role);
+    if (width > 0 && text_width(kept) > (size_t)width) {
+        kept = text_tail(kept, (size_t)width - 1);
+        const char *slash = strchr(kept.bytes, '/');
+        kept = slash ? slice_of(slash) : kept;
+        put(pen, slice_of(glyph(GLYPH_ELLIPSIS)));
+    }
+    put(pen, text_head(kept, (size_t)MAX(width, 0)));
     pen_repeat(pen, role, " ", end - pen->x);
     free(shown);
 }

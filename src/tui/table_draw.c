@@ -10,7 +10,10 @@ enum {
     GAP = 2,
     ROWS_MEASURED = 300,
     DISTINCT_MEASURED = 4096,
-    LEAST_TEXT = 9, /* a text column is cut down to this to fit at the screen's edge */
+    LEAST_TEXT = 9,    /* a text column is cut down to this to fit at the screen's edge */
+    LEAST_SOURCE = 20, /* the same for file:line */
+    WIDEST_FIRST = 34, /* wider text only gets the cells that no further column can use */
+    WIDEST_TEXT = 26,
     LEAST_BAR = 6,
     WIDEST_BAR = 24,
     TALLEST_PANE = 18,
@@ -40,6 +43,10 @@ static const Column *column_at(const TableView *view, size_t position) {
 static bool is_text_at(const TableView *view, size_t position) {
     const Column *column = column_at(view, position);
     return column ? column_is_text(column) : spec_at(view, position)->unit == UNIT_TEXT;
+}
+
+static bool is_source_at(const TableView *view, size_t position) {
+    return text_equal(spec_at(view, position)->name, "source");
 }
 
 static char *title_at(const TableView *view, size_t position) {
@@ -107,10 +114,12 @@ static int column_width(TableView *view, size_t position, int screen_width) {
         return width.chosen > 0 ? MAX(width.chosen, width.natural) : full;
     if (width.chosen > 0)
         return MIN(width.chosen, screen_width - 2);
-    bool is_prose = text_among(spec_at(view, position)->name, "message description source");
-    int most = is_prose ? screen_width * (text_equal(spec_at(view, position)->name, "source") ? 3 : 4) / 6
-               : position == 0 ? screen_width * 2 / 5
-                               : screen_width / 3;
+    int most = position == 0 ? MIN(screen_width * 2 / 5, (int)WIDEST_FIRST)
+                             : MIN(screen_width / 3, (int)WIDEST_TEXT);
+    if (text_among(spec_at(view, position)->name, "message description"))
+        most = screen_width * 2 / 3;
+    if (is_source_at(view, position))
+        most = position == 0 ? screen_width / 2 : MAX(most, (int)LEAST_SOURCE);
     return MIN(full, MAX(most, (int)LEAST_TEXT));
 }
 
@@ -133,7 +142,8 @@ static int place_columns(TableView *view, int screen_width, Layout *layout) {
          position = position == 0 ? view->first_column : position + 1) {
         Slot slot = {position, column_width(view, position, screen_width), 0};
         bool is_first_or_current = layout->count == 0 || (position == view->column && layout->count == 1);
-        bool may_cut = is_text_at(view, position) && position != view->column && room - GAP >= LEAST_TEXT;
+        int least = is_source_at(view, position) ? LEAST_SOURCE : LEAST_TEXT;
+        bool may_cut = is_text_at(view, position) && position != view->column && room - GAP >= least;
         if (slot.width + GAP > room && !may_cut && !is_first_or_current)
             break;
         slot.width = MAX(MIN(slot.width, room - GAP), 0);
@@ -197,6 +207,8 @@ static void draw_cell(const TableView *view, const Slot *slot, size_t row, Role 
     char *number = text && !is_text ? mem_format("%s%s", text, spec->unit == UNIT_PERCENT ? "%" : "") : NULL;
     if (number && draw_width(number) > MIN(slot->width, pen_room(pen)))
         pen_repeat(pen, role, "#", slot->width);
+    else if (text && is_text && is_source_at(view, slot->position))
+        pen_path(pen, role, text, slot->width);
     else
         pen_cell(pen, text || role != ROLE_TEXT ? role : ROLE_FAINT,
                  number   ? number

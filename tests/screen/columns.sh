@@ -29,4 +29,21 @@ test_text_narrows_but_a_number_is_never_cut() {
     quit
 }
 
+# launched_kernel NAME FILE: a trace in which line 366 of FILE launches one kernel.
+launched_kernel() {
+    local span='"ph": "X", "pid": 1, "tid": 1' link='"args": {"correlation": 1, "stream": 7, "device": 0}'
+    write run.json "[{$span, \"cat\": \"python_function\", \"name\": \"$2(366): train\", \"ts\": 1, \"dur\": 9}," \
+        "{$span, \"cat\": \"cuda_runtime\", \"name\": \"cudaLaunchKernel\", \"ts\": 2, \"dur\": 1, $link}," \
+        "{$span, \"cat\": \"kernel\", \"name\": \"$1\", \"ts\": 20, \"dur\": 5, $link}]"
+}
+
+test_a_source_keeps_its_file_name_and_long_names_leave_room() {
+    launched_kernel "$(printf 'long_name_%.0s' {1..12})" /home/someone/a_folder_with_quite_a_long_name/main.py
+    SIZE=160x45 explore run.json
+    press 3;                    see 'Source' 'Type' 'Core' 'Step' '▸long_name' ' …/main.py:366 '
+    resize 80x24;               gone 'Core'
+    press l l l;                see ' …/main.py:366'
+    quit
+}
+
 run_tests "$@"
