@@ -124,6 +124,13 @@ void pen_cell(Pen *pen, Role role, const char *text, int width, Align align) {
     free(shown);
 }
 
+void pen_sentence(Pen *pen, Role role, const char *text, int width) {
+    Pen cell = {pen->y, pen->x, pen->x + MIN(width, pen_room(pen))};
+    pen_text(&cell, role, text);
+    pen_repeat(&cell, role, " ", pen_room(&cell));
+    pen->x = cell.x;
+}
+
 void pen_path(Pen *pen, Role role, const char *path, int width) {
     width = MIN(width, pen_room(pen));
     int end = pen->x + width;

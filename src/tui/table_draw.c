@@ -1,5 +1,6 @@
 /* Lays out and draws a table. The first column stays in place while the others scroll. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "opscope/query/filter.h"
 #include "opscope/table/cell.h"
@@ -30,6 +31,7 @@ typedef struct {
 typedef struct {
     Slot slots[MAX_SLOTS];
     size_t count;
+    Slice root; /* the folder that holds every profile; the files of notices are shown from there */
 } Layout;
 
 static const ColumnSpec *spec_at(const TableView *view, size_t position) {
@@ -47,6 +49,35 @@ static bool is_text_at(const TableView *view, size_t position) {
 
 static bool is_source_at(const TableView *view, size_t position) {
     return text_equal(spec_at(view, position)->name, "source");
+}
+
+static bool is_sentence_at(const TableView *view, size_t position) {
+    return text_among(spec_at(view, position)->name, "message description") && is_text_at(view, position);
+}
+
+static bool lists_notices(const TableView *view) {
+    return text_equal(view->result.frame.table->noun, "notice");
+}
+
+static bool is_notice_file_at(const TableView *view, size_t position) {
+    return lists_notices(view) && text_equal(spec_at(view, position)->name, "file");
+}
+
+static Slice common_folder(const Profiles *profiles) {
+    Slice root = slice_of(profiles->count > 0 ? profiles->items[0]->path : "");
+    for (size_t i = 1; i < profiles->count; i++) {
+        const char *path = profiles->items[i]->path;
+        while (root.length > 0 && (strncmp(path, root.bytes, root.length) != 0 ||
+                                   (path[root.length] != '/' && path[root.length] != '\0') ||
+                                   (root.bytes[root.length] != '/' && root.bytes[root.length] != '\0')))
+            root.length--;
+    }
+    return root;
+}
+
+static const char *path_below(Slice root, const char *path) {
+    bool below = root.length > 0 && strncmp(path, root.bytes, root.length) == 0 && path[root.length] == '/';
+    return below ? path + root.length + 1 : path;
 }
 
 static char *title_at(const TableView *view, size_t position) {
@@ -116,8 +147,10 @@ static int column_width(TableView *view, size_t position, int screen_width) {
         return MIN(width.chosen, screen_width - 2);
     int most = position == 0 ? MIN(screen_width * 2 / 5, (int)WIDEST_FIRST)
                              : MIN(screen_width / 3, (int)WIDEST_TEXT);
-    if (text_among(spec_at(view, position)->name, "message description"))
-        most = screen_width * 2 / 3;
+    if (is_sentence_at(view, position))
+        most = lists_notices(view) ? screen_width / 2 : screen_width * 2 / 3;
+    if (is_notice_file_at(view, position))
+        most = screen_width / 3;
     if (is_source_at(view, position))
         most = position == 0 ? screen_width / 2 : MAX(most, (int)LEAST_SOURCE);
     return MIN(full, MAX(most, (int)LEAST_TEXT));
@@ -198,7 +231,7 @@ static void draw_header(const TableView *view, const Layout *layout, Pen pen) {
     }
 }
 
-static void draw_cell(const TableView *view, const Slot *slot, size_t row, Role role, Pen *pen) {
+static void draw_cell(const TableView *view, const Slot *slot, Slice root, size_t row, Role role, Pen *pen) {
     const ColumnSpec *spec = spec_at(view, slot->position);
     const Column *column = column_at(view, slot->position);
     bool is_text = is_text_at(view, slot->position);
@@ -209,6 +242,10 @@ static void draw_cell(const TableView *view, const Slot *slot, size_t row, Role 
         pen_repeat(pen, role, "#", slot->width);
     else if (text && is_text && is_source_at(view, slot->position))
         pen_path(pen, role, text, slot->width);
+    else if (text && is_sentence_at(view, slot->position))
+        pen_sentence(pen, role, text, slot->width);
+    else if (text && is_notice_file_at(view, slot->position))
+        pen_cell(pen, role, path_below(root, text), slot->width, ALIGN_LEFT);
     else
         pen_cell(pen, text || role != ROLE_TEXT ? role : ROLE_FAINT,
                  number   ? number
@@ -227,7 +264,8 @@ static void draw_row(const TableView *view, const Layout *layout, size_t positio
     for (size_t i = 0; i < layout->count; i++) {
         const Slot *slot = &layout->slots[i];
         pen_repeat(&pen, role, " ", i == 0 ? 0 : GAP);
-        draw_cell(view, slot, row, current && slot->position == view->column ? ROLE_CURSOR_CELL : role, &pen);
+        draw_cell(view, slot, layout->root, row,
+                  current && slot->position == view->column ? ROLE_CURSOR_CELL : role, &pen);
         if (slot->bar > 0) {
             int64_t key = column_key(view->result.frame.columns[view->bar_column], row);
             pen_text(&pen, ROLE_TEXT, " ");
@@ -289,6 +327,43 @@ static void want_visible(App *app, TableView *view, const Layout *layout) {
     table_view_ensure(app, view, ACTION_COUNT);
 }
 
+/* The row's sentence and, for a notice, its file, in lines for the screen. */
+static Strings caption_of(const TableView *view, size_t position, int width) {
+    Strings lines = {0};
+    for (size_t i = 0; i < view->result.shown_count; i++) {
+        bool tells = column_at(view, i) && (is_sentence_at(view, i) || is_notice_file_at(view, i));
+        const char *text =
+            tells ? column_text(column_at(view, i), rows_at(&view->result.rows, position)) : NULL;
+        Strings part = text ? draw_wrap(text, width - 2) : (Strings){0};
+        for (size_t line = 0; line < part.count; line++)
+            strings_add(&lines, part.items[line]);
+        strings_free(&part);
+    }
+    return lines;
+}
+
+/* Takes its lines from the bottom: as many as the longest caption needs, so that the rows keep still. */
+static void draw_caption(const TableView *view, Area *area) {
+    Strings lines = caption_of(view, view->view.cursor.row, area->width);
+    size_t tallest = lines.count;
+    for (size_t i = 0; tallest > 0 && i < MIN(view->result.rows.count, (size_t)ROWS_MEASURED); i++) {
+        Strings other = caption_of(view, i, area->width);
+        tallest = MAX(tallest, other.count);
+        strings_free(&other);
+    }
+    int height = (int)MIN(tallest + 1, (size_t)area->height / 2);
+    Area caption = area_take_bottom(area, height > 1 ? height : 0);
+    Pen rule = area_line(area_take_top(&caption, 1), 0);
+    pen_text(&rule, ROLE_FAINT, " ");
+    pen_repeat(&rule, ROLE_FAINT, glyph(GLYPH_RULE), pen_room(&rule) - 1);
+    for (int y = 0; y < caption.height && (size_t)y < lines.count; y++) {
+        Pen pen = area_line(caption, y);
+        bool cut = y + 1 == caption.height && (size_t)y + 1 < lines.count;
+        pen_format(&pen, ROLE_TEXT, " %s%s", lines.items[y], cut ? glyph(GLYPH_ELLIPSIS) : "");
+    }
+    strings_free(&lines);
+}
+
 static const char *why_empty(const App *app, const TableView *view) {
     if (view->absence)
         return view->absence;
@@ -318,7 +393,11 @@ void table_draw(App *app, View *base, Area area) {
     int for_rows = (int)MIN(MAX(view->result.rows.count, 1), (size_t)most_rows);
     Area pane = area_take_bottom(&area, view->pane ? area.height - for_rows : 0);
 
+    if (!view->pane && table_view_has_row(view))
+        draw_caption(view, &area);
+
     Layout layout;
+    layout.root = lists_notices(view) ? common_folder(&app->session->profiles) : slice_of("");
     lay_out(view, area.width, &layout);
     want_visible(app, view, &layout);
     cursor_fit(&base->cursor, area.height);

@@ -324,7 +324,7 @@ static void load_view(App *app, View *base) {
     TableView *view = (TableView *)base;
     const TableKind *kind = table_view_kind(app, view);
     if (kind && !view->opened)
-        view->query.lead = kind->lead;
+        view->query.lead = text_equal(kind->name, "notices") ? NOTICES_LEAD : kind->lead;
     /* It fills in once the trace has been read behind the table. */
     size_t profile = view_profile(base);
     if (text_equal(view->table, "kernels") && profile != ALL_PROFILES && !view->opened &&

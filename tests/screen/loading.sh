@@ -68,4 +68,19 @@ test_over_the_memory_budget() {
     quit
 }
 
+test_notices_read_whole_and_name_their_profile() {
+    small_job job/first 0
+    small_job job/second 1
+    echo '2,short' | tee -a job/{first,second}/ASCEND_PROFILER_OUTPUT/kernel_details.csv >/dev/null
+    query job/first notices message
+    local message
+    message=$(sed -n '2{s/"//g;p}' "$STDOUT")
+    explore "$PWD/job"
+    enter ':rank all';          see 'all profiles'
+    press 3;                    see '12 of'
+    press '!';                  see 'Message File' "▸${message:0:30}" '… first/ASCEND' '… second/ASCEND' '───' "${message:0:60}"
+    press j;                    see '───' "${message: -10}" 'job/second/'
+    quit
+}
+
 run_tests "$@"

@@ -80,4 +80,11 @@ test_an_empty_step_and_empty_iterations_say_why() {
     quit
 }
 
+test_what_a_table_holds_loses_its_end_and_reads_whole_below() {
+    small_job job
+    SIZE=40x24 explore job
+    press 9 G;                  see '▸notices What was skipped' '…' '───' 'What was skipped' 'not covered'
+    quit
+}
+
 run_tests "$@"

@@ -6,15 +6,16 @@
 #include "opscope/tui/theme.h"
 
 /* X(identifier, UTF-8, ASCII) */
-#define GLYPHS(X)                                                                             \
-    X(POINTER, "▸", ">")                                                                      \
-    X(CRUMB, " › ", " > ")                                                                    \
-    X(DOT, " · ", " | ")                                                                      \
-    X(ELLIPSIS, "…", "~")                                                                     \
-    X(RULE, "─", "-")                                                                         \
-    X(DESCENDING, "▼", "v")                                                                   \
-    X(ASCENDING, "▲", "^") X(MORE_LEFT, "‹", "<") X(MORE_RIGHT, "›", ">") X(MARGIN, "│", "|") \
-        X(FULL, "█", "#") X(MEDIUM, "▒", "=") X(LIGHT, "░", ".")
+#define GLYPHS(X)                                                                                            \
+    X(POINTER, "▸", ">")                                                                                     \
+    X(CRUMB, " › ", " > ")                                                                                   \
+    X(DOT, " · ", " | ")                                                                                     \
+    X(ELLIPSIS, "…", "~")                                                                                    \
+    X(RULE, "─", "-")                                                                                        \
+    X(DESCENDING, "▼", "v")                                                                                  \
+    X(ASCENDING, "▲", "^")                                                                                   \
+    X(MORE_LEFT, "‹", "<") X(MORE_RIGHT, "›", ">") X(MARGIN, "│", "|") X(FULL, "█", "#") X(MEDIUM, "▒", "=") \
+        X(LIGHT, "░", ".")
 
 #define GLYPH_IDENTIFIER(identifier, utf8, ascii) GLYPH_##identifier,
 typedef enum { GLYPHS(GLYPH_IDENTIFIER) } Glyph;
@@ -60,6 +61,8 @@ void pen_text(Pen *pen, Role role, const char *text);
 PRINTF_LIKE(3, 4) void pen_format(Pen *pen, Role role, const char *format, ...);
 /* Fills exactly `width` cells. Too long a text loses its middle, since names differ at their ends. */
 void pen_cell(Pen *pen, Role role, const char *text, int width, Align align);
+/* Fills exactly `width` cells. Too long a sentence loses its end. */
+void pen_sentence(Pen *pen, Role role, const char *text, int width);
 /* Fills exactly `width` cells. Too long a path loses its first folders. */
 void pen_path(Pen *pen, Role role, const char *path, int width);
 /* Writes against the pen's end, and moves the end before it. Nothing is written unless all fits. */

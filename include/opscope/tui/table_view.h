@@ -8,6 +8,9 @@
 
 typedef struct TableView TableView;
 
+/* The first columns of notices. The file tells those of several profiles apart. */
+#define NOTICES_LEAD "message file severity count"
+
 /* A pane under the table that follows the cursor. */
 typedef struct {
     void (*want)(Frame *frame);
