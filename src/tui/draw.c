@@ -1,5 +1,6 @@
 #include "opscope/tui/draw.h"
 
+#include <ctype.h>
 #include <curses.h>
 #include <stdlib.h>
 #include <string.h>
@@ -114,12 +115,55 @@ void pen_format(Pen *pen, Role role, const char *format, ...) {
     free(text);
 }
 
+/* An operator such as aten::mm is none, and neither is a stack of frames. */
+static bool is_cpp_function(const char *text) {
+    const char *scope = strstr(text, "::");
+    return text_starts_with(text, "void ") ||
+           (scope && (strstr(scope + 2, "::") || text_ends_with(text, ")")) && !strchr(text, ';'));
+}
+
+/* Without `void`, namespaces and whatever stands in parentheses. */
+static char *bare_function(const char *text) {
+    static const char VOID[] = "void ", ANONYMOUS[] = "(anonymous namespace)::";
+    Buffer out = {0};
+    size_t depth = 0, word = 0; /* where the identifier that ends `out` starts */
+    for (const char *at = text + (text_starts_with(text, VOID) ? strlen(VOID) : 0); *at; at++) {
+        if (text_starts_with(at, ANONYMOUS)) {
+            at += strlen(ANONYMOUS) - 1;
+        } else if (*at == '(' || depth > 0) {
+            depth += *at == '(';
+            depth -= *at == ')';
+            word = out.length;
+        } else if (text_starts_with(at, "::") && word < out.length) {
+            buffer_truncate(&out, word);
+            at++;
+        } else {
+            buffer_add_char(&out, *at);
+            word = isalnum((unsigned char)*at) || *at == '_' ? word : out.length;
+        }
+    }
+    return buffer_take(&out);
+}
+
+/* Instances of a template differ in their first arguments, so those get most of the cells. */
+static void put_function(Pen *pen, const char *text, int width) {
+    char *bare = bare_function(text);
+    Slice name = {bare, strcspn(bare, "<")}, arguments = slice_of(bare + name.length);
+    int end = pen->x + width, left = width - (int)MIN(text_width(arguments), (size_t)width);
+    put_shortened(pen, name, MAX(left, width * 2 / 5), arguments.length > 0 ? 0 : (width - 1) / 2);
+    put_shortened(pen, arguments, end - pen->x, 0);
+    free(bare);
+}
+
 void pen_cell(Pen *pen, Role role, const char *text, int width, Align align) {
     width = MIN(width, pen_room(pen));
     int end = pen->x + width;
     char *shown = printable(text);
     pen_repeat(pen, role, " ", align == ALIGN_RIGHT ? width - draw_width(shown) : 0);
-    put_shortened(pen, slice_of(shown), width, (width - 1) / 2);
+    if (width > 0 && draw_width(shown) > width && is_cpp_function(shown))
+        put_function(pen, shown, width);
+    else
+        put_shortened(pen, slice_of(shown), width, (width - 1) / 2);
     pen_repeat(pen, role, " ", end - pen->x);
     free(shown);
 }

@@ -46,4 +46,17 @@ test_a_source_keeps_its_file_name_and_long_names_leave_room() {
     quit
 }
 
+test_a_cpp_name_loses_what_says_least() {
+    local name='void at::native::(anonymous namespace)::vectorized_elementwise_kernel<4, at::native::FillFunctor<float>, '
+    name+='std::array<char*, 1> >(int, at::native::FillFunctor<float>, std::array<char*, 1>)'
+    kernel_table kernels.csv "\"$name\"" '"void ns::scan(float const*, float*, unsigned long, ns::Options)"' 'void ns::f(int)' \
+        at::native::unrolled_elementwise_kernel
+    explore kernels.csv
+    press 3;                    see '▸vectorized_' '…<4, FillFunctor<' ' scan 1.000' ' void ns::f(int) 1.000' \
+                                    ' unrolled_elementwise_kernel 1.000'
+    press y;                    copied "$name"
+    press Enter;                see 'op_name void at::native::'
+    quit
+}
+
 run_tests "$@"

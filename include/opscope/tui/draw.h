@@ -6,16 +6,16 @@
 #include "opscope/tui/theme.h"
 
 /* X(identifier, UTF-8, ASCII) */
-#define GLYPHS(X)                                                                                            \
-    X(POINTER, "▸", ">")                                                                                     \
-    X(CRUMB, " › ", " > ")                                                                                   \
-    X(DOT, " · ", " | ")                                                                                     \
-    X(ELLIPSIS, "…", "~")                                                                                    \
-    X(RULE, "─", "-")                                                                                        \
-    X(DESCENDING, "▼", "v")                                                                                  \
-    X(ASCENDING, "▲", "^")                                                                                   \
-    X(MORE_LEFT, "‹", "<") X(MORE_RIGHT, "›", ">") X(MARGIN, "│", "|") X(FULL, "█", "#") X(MEDIUM, "▒", "=") \
-        X(LIGHT, "░", ".")
+#define GLYPHS(X)           \
+    X(POINTER, "▸", ">")    \
+    X(CRUMB, " › ", " > ")  \
+    X(DOT, " · ", " | ")    \
+    X(ELLIPSIS, "…", "~")   \
+    X(RULE, "─", "-")       \
+    X(DESCENDING, "▼", "v") \
+    X(ASCENDING, "▲", "^")  \
+    X(MORE_LEFT, "‹", "<")  \
+    X(MORE_RIGHT, "›", ">") X(MARGIN, "│", "|") X(FULL, "█", "#") X(MEDIUM, "▒", "=") X(LIGHT, "░", ".")
 
 #define GLYPH_IDENTIFIER(identifier, utf8, ascii) GLYPH_##identifier,
 typedef enum { GLYPHS(GLYPH_IDENTIFIER) } Glyph;
@@ -59,7 +59,8 @@ static inline int pen_room(const Pen *pen) {
 /* Too long a text loses its end. */
 void pen_text(Pen *pen, Role role, const char *text);
 PRINTF_LIKE(3, 4) void pen_format(Pen *pen, Role role, const char *format, ...);
-/* Fills exactly `width` cells. Too long a text loses its middle, since names differ at their ends. */
+/* Fills exactly `width` cells. Too long a text loses its middle, since names differ at their ends.
+ * A C++ function first loses `void`, its namespaces and its parameters. */
 void pen_cell(Pen *pen, Role role, const char *text, int width, Align align);
 /* Fills exactly `width` cells. Too long a sentence loses its end. */
 void pen_sentence(Pen *pen, Role role, const char *text, int width);
