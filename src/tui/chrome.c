@@ -15,6 +15,14 @@ static void add_fact(Buffer *facts, char *fact) {
     free(fact);
 }
 
+/* A snapshot shows the same steps as the view that it was made from. */
+static bool shows_all_steps(const App *app) {
+    size_t at = app->depth - 1;
+    while (at > 0 && app->stack[at]->is_snapshot)
+        at--;
+    return app->stack[at]->all_steps;
+}
+
 static char *describe_scope(const App *app, Scope scope) {
     Buffer facts = {0};
     const Profile *profile =
@@ -27,7 +35,9 @@ static char *describe_scope(const App *app, Scope scope) {
     else if (profile && profile->device != KEY_NULL)
         add_fact(&facts, mem_format("device %" PRId64, profile->device));
     StepRange steps = scope.steps.narrowed || !known ? scope.steps : known->marked;
-    if (steps.narrowed) {
+    if (scope.steps.narrowed && shows_all_steps(app)) {
+        add_fact(&facts, mem_text("all steps"));
+    } else if (steps.narrowed) {
         char *numbers = step_range_text(steps);
         add_fact(&facts, mem_format("step%s %s", steps.first == steps.last ? "" : "s", numbers));
         free(numbers);

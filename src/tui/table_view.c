@@ -221,11 +221,21 @@ void table_view_choose_hints(const App *app, TableView *view) {
                    : "Enter open, s sort, & filter, i details, F group, c columns, w export, / search")
         : has_stacks ? "Enter details, p stack, s sort, & filter, F group, H histogram, c columns, w export"
                      : "Enter details, s sort, & filter, F group, H histogram, c columns, w export, / search";
+    if (text_equal(view->table, "profiles") && view->applied.group.count == 0)
+        view->view.hints = "Enter switch rank, r next rank, s sort, & filter, i details, c columns, w export";
     if (curve_applies(view))
         view->view.hints = "Enter blocks alive, Space next series, & filter, s sort, i details, w export";
     if (view->pane == &STACK_PANE)
         view->view.hints = view->drills ? "Enter open, e editor, p close, Space unfold, s sort, & filter"
                                         : "Enter details, e editor, p close, Space unfold, s sort, & filter";
+}
+
+static bool ignores_steps(const App *app, const TableView *view) {
+    const TableKind *kind = table_view_kind(app, view);
+    if (!kind || text_equal(kind->name, "steps"))
+        return kind != NULL;
+    return !(kind->flags & TABLE_TAKES_STEPS) &&
+           ((kind->flags & TABLE_OF_JOB) || schema_find(&view->source->schema, "step") < 0);
 }
 
 static void take_result(App *app, TableView *view, Request *request) {
@@ -250,6 +260,7 @@ static void take_result(App *app, TableView *view, Request *request) {
     view->bar_full = request->bar_full;
     view->view.cursor.count = view->result.rows.count;
     view->view.cursor.row = MIN(view->view.cursor.row, MAX(view->result.rows.count, 1) - 1);
+    view->view.all_steps = ignores_steps(app, view);
     view->view.has_rows = true;
     view->opened = true;
     table_view_choose_hints(app, view);

@@ -29,4 +29,15 @@ test_an_empty_overview_points_only_to_what_is_there() {
     quit
 }
 
+test_a_table_that_no_step_narrows_says_all_steps() {
+    aicore_files
+    step_trace 0
+    explore p;                  see '› Overview'
+    press ']';                  see '· step 1'
+    enter ':table aicore_type'; see '› aicore_type' '· all steps' '2 of 2 types'
+    press q;                    see '› Overview' '· step 1'
+    press 5;                    see '› Steps' '· all steps' '2 of 2 steps'
+    quit
+}
+
 run_tests "$@"

@@ -74,4 +74,10 @@ test_a_table_opened_from_the_help_outlasts_a_change_of_rank() {
     quit
 }
 
+test_ranks_says_how_to_switch() {
+    explore_two_ranks;          see 'a › Ranks' 'Enter switch rank r next rank'
+    press r;                    see 'b › Ranks' 'rank 1'
+    quit
+}
+
 run_tests "$@"
