@@ -23,6 +23,7 @@ typedef struct {
     Table *source;
     Result result;
     Overview overview;
+    char *absence;
     int64_t total, bar_full;
     ptrdiff_t bar_column;
 } Request;
@@ -70,6 +71,53 @@ static void bring_profile_forward(Result *result) {
     }
 }
 
+static bool any_offers(const Request *request, const char *table, Job *job) {
+    for (size_t i = 0; i < request->session->profiles.count; i++)
+        if ((request->scope.profile == ALL_PROFILES || request->scope.profile == i) &&
+            catalog_offers(request->session->catalog, table, i, job))
+            return true;
+    return false;
+}
+
+/* False too when the table cannot be read. */
+static bool is_empty(const Request *request, const char *name, StepRange steps, Job *job) {
+    Job part;
+    job_init_part(&part, job);
+    Table *table =
+        catalog_open(request->session->catalog, name, (Scope){request->scope.profile, steps}, &part);
+    Frame frame = {0};
+    bool empty = table && frame_open(&frame, table, "", &part) && frame.rows == 0;
+    frame_free(&frame);
+    table_release(table);
+    job_free(&part);
+    return empty;
+}
+
+/* Why an answer has no rows whatever its filter, or NULL. */
+static char *explain_absence(const Request *request, Job *job) {
+    const TableKind *kind = catalog_kind(request->session->catalog, request->table);
+    StepRange steps = request->scope.steps;
+    if (text_equal(request->table, "iterations"))
+        return any_offers(request, "iterations", job)
+                   ? NULL
+                   : mem_text("Only step and mixed scenes have graph iterations. View 5 shows the "
+                              "framework's steps.");
+    if (!kind || !(text_equal(kind->name, "kernels") || text_equal(kind->sums_up, "kernels")) ||
+        !is_empty(request, kind->name, steps, job))
+        return NULL;
+    if (!any_offers(request, "kernels", job))
+        return mem_text("No single kernel executions are recorded. View 9 lists the tables that there are.");
+    if (is_empty(request, "kernels", ALL_STEPS, job))
+        return mem_format(
+            "No device work was recorded; the profiler needs the device among its activities.%s",
+            any_offers(request, "host_ops", job) ? " View 4 and the table host_ops show the host's time."
+                                                 : "");
+    if (!steps.narrowed || !is_empty(request, "kernels", steps, job))
+        return NULL;
+    return mem_format("%s no kernels. [ and ] go to other steps, and :step all shows them all.",
+                      steps.first == steps.last ? "This step has" : "These steps have");
+}
+
 static void answer(void *state, Job *job) {
     Request *request = state;
     if (request->with_overview && !overview_build(request->session, request->scope, &request->overview, job))
@@ -92,6 +140,8 @@ static void answer(void *state, Job *job) {
     if (request->query.columns.count == 0 && request->query.group.count == 0 && !request->statement)
         bring_profile_forward(&request->result);
     sum_up(request, job);
+    if (request->result.rows.count == 0 && !job_stopped(job))
+        request->absence = explain_absence(request, job);
 }
 
 static void release_request(void *state) {
@@ -100,6 +150,7 @@ static void release_request(void *state) {
     table_release(request->source);
     overview_free(&request->overview);
     query_free(&request->query);
+    free(request->absence);
     free(request->statement);
     free(request->table);
     free(request);
@@ -129,6 +180,13 @@ void table_view_remember(TableView *view, const Query *before, const Query *afte
         ARRAY_APPEND(view->undo, view->undo_count, query_copy(before));
 }
 
+ptrdiff_t table_view_before_grouping(const TableView *view) {
+    for (size_t i = view->undo_count; view->query.group.count > 0 && i-- > 0;)
+        if (view->undo[i].group.count == 0)
+            return (ptrdiff_t)i;
+    return -1;
+}
+
 /* The cursor stays in its column, and widths that the user chose stay with theirs. */
 static void carry_over_layout(TableView *view, const Result *next) {
     const Result *last = &view->result;
@@ -152,6 +210,7 @@ void table_view_choose_hints(const App *app, TableView *view) {
     const TableKind *kind = table_view_kind(app, view);
     view->drills = view->binned || view->applied.group.count > 0 ||
                    (kind && (kind->sums_up || text_among(kind->name, "profiles tables")));
+    view->view.ungroups = table_view_before_grouping(view) >= 0;
     bool has_stacks = text_among(view->table, "kernels tasks host_calls") ||
                       (kind && text_among(kind->sums_up, "kernels host_calls"));
     view->view.hints =
@@ -162,11 +221,21 @@ void table_view_choose_hints(const App *app, TableView *view) {
                    : "Enter open, s sort, & filter, i details, F group, c columns, w export, / search")
         : has_stacks ? "Enter details, p stack, s sort, & filter, F group, H histogram, c columns, w export"
                      : "Enter details, s sort, & filter, F group, H histogram, c columns, w export, / search";
+    if (text_equal(view->table, "profiles") && view->applied.group.count == 0)
+        view->view.hints = "Enter switch rank, r next rank, s sort, & filter, i details, c columns, w export";
     if (curve_applies(view))
         view->view.hints = "Enter blocks alive, Space next series, & filter, s sort, i details, w export";
     if (view->pane == &STACK_PANE)
         view->view.hints = view->drills ? "Enter open, e editor, p close, Space unfold, s sort, & filter"
                                         : "Enter details, e editor, p close, Space unfold, s sort, & filter";
+}
+
+static bool ignores_steps(const App *app, const TableView *view) {
+    const TableKind *kind = table_view_kind(app, view);
+    if (!kind || text_equal(kind->name, "steps"))
+        return kind != NULL;
+    return !(kind->flags & TABLE_TAKES_STEPS) &&
+           ((kind->flags & TABLE_OF_JOB) || schema_find(&view->source->schema, "step") < 0);
 }
 
 static void take_result(App *app, TableView *view, Request *request) {
@@ -185,11 +254,13 @@ static void take_result(App *app, TableView *view, Request *request) {
     request->result = (Result){0};
     table_release(view->source);
     view->source = table_hold(request->source);
+    mem_replace(&view->absence, mem_text(request->absence));
     view->total = request->total;
     view->bar_column = request->bar_column;
     view->bar_full = request->bar_full;
     view->view.cursor.count = view->result.rows.count;
     view->view.cursor.row = MIN(view->view.cursor.row, MAX(view->result.rows.count, 1) - 1);
+    view->view.all_steps = ignores_steps(app, view);
     view->view.has_rows = true;
     view->opened = true;
     table_view_choose_hints(app, view);
@@ -264,7 +335,7 @@ static void load_view(App *app, View *base) {
     TableView *view = (TableView *)base;
     const TableKind *kind = table_view_kind(app, view);
     if (kind && !view->opened)
-        view->query.lead = kind->lead;
+        view->query.lead = text_equal(kind->name, "notices") ? NOTICES_LEAD : kind->lead;
     /* It fills in once the trace has been read behind the table. */
     size_t profile = view_profile(base);
     if (text_equal(view->table, "kernels") && profile != ALL_PROFILES && !view->opened &&
@@ -338,6 +409,7 @@ static void destroy_view(View *base) {
     table_release(view->source);
     free(view->undo);
     free(view->widths);
+    free(view->absence);
     free(view->binned);
     free(view->overwrite);
     free(view->statement);

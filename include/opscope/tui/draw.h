@@ -65,8 +65,13 @@ static inline int pen_room(const Pen *pen) {
 /* Too long a text loses its end. */
 void pen_text(Pen *pen, Role role, const char *text);
 PRINTF_LIKE(3, 4) void pen_format(Pen *pen, Role role, const char *format, ...);
-/* Fills exactly `width` cells. Too long a text loses its middle, since names differ at their ends. */
+/* Fills exactly `width` cells. Too long a text loses its middle, since names differ at their ends.
+ * A C++ function first loses `void`, its namespaces and its parameters. */
 void pen_cell(Pen *pen, Role role, const char *text, int width, Align align);
+/* Fills exactly `width` cells. Too long a sentence loses its end. */
+void pen_sentence(Pen *pen, Role role, const char *text, int width);
+/* Fills exactly `width` cells. Too long a path loses its first folders. */
+void pen_path(Pen *pen, Role role, const char *path, int width);
 /* Writes against the pen's end, and moves the end before it. Nothing is written unless all fits. */
 void pen_text_at_end(Pen *pen, Role role, const char *text);
 void pen_repeat(Pen *pen, Role role, const char *glyph, int times);

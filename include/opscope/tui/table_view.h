@@ -8,6 +8,9 @@
 
 typedef struct TableView TableView;
 
+/* The first columns of notices. The file tells those of several profiles apart. */
+#define NOTICES_LEAD "message file severity count"
+
 /* A pane under the table that follows the cursor. */
 typedef struct {
     void (*want)(Frame *frame);
@@ -46,6 +49,7 @@ struct TableView {
     Table *source;
     Result result; /* without a table while there is nothing to show */
     char *failure; /* why there is nothing, or NULL while loading */
+    char *absence; /* why the source has no rows, where that is known */
     bool stalled;  /* loading more columns has failed; it is tried again when the user asks */
     bool drills;   /* Enter opens other rows, and not the details */
     int64_t total; /* of the cost column over the rows, or KEY_NULL */
@@ -82,6 +86,8 @@ void table_view_ask(App *app, TableView *view, Query query, bool undoable);
 void table_view_restore(App *app, TableView *view, Query query, size_t row);
 /* Keeps a copy of `before` for undo, unless `after` is the same. */
 void table_view_remember(TableView *view, const Query *before, const Query *after);
+/* The place in `undo` of the query from before the user grouped the rows, or -1. */
+ptrdiff_t table_view_before_grouping(const TableView *view);
 /* Whether the columns wanted in the result's frame are loaded. If not, it starts to load them, and then
  * performs `then`, which may be ACTION_COUNT. */
 bool table_view_ensure(App *app, TableView *view, Action then);
