@@ -84,9 +84,6 @@ libopscope_a_SOURCES = \
     src/profile/kernel_rows.c \
     src/profile/kernel_schema.c \
     src/profile/kernels.c \
-    src/profile/kineto/collectives.c \
-    src/profile/kineto/memory.c \
-    src/profile/kineto/scan.c \
     src/profile/launches.c \
     src/profile/memory_rows.c \
     src/profile/memory_steps.c \
@@ -142,6 +139,9 @@ libopscope_a_SOURCES = \
     src/profile/mindspore/resources.c \
     src/profile/mindspore/step_trace.c \
     src/profile/mindspore/steps.c \
+    src/profile/kineto/collectives.c \
+    src/profile/kineto/memory.c \
+    src/profile/kineto/scan.c \
     src/profile/trace/chrome.c \
     src/profile/trace/chrome_finish.c \
     src/profile/trace/chrome_identify.c \
@@ -171,6 +171,7 @@ opscope_SOURCES = \
     src/cli/options.c \
     src/cli/report.c \
     src/cli/stacks.c \
+    src/tui/absence.c \
     src/tui/app.c \
     src/tui/background.c \
     src/tui/chooser_view.c \
@@ -185,6 +186,7 @@ opscope_SOURCES = \
     src/tui/overview_banner.c \
     src/tui/page_view.c \
     src/tui/prompt.c \
+    src/tui/share.c \
     src/tui/source_file.c \
     src/tui/sql_prompt.c \
     src/tui/stack_pane.c \
@@ -265,7 +267,6 @@ noinst_HEADERS = \
     include/opscope/profile/iterations.h \
     include/opscope/profile/kernel_schema.h \
     include/opscope/profile/kernels.h \
-    include/opscope/profile/kineto/events.h \
     include/opscope/profile/launches.h \
     include/opscope/profile/memory.h \
     include/opscope/profile/other_tables.h \
@@ -289,6 +290,7 @@ noinst_HEADERS = \
     include/opscope/profile/mindspore/providers.def \
     include/opscope/profile/mindspore/records.h \
     include/opscope/profile/mindspore/step_trace.h \
+    include/opscope/profile/kineto/events.h \
     include/opscope/profile/trace/chrome.h \
     include/opscope/profile/trace/chrome_reader.h \
     include/opscope/profile/trace/match.h \
@@ -303,6 +305,7 @@ noinst_HEADERS = \
     include/opscope/cli/commands.h \
     include/opscope/cli/messages.h \
     include/opscope/cli/options.h \
+    include/opscope/tui/absence.h \
     include/opscope/tui/app.h \
     include/opscope/tui/background.h \
     include/opscope/tui/chrome.h \
@@ -315,6 +318,7 @@ noinst_HEADERS = \
     include/opscope/tui/navigate.h \
     include/opscope/tui/page_view.h \
     include/opscope/tui/prompt.h \
+    include/opscope/tui/share.h \
     include/opscope/tui/source_file.h \
     include/opscope/tui/sql_prompt.h \
     include/opscope/tui/stacks_view.h \

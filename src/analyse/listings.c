@@ -119,7 +119,7 @@ static const TableKind KINDS[] = {
      .help = "What was skipped, repaired, inferred or not covered",
      .flags = TABLE_OF_JOB,
      .open = open_notices,
-     .lead = "message severity count"},
+     .lead = "message file severity count"},
     {.name = "tables", .help = "The tables on offer", .flags = TABLE_OF_JOB, .open = open_tables},
 };
 

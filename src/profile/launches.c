@@ -47,6 +47,9 @@ typedef struct {
 } Launches;
 
 const char *launches_advice(const Profile *profile) {
+    if (profile->flat)
+        return "a MindSpore profiler directory holds no Python stacks; the layer column has each kernel's "
+               "scope";
     if (!profile_trace_source(profile))
         return "stacks come from trace_view.json or the profiler's database, and there is neither; record "
                "with with_stack=True";

@@ -70,7 +70,7 @@ static void show_notices(App *app) {
     Table *table = notices_count(job.notices, SEVERITY_INFO) > 0 ? notices_table(&job) : NULL;
     if (table) {
         TableView *view = (TableView *)fixed_view_new("Notices", table, app_view(app)->scope);
-        view->query.lead = NOTICES_LEAD;
+        view->query.lead = catalog_kind(app->session->catalog, "notices")->lead;
         navigate_push(app, &view->view);
     } else if (!app_say_failure(app, &job)) {
         app_say(app, ROLE_TEXT, "No notices: nothing read so far was skipped or repaired");

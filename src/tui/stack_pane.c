@@ -127,16 +127,18 @@ static int draw_unfolded(App *app, const Stack *stack, size_t first, size_t end,
     return lines;
 }
 
-/* Only drawing knows how many frames fit, so it is here that a fold becomes a turn to the next page, while
- * there is one. Returns the end of the page. */
+void stack_pane_turn(TableView *view) {
+    StackPage *page = &view->stack_page;
+    view->unfolded = !view->unfolded || page->next > 0;
+    page->first = page->next;
+    page->next = 0;
+}
+
+/* Returns the end of the page, which only drawing can know. */
 static size_t settle_page(App *app, TableView *view, const Stack *stack, int height) {
     StackPage *page = &view->stack_page;
     if (page->row != table_view_row(view) || MAX(page->first, page->next) >= stack->python)
         *page = (StackPage){.row = table_view_row(view)};
-    if (!view->unfolded) {
-        view->unfolded = page->next > 0;
-        page->first = page->next;
-    }
     if (stack->python <= (size_t)height)
         page->first = 0;
     size_t end = MIN(page->first + (size_t)MAX(height, 1), stack->python);

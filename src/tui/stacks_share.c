@@ -1,10 +1,9 @@
 /* Taking view 4 out of the explorer: the command that prints its stacks, or a file of them. */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "opscope/base/output_file.h"
+#include "opscope/tui/share.h"
 #include "opscope/tui/stacks_view.h"
-#include "opscope/tui/table_view.h"
 
 void stacks_copy_command(App *app, const StacksView *view) {
     if (view->by_layer) {
@@ -13,17 +12,10 @@ void stacks_copy_command(App *app, const StacksView *view) {
     }
     Buffer command = {0};
     buffer_add(&command, "opscope stacks");
-    add_profiles(&command, app, view_profile(&view->view));
-    if (app->options->search->library) {
-        buffer_add(&command, " --library ");
-        text_add_shell_word(&command, app->options->search->library);
-    }
-    if (view->view.scope.steps.narrowed) {
-        char *steps = step_range_text(view->view.scope.steps);
-        buffer_add(&command, " --step ");
-        text_add_shell_word(&command, steps);
-        free(steps);
-    }
+    share_add_profiles(&command, app, view_profile(&view->view));
+    share_add_option(&command, "--library", mem_text(app->options->search->library));
+    if (view->view.scope.steps.narrowed)
+        share_add_option(&command, "--step", step_range_text(view->view.scope.steps));
     app_copy(app, buffer_text(&command));
     buffer_free(&command);
 }
@@ -67,12 +59,9 @@ static bool accept_export(App *app, const char *text, Job *job) {
     if (!*text)
         return true;
     StacksView *view = (StacksView *)app_view(app);
-    Export export = {app->session, stacks_view_samples(view), expand_home(text), 0};
-    bool confirmed = access(export.path, F_OK) != 0 || text_equal(view->overwrite, text);
-    mem_replace(&view->overwrite, confirmed ? NULL : mem_text(text));
-    if (!confirmed)
-        job_set_error(job, ERROR_USAGE, "this file exists: Enter again replaces it");
-    if (!confirmed || !session_may_write(app->session, export.path, job)) {
+    Export export = {app->session, stacks_view_samples(view), share_expand_home(text), 0};
+    if (!share_confirm_file(&view->overwrite, text, job) ||
+        !session_may_write(app->session, export.path, job)) {
         free(export.path);
         return false;
     }
@@ -84,6 +73,5 @@ void stacks_export_prompt(App *app, StacksView *view) {
     static const PromptKind KIND = {"Export to: ", "Folded stacks; .csv, .json or .md makes a table of them",
                                     .accept = accept_export};
     mem_replace(&view->overwrite, NULL);
-    prompt_open(app, &KIND, is_working_inside_profile(app->session) ? "~/stacks.folded" : "stacks.folded");
-    app->prompt.suggested = true;
+    share_prompt_for_file(app, &KIND, "stacks.folded");
 }

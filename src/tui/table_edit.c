@@ -272,7 +272,8 @@ static bool act(App *app, TableView *view, Action action, Job *job) {
         table_edit_source(app, view);
         break;
     case ACTION_TOGGLE:
-        view->unfolded ^= view->pane == &STACK_PANE;
+        if (view->pane == &STACK_PANE)
+            stack_pane_turn(view);
         return view->pane == &STACK_PANE;
     case ACTION_CANCEL:
         view->pane = NULL;

@@ -5,6 +5,7 @@
 
 #include "opscope/query/aggregate.h"
 #include "opscope/query/sql.h"
+#include "opscope/tui/absence.h"
 #include "opscope/tui/memory_curve.h"
 
 /* What a first screen shows. The other columns load when the cursor nears them. */
@@ -71,53 +72,6 @@ static void bring_profile_forward(Result *result) {
     }
 }
 
-static bool any_offers(const Request *request, const char *table, Job *job) {
-    for (size_t i = 0; i < request->session->profiles.count; i++)
-        if ((request->scope.profile == ALL_PROFILES || request->scope.profile == i) &&
-            catalog_offers(request->session->catalog, table, i, job))
-            return true;
-    return false;
-}
-
-/* False too when the table cannot be read. */
-static bool is_empty(const Request *request, const char *name, StepRange steps, Job *job) {
-    Job part;
-    job_init_part(&part, job);
-    Table *table =
-        catalog_open(request->session->catalog, name, (Scope){request->scope.profile, steps}, &part);
-    Frame frame = {0};
-    bool empty = table && frame_open(&frame, table, "", &part) && frame.rows == 0;
-    frame_free(&frame);
-    table_release(table);
-    job_free(&part);
-    return empty;
-}
-
-/* Why an answer has no rows whatever its filter, or NULL. */
-static char *explain_absence(const Request *request, Job *job) {
-    const TableKind *kind = catalog_kind(request->session->catalog, request->table);
-    StepRange steps = request->scope.steps;
-    if (text_equal(request->table, "iterations"))
-        return any_offers(request, "iterations", job)
-                   ? NULL
-                   : mem_text("Only step and mixed scenes have graph iterations. View 5 shows the "
-                              "framework's steps.");
-    if (!kind || !(text_equal(kind->name, "kernels") || text_equal(kind->sums_up, "kernels")) ||
-        !is_empty(request, kind->name, steps, job))
-        return NULL;
-    if (!any_offers(request, "kernels", job))
-        return mem_text("No single kernel executions are recorded. View 9 lists the tables that there are.");
-    if (is_empty(request, "kernels", ALL_STEPS, job))
-        return mem_format(
-            "No device work was recorded; the profiler needs the device among its activities.%s",
-            any_offers(request, "host_ops", job) ? " View 4 and the table host_ops show the host's time."
-                                                 : "");
-    if (!steps.narrowed || !is_empty(request, "kernels", steps, job))
-        return NULL;
-    return mem_format("%s no kernels. [ and ] go to other steps, and :step all shows them all.",
-                      steps.first == steps.last ? "This step has" : "These steps have");
-}
-
 static void answer(void *state, Job *job) {
     Request *request = state;
     if (request->with_overview && !overview_build(request->session, request->scope, &request->overview, job))
@@ -141,7 +95,7 @@ static void answer(void *state, Job *job) {
         bring_profile_forward(&request->result);
     sum_up(request, job);
     if (request->result.rows.count == 0 && !job_stopped(job))
-        request->absence = explain_absence(request, job);
+        request->absence = absence_explain(request->session, request->table, request->scope, job);
 }
 
 static void release_request(void *state) {
@@ -335,7 +289,7 @@ static void load_view(App *app, View *base) {
     TableView *view = (TableView *)base;
     const TableKind *kind = table_view_kind(app, view);
     if (kind && !view->opened)
-        view->query.lead = text_equal(kind->name, "notices") ? NOTICES_LEAD : kind->lead;
+        view->query.lead = kind->lead;
     /* It fills in once the trace has been read behind the table. */
     size_t profile = view_profile(base);
     if (text_equal(view->table, "kernels") && profile != ALL_PROFILES && !view->opened &&

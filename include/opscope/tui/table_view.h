@@ -8,9 +8,6 @@
 
 typedef struct TableView TableView;
 
-/* The first columns of notices. The file tells those of several profiles apart. */
-#define NOTICES_LEAD "message file severity count"
-
 /* A pane under the table that follows the cursor. */
 typedef struct {
     void (*want)(Frame *frame);
@@ -128,6 +125,8 @@ void table_histogram(App *app, TableView *view, Job *job);
 void table_show_stack(App *app, TableView *view);
 /* stack_pane.c */
 extern const Pane STACK_PANE;
+/* Unfolds the stack, turns to its next page, or folds it after the last. */
+void stack_pane_turn(TableView *view);
 void table_edit_source(App *app, TableView *view);
 /* table_search.c */
 void table_search(App *app, View *view, const char *pattern, int step);
@@ -139,10 +138,6 @@ void table_copy_cell(App *app, const TableView *view);
 void table_copy_command(App *app, const TableView *view);
 void table_export_prompt(App *app, TableView *view);
 bool table_export(App *app, TableView *view, const char *path, Job *job);
-/* Adds the arguments that make a command find the profile, or ALL_PROFILES. */
-void add_profiles(Buffer *command, const App *app, size_t profile);
-NEVER_NULL char *expand_home(const char *path);
-bool is_working_inside_profile(const Session *session);
 /* details.c */
 extern const Pane DETAILS_PANE;
 NEVER_NULL View *details_view_new(const TableView *view);
