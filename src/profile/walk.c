@@ -147,7 +147,6 @@ static Capture *loose_capture(Captures *loose, const Candidate *file, const char
     return &loose->items[loose->count - 1];
 }
 
-/* The captures among the files of a folder that is none itself. */
 static bool is_database_of_one_rank(const Capture *capture) {
     const Candidate *file = capture->files;
     return capture->file_count == 1 && !file->renamed && file->provider->read_trace &&
@@ -169,6 +168,7 @@ static void join_database_to_text(Captures *loose) {
     loose->count = 1;
 }
 
+/* The captures among the files of a folder that is none itself. */
 static Captures read_loose_files(const Walk *walk, const char *folder, const Listing *listing,
                                  bool look_inside) {
     Captures loose = {0};

@@ -327,14 +327,18 @@ static void want_visible(App *app, TableView *view, const Layout *layout) {
     table_view_ensure(app, view, ACTION_COUNT);
 }
 
-/* The row's sentence and, for a notice, its file, in lines for the screen. */
+/* The row's sentence and, for a notice or a table, its file, in lines for the screen. */
 static Strings caption_of(const TableView *view, size_t position, int width) {
     Strings lines = {0};
     for (size_t i = 0; i < view->result.shown_count; i++) {
-        bool tells = column_at(view, i) && (is_sentence_at(view, i) || is_notice_file_at(view, i));
+        bool is_origin = text_equal(view->table, "tables") && text_equal(spec_at(view, i)->name, "origin");
+        bool tells =
+            column_at(view, i) && (is_sentence_at(view, i) || is_notice_file_at(view, i) || is_origin);
         const char *text =
             tells ? column_text(column_at(view, i), rows_at(&view->result.rows, position)) : NULL;
-        Strings part = text ? draw_wrap(text, width - 2) : (Strings){0};
+        char *said = text ? mem_format("%s%s", is_origin ? "From " : "", text) : NULL;
+        Strings part = said ? draw_wrap(said, width - 2) : (Strings){0};
+        free(said);
         for (size_t line = 0; line < part.count; line++)
             strings_add(&lines, part.items[line]);
         strings_free(&part);

@@ -5,15 +5,30 @@
 #include "opscope/base/buffer.h"
 #include "opscope/base/job.h"
 
-#define ROLES(X)                                                                                          \
-    X(TEXT, "text")                                                                                       \
-    X(FAINT, "faint")                                                                                     \
-    X(TITLE, "title")                                                                                     \
-    X(TAB, "tab") X(TAB_CURRENT, "tab-current") X(HEADER, "header") X(HEADER_CURRENT, "header-current")   \
-        X(CURSOR, "cursor") X(CURSOR_CELL, "cursor-cell") X(FILTER, "filter") X(KEY, "key") X(BAR, "bar") \
-            X(COMPUTE, "compute") X(COMMUNICATION, "communication") X(FREE, "free") X(FLAME, "flame")     \
-                X(FLAME_OWN, "flame-own") X(FLAME_LIBRARY, "flame-library")                               \
-                    X(FLAME_CURRENT, "flame-current") X(WARNING, "warning") X(ERROR, "error")
+/* clang-format off */
+#define ROLES(X) \
+    X(TEXT, "text") \
+    X(FAINT, "faint") \
+    X(TITLE, "title") \
+    X(TAB, "tab") \
+    X(TAB_CURRENT, "tab-current") \
+    X(HEADER, "header") \
+    X(HEADER_CURRENT, "header-current") \
+    X(CURSOR, "cursor") \
+    X(CURSOR_CELL, "cursor-cell") \
+    X(FILTER, "filter") \
+    X(KEY, "key") \
+    X(BAR, "bar") \
+    X(COMPUTE, "compute") \
+    X(COMMUNICATION, "communication") \
+    X(FREE, "free") \
+    X(FLAME, "flame") \
+    X(FLAME_OWN, "flame-own") \
+    X(FLAME_LIBRARY, "flame-library") \
+    X(FLAME_CURRENT, "flame-current") \
+    X(WARNING, "warning") \
+    X(ERROR, "error")
+/* clang-format on */
 
 #define ROLE_IDENTIFIER(identifier, name) ROLE_##identifier,
 typedef enum { ROLES(ROLE_IDENTIFIER) ROLE_COUNT } Role;
