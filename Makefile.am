@@ -45,6 +45,7 @@ libopscope_a_SOURCES = \
     src/read/database.c \
     src/read/input.c \
     src/read/json_file.c \
+    src/read/records.c \
     src/read/stream.c \
     src/read/trace_event.c \
     src/read/trace_parse.c \
@@ -119,7 +120,6 @@ libopscope_a_SOURCES = \
     src/profile/ascend/step_trace_csv.c \
     src/profile/ascend/step_trace_db.c \
     src/profile/ascend/step_trace_json.c \
-    src/profile/ascend/ts_track.c \
     src/profile/mindspore/aicore.c \
     src/profile/mindspore/aicpu.c \
     src/profile/mindspore/analyser.c \
@@ -142,6 +142,17 @@ libopscope_a_SOURCES = \
     src/profile/kineto/collectives.c \
     src/profile/kineto/memory.c \
     src/profile/kineto/scan.c \
+    src/profile/raw/counters.c \
+    src/profile/raw/coverage.c \
+    src/profile/raw/host_records.c \
+    src/profile/raw/kernel_table.c \
+    src/profile/raw/launches.c \
+    src/profile/raw/match.c \
+    src/profile/raw/parse.c \
+    src/profile/raw/settings.c \
+    src/profile/raw/task_log.c \
+    src/profile/raw/tensors.c \
+    src/profile/raw/ts_track.c \
     src/profile/trace/chrome.c \
     src/profile/trace/chrome_finish.c \
     src/profile/trace/chrome_identify.c \
@@ -240,6 +251,7 @@ noinst_HEADERS = \
     include/opscope/read/input.h \
     include/opscope/read/json_file.h \
     include/opscope/read/plain_number.h \
+    include/opscope/read/records.h \
     include/opscope/read/stream.h \
     include/opscope/read/string_scan.h \
     include/opscope/read/trace_event.h \
@@ -291,6 +303,9 @@ noinst_HEADERS = \
     include/opscope/profile/mindspore/records.h \
     include/opscope/profile/mindspore/step_trace.h \
     include/opscope/profile/kineto/events.h \
+    include/opscope/profile/raw/capture.h \
+    include/opscope/profile/raw/providers.def \
+    include/opscope/profile/raw/raw.h \
     include/opscope/profile/trace/chrome.h \
     include/opscope/profile/trace/chrome_reader.h \
     include/opscope/profile/trace/match.h \
@@ -412,11 +427,13 @@ libsupport_a_SOURCES = tests/unit/support.c tests/unit/support.h tests/unit/sql_
 LDADD = libsupport.a $(ENGINE) $(CMOCKA_LIBS)
 endif
 
-EXTRA_PROGRAMS = opscope-bench
+EXTRA_PROGRAMS = opscope-bench opscope-raw-capture
+opscope_raw_capture_SOURCES = tools/bench/raw_capture.c
+opscope_raw_capture_LDADD =
 opscope_bench_SOURCES = tools/bench/engine.c
 opscope_bench_LDADD = $(ENGINE)
 
-bench: opscope opscope-demo opscope-bench
+bench: opscope opscope-demo opscope-bench opscope-raw-capture
 	bash $(srcdir)/tools/bench/run.sh $(abs_builddir) $(abs_srcdir)
 
 SHELL_TESTS = $(wildcard $(srcdir)/tests/cli/*.sh $(srcdir)/tests/screen/*.sh)

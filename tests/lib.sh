@@ -90,6 +90,17 @@ kernel_table() {
     write "$1" 'Name,Type,Accelerator Core,Start Time(us),Duration(us)' "${rows[@]}"
 }
 
+# little_endian VALUE:BYTES...
+little_endian() {
+    local field i escapes=''
+    for field; do
+        for ((i = 0; i < ${field#*:}; i++)); do
+            printf -v escapes '%s\\x%02x' "$escapes" $((${field%:*} >> 8 * i & 255))
+        done
+    done
+    printf '%b' "$escapes"
+}
+
 # Every file below the folders, with its size and modification time.
 snapshot() {
     find "$@" -printf '%p %s %T@\n' | sort

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "opscope/profile/kernels.h"
+#include "opscope/profile/raw/raw.h"
 #include "opscope/query/aggregate.h"
 
 const SpanPartName SPAN_PARTS[PART_COUNT] = {
@@ -77,6 +78,7 @@ bool overview_build(const Session *session, Scope scope, Overview *overview, Job
                            .parts = {KEY_NULL, KEY_NULL, KEY_NULL}};
     if (!count_kernels(session, scope, overview, job) || !(overview->scene = profile_scene(profile, job)))
         return false;
+    overview->caveat = raw_caveat(profile);
     Frame steps = {0};
     if (catalog_offers(session->catalog, "steps", scope.profile, job) &&
         catalog_load(session->catalog, "steps", scope, "step span computing not_overlapped free", &steps,
@@ -88,6 +90,7 @@ bool overview_build(const Session *session, Scope scope, Overview *overview, Job
 
 void overview_free(Overview *overview) {
     free(overview->no_kernels);
+    free(overview->caveat);
     *overview = (Overview){0};
 }
 

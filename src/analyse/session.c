@@ -7,6 +7,7 @@
 #include "opscope/analyse/live_memory.h"
 #include "opscope/profile/frames.h"
 #include "opscope/profile/mindspore/mindspore.h"
+#include "opscope/profile/raw/raw.h"
 
 Session *session_open(const Search *search, Job *job) {
     Session *session = mem_alloc(1, sizeof *session);
@@ -22,6 +23,7 @@ Session *session_open(const Search *search, Job *job) {
     steps_register(session->catalog);
     host_groups_register(session->catalog);
     live_memory_register(session->catalog);
+    raw_register(&session->profiles, session->catalog);
     mindspore_register(&session->profiles, session->catalog);
     listings_register(session->catalog);
     session->others = other_tables_register(&session->profiles, session->catalog, job);

@@ -76,6 +76,7 @@ static void set_weight(const Setting *setting) {
     X(DEVICE, "device", 0, "N", true, "keep the profiles of this device")                             \
     X(STEP, "step", 0, "N[..M]", true, "look at these steps only")                                    \
     X(LIBRARY, "library", 0, "REGEX", true, "the paths in stacks that are not your own code")         \
+    X(RAW, "raw", 0, NULL, true, "decode a raw capture even beside its export")                       \
     X(JOBS, "jobs", 0, "N", true, "threads; by default the usable cores, at most 8")                  \
     X(MAX_MEMORY, "max-memory", 0, "SIZE", true, "such as 2GB; by default half of what is available") \
     X(THEME, "theme", 0, "NAME", true, "the explorer's colours: a name or a JSON file")               \
@@ -171,6 +172,9 @@ static void apply(OptionId id, const Setting *setting) {
         break;
     case OPTION_THEME:
         options->theme = value;
+        break;
+    case OPTION_RAW:
+        options->search.raw = true;
         break;
     case OPTION_ASCII:
         options->ascii = true;

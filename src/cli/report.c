@@ -57,6 +57,8 @@ static Strings describe(const Overview *overview) {
     strings_adopt(&lines, strings_join(&facts, ", "));
     strings_free(&facts);
     strings_adopt(&lines, overview_scene_line(overview));
+    if (overview->caveat)
+        strings_add(&lines, overview->caveat);
     if (overview->steps > 0) {
         Buffer line = {0};
         char *label = overview_step_label(overview);
@@ -123,7 +125,8 @@ static void print_json(FILE *stream, const Section *section, Job *job) {
                                     {"level", profile->level},
                                     {"scene", scene_name(overview->scene->kind)},
                                     {"certainty", scene_certainty(overview->scene)},
-                                    {"evidence", overview->scene->evidence}};
+                                    {"evidence", overview->scene->evidence},
+                                    {"caveat", overview->caveat}};
     fputc('{', stream);
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         print_json_text(stream, texts[i][0], texts[i][1]);

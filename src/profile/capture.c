@@ -10,6 +10,7 @@
 #include "opscope/profile/ascend/providers.h"
 #include "opscope/profile/trace/providers.h"
 #include "opscope/profile/trace/trace.h"
+#include "opscope/read/records.h"
 
 static bool is_pinned(const Capture *capture, const Candidate *file) {
     char *resolved = path_resolve(file->path);
@@ -43,7 +44,8 @@ static void drop_unpinned(Capture *capture, Job *job) {
     const Provider *named = NULL;
     for (size_t i = 0; capture->pins.count > 0 && i < capture->file_count; i++) {
         const Candidate *file = &capture->files[i];
-        if (!provider_yields(file->provider, "kernels") || !is_pinned(capture, file))
+        if (!provider_yields(file->provider, "kernels") || file->provider->parser ||
+            !is_pinned(capture, file))
             continue;
         named = file->provider;
         const Candidate *sequel = unpinned_sequel(capture, file);
@@ -55,7 +57,8 @@ static void drop_unpinned(Capture *capture, Job *job) {
     size_t kept = 0;
     for (size_t i = 0; i < capture->file_count; i++) {
         Candidate *file = &capture->files[i];
-        file->gives_way = named && provider_yields(file->provider, "kernels") && !is_pinned(capture, file);
+        file->gives_way = named && provider_yields(file->provider, "kernels") && !file->provider->parser &&
+                          !is_pinned(capture, file);
         if (file->gives_way && (named->read_trace || !file->provider->read_trace)) {
             debug_log("skipped %s: another part of the capture was named", file->path);
             candidate_free(file);
@@ -104,6 +107,11 @@ static void add_sources(Profile *profile, const Capture *capture, int64_t device
         for (size_t i = 0; provider->leftover_pattern && i < count; i++)
             strings_add(&source.files, files[i]->path);
         if (!provider->leftover_pattern)
+            for (size_t i = 0; provider->parser && i < count; i++)
+                strings_add(&source.files, files[i]->path);
+        if (provider->parser)
+            slices_sort(&source.files);
+        else
             export_choose(files, count, &source.files, provider->tables ? job : &quiet);
         ARRAY_APPEND(profile->sources, profile->source_count, source);
         notices_free(quiet.notices);

@@ -11,6 +11,7 @@
 #include "opscope/profile/mindspore/mindspore.h"
 #include "opscope/profile/other_tables.h"
 #include "opscope/profile/path_pattern.h"
+#include "opscope/profile/raw/raw.h"
 
 /* What one capture yields. Its notices are held back, since the user may want none of its profiles. */
 typedef struct {
@@ -116,6 +117,8 @@ static void keep_wanted(Found *found, Profiles *profiles, const Search *search, 
         Profiles *list = !reason                                   ? profiles
                          : profile->flat && reason == NOT_SELECTED ? profiles->unselected
                                                                    : NULL;
+        if (!reason && search->raw)
+            raw_prefer(profile, job);
         if (list)
             ARRAY_APPEND(list->items, list->count, profile);
         else

@@ -8,6 +8,7 @@
 #include "opscope/profile/launches.h"
 #include "opscope/profile/memory.h"
 #include "opscope/profile/mindspore/mindspore.h"
+#include "opscope/profile/raw/raw.h"
 #include "opscope/table/builder.h"
 
 /* What to do for a profile in which no file holds the table. */
@@ -176,7 +177,8 @@ static const TableKind KINDS[] = {
      .lead = "op_name task_duration input_shapes op_type task_type step task_start_time task_wait_time",
      .detail =
          &(const Absence){
-             "it has no kernel table. A raw capture needs exporting first: msprof --export=on "
+             "it has no kernel table, and no task log of a chip that opscope decodes. A raw capture can be "
+             "exported: msprof --export=on "
              "--output=<PROF folder>, or torch_npu.profiler.profiler.analyse(<folder>). A profile of the "
              "host alone needs ProfilerActivity.NPU",
              NULL}},
@@ -187,6 +189,13 @@ static const TableKind KINDS[] = {
      .sums_up = "kernels",
      .narrow = iteration_kernels,
      .detail = &(const Absence){NULL, iterations_from_kernels}},
+    {.name = "step_marks",
+     .help = "Each step that the user marked on the device",
+     .open = open_from_files,
+     .origin = origin_in_files,
+     .columns = STEP_MARK_COLUMNS,
+     .column_count = COUNT_OF(STEP_MARK_COLUMNS),
+     .detail = &(const Absence){"this table comes from the raw ts_track.data, and it has none", NULL}},
     {.name = "tasks",
      .help = "Each device task: kernels, copies and waits",
      .open = open_with_launches,

@@ -4,6 +4,7 @@
 #include "opscope/profile/memory.h"
 #include "opscope/profile/mindspore/mindspore.h"
 #include "opscope/profile/other_tables.h"
+#include "opscope/profile/raw/raw.h"
 #include "opscope/profile/trace/providers.h"
 
 /* The vendor's name for an exported file: kind, up to three ids, slice and export time. */
@@ -70,11 +71,12 @@ const Provider PROVIDERS[] = {
      .witness = step_trace_db_witness,
      .open = step_trace_db_open},
     {.name = "ts_track.data",
-     .tables = "iterations",
+     .tables = "iterations step_marks",
      .file_pattern = "ts_track\\.data\\.\\d+\\.slice_(?<slice>\\d{1,9})",
      .chips = ~CHIP(0),
      .side = SIDE_DEVICE,
      .level = 11,
+     .parser = &RAW_TS_TRACK,
      .witness = ts_track_witness,
      .open = ts_track_open},
     {.name = "step_trace_*.csv",
@@ -150,6 +152,7 @@ const Provider PROVIDERS[] = {
 
 #include "opscope/profile/ascend/table_providers.def"
 #include "opscope/profile/mindspore/providers.def"
+#include "opscope/profile/raw/providers.def"
 };
 
 const size_t PROVIDER_COUNT = COUNT_OF(PROVIDERS);

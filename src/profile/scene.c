@@ -69,9 +69,10 @@ static void detect(Profile *profile, Job *job) {
     Evidence evidence = {0};
     const Source *first = profile_source(profile, "iterations");
     if (!first || !text_equal(first->provider->name, "step_trace.db"))
-        buffer_add(&story, "no step_trace.db");
+        buffer_add(&story, profile->raw_asked ? "by --raw" : "no step_trace.db");
     for (size_t i = 0; i < profile->source_count && !evidence.found && !job_stopped(job); i++) {
-        if (!profile->sources[i].provider->witness)
+        if (!profile->sources[i].provider->witness ||
+            profile->sources[i].withheld == profile->sources[i].provider->tables)
             continue;
         evidence = hear(profile, &profile->sources[i], job);
         if (evidence.found || evidence.remark)

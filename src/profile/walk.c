@@ -99,7 +99,7 @@ static void gather(const Walk *walk, Gathering *gathering, const char *folder, c
 
 static bool has_kernel_file(const Capture *capture) {
     for (size_t i = 0; i < capture->file_count; i++)
-        if (provider_yields(capture->files[i].provider, "kernels"))
+        if (provider_yields(capture->files[i].provider, "kernels") && !capture->files[i].provider->parser)
             return true;
     return false;
 }

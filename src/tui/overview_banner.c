@@ -53,8 +53,14 @@ static void draw_step_bar(const Overview *overview, Area area) {
     }
 }
 
+static void draw_at_bottom(Area *area, Role role, const char *text, int most_lines) {
+    Strings lines = draw_wrap(text, area->width - 2);
+    area_paragraph(area_take_bottom(area, MIN((int)lines.count, most_lines)), role, text);
+    strings_free(&lines);
+}
+
 void overview_draw(const Overview *overview, Area *area) {
-    enum { ROOMY = 18, CRAMPED = 8, SCENE_LINES = 2 };
+    enum { ROOMY = 18, CRAMPED = 8, SCENE_LINES = 2, CAVEAT_LINES = 4 };
     int spacing = area->height >= ROOMY;
     if (area->height < CRAMPED)
         return;
@@ -65,9 +71,9 @@ void overview_draw(const Overview *overview, Area *area) {
         area_take_top(area, spacing);
     }
     char *scene = overview_scene_line(overview);
-    Strings lines = draw_wrap(scene, area->width - 2);
-    area_paragraph(area_take_bottom(area, MIN((int)lines.count, (int)SCENE_LINES)), ROLE_TEXT, scene);
+    draw_at_bottom(area, ROLE_TEXT, scene, SCENE_LINES);
+    if (overview->caveat)
+        draw_at_bottom(area, ROLE_WARNING, overview->caveat, MIN(area->height / 3, (int)CAVEAT_LINES));
     area_take_bottom(area, spacing);
-    strings_free(&lines);
     free(scene);
 }

@@ -25,6 +25,7 @@ static void add_path(Buffer *command, const char *path) {
 
 void share_add_profiles(Buffer *command, const App *app, size_t profile) {
     const Search *search = app->options->search;
+    buffer_add(command, search->raw ? " --raw" : "");
     if (profile != ALL_PROFILES && app->session->profiles.count > 1) {
         const Profile *own = app->session->profiles.items[profile];
         add_path(command, own->path);

@@ -36,17 +36,6 @@ device_clock() {
     write "$DEVICE/dev_start.log.0" 'cntvct: 1000'
 }
 
-# little_endian VALUE:BYTES...
-little_endian() {
-    local field i escapes=''
-    for field; do
-        for ((i = 0; i < ${field#*:}; i++)); do
-            printf -v escapes '%s\\x%02x' "$escapes" $((${field%:*} >> 8 * i & 255))
-        done
-    done
-    printf '%b' "$escapes"
-}
-
 # marks MODEL:TAG:TICKS...: step marks of ts_track.data. Tag 0 opens an iteration, 1 closes it, 4 does both.
 marks() {
     local mark model tag ticks

@@ -6,6 +6,7 @@
 #
 # BENCH_DIR      where the input is made, once (default: BUILD_DIR/bench)
 # BENCH_THREADS  for both programs (default: the usable cores, at most 8)
+# BENCH_CASE     the number of the one case to run
 # DUCKDB         the DuckDB command-line program
 #
 # A missed target is reported. Only a program that fails, or answers that differ, fail the run.
@@ -201,6 +202,31 @@ case_5_fold_the_stacks() {
     measured_row "  DuckDB read_json, GROUP BY name" duckdb_names
 }
 
+# No peer reads a raw capture here, so it stands beside a tenth of itself, and beside reading its bytes.
+case_6_decode_a_raw_capture() {
+    local kernels bytes
+    for kernels in 100000 1000000; do
+        [ -d "$bench_dir/raw$kernels" ] || {
+            "$build/opscope-raw-capture" "$bench_dir/raw.draft" $kernels && mv "$bench_dir/raw.draft" "$bench_dir/raw$kernels"
+        }
+        for _ in $(seq $runs); do
+            measure raw$kernels "$build/opscope" query "$bench_dir/raw$kernels" --jobs "$threads" -t op_types \
+                --columns count,aic_mac_ratio --format csv
+        done
+        [ "$(awk -F, 'NR > 1 { sum += $1 } END { print sum }' "$work/raw$kernels.out")" = $kernels ] ||
+            die "the raw capture does not give its $kernels kernels"
+    done
+    for _ in $(seq $runs); do
+        measure raw_bytes wc -l "$bench_dir"/raw1000000/*/data/*
+    done
+    bytes=$(du -sb "$bench_dir/raw1000000" | cut -f1)
+    measured_row "opscope, $((bytes / 1000000)) MB synthetic raw" raw1000000 "under 2 s and 2 x size" \
+        "$(verdict "$(ms_of raw1000000) < 2000 && $(bytes_of raw1000000) < 2 * $bytes")"
+    measured_row "  a tenth of its kernels" raw100000 "linear, within a half" \
+        "$(verdict "$(ms_of raw1000000) < 15 * $(ms_of raw100000)")"
+    measured_row "  wc -l, the ceiling" raw_bytes
+}
+
 gnu_time=$(type -P time) || die "GNU time is missing: install the package named time"
 mkdir -p "$bench_dir"
 find_duckdb
@@ -215,6 +241,6 @@ trap 'rm -rf "$work"' EXIT
 
 describe_setting
 row Case Time "Peak memory" Target
-for case_function in $(compgen -A function case_); do
+for case_function in $(compgen -A function "case_${BENCH_CASE-}"); do
     "$case_function"
 done

@@ -14,6 +14,7 @@ struct Profile {
     char *host, *chip, *level; /* NULL when unknown */
     bool shares_files;         /* its capture has other devices, with which some sources may be shared */
     bool takes_strays;         /* a shared file's kernels that name no device are listed here */
+    bool raw_asked;            /* its exports are withheld, by --raw */
     bool device_asked;         /* the user chose it by --device */
     bool flat;                 /* of a MindSpore directory, where a missing file gives an empty table */
     Source *sources;           /* by provider level */

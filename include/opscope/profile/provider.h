@@ -8,6 +8,7 @@
 typedef struct Profile Profile;
 typedef struct Provider Provider;
 typedef struct Evidence Evidence;
+typedef struct RawParser RawParser;
 typedef struct Trace Trace;
 typedef struct TraceCache TraceCache;
 
@@ -44,6 +45,7 @@ struct Provider {
     bool alone; /* its file makes a profile even without a kernel table */
 
     /* Each of the rest may be NULL. */
+    const RawParser *parser; /* for raw data: every slice is a file of the source */
     /* Within a capture it takes the files of such names that no other provider does. Its files are then of
      * several kinds, so all are kept. */
     const char *leftover_pattern;

@@ -6,15 +6,17 @@
 
 #include "opscope/base/path.h"
 #include "opscope/read/input.h"
-#include "opscope/read/json_file.h"
 
 enum { FREQUENCY_DECIMALS = 9, LOG_BYTES = 64 << 10 };
 
-/* The path of <stem>.N in the device_N folder two levels above `file`, or NULL when it is not there. */
+/* The path of <stem>.N, or else <stem>, in the device_N folder two levels above `file`, or NULL when it is
+ * not there. */
 static char *device_file(const char *file, const char *stem) {
     char *inner = path_parent(file), *above = path_parent(inner), *folder = path_resolve(above);
     const char *number = strrchr(path_name(folder), '_');
     char *path = mem_format("%s/%s.%s", above, stem, number ? number + 1 : "");
+    if (access(path, F_OK) != 0)
+        mem_replace(&path, path_join(above, stem));
     if (access(path, F_OK) != 0)
         mem_replace(&path, NULL);
     free(inner);
@@ -23,7 +25,7 @@ static char *device_file(const char *file, const char *stem) {
     return path;
 }
 
-static cJSON *device_json(const char *file, const char *stem, Job *job) {
+cJSON *device_json(const char *file, const char *stem, Job *job) {
     char *path = device_file(file, stem);
     cJSON *root = path ? json_read_optional(path, job) : NULL;
     free(path);
@@ -96,25 +98,46 @@ static int64_t find_anchor(const char *file, const cJSON *info, Job *job) {
     return bounded((Wide)monotonic + offset + (lag == KEY_NULL ? 0 : lag));
 }
 
+DeviceClock device_clock_read(const char *file, Job *job) {
+    cJSON *info = device_json(file, "info.json", job), *start = device_json(file, "start_info", job);
+    DeviceClock clock = {frequency_at(info, "DeviceInfo/hwts_frequency"), find_anchor(file, info, job),
+                         logged(file, "dev_start.log", "cntvct", job), KEY_NULL};
+    int64_t wall_us;
+    if (json_integer(start, "collectionTimeBegin", &wall_us))
+        clock.collection_start = bounded((Wide)wall_us * 1000);
+    if (clock.anchor_ticks == KEY_NULL || clock.frequency == 0)
+        clock.anchor = KEY_NULL;
+    cJSON_Delete(info);
+    cJSON_Delete(start);
+    return clock;
+}
+
+double device_clock_megahertz(const DeviceClock *clock) {
+    return (double)clock->frequency / (double)POWERS_OF_TEN[FREQUENCY_DECIMALS];
+}
+
+int64_t device_clock_span(const DeviceClock *clock, int64_t ticks) {
+    return ticks_to_ns(ticks, clock->frequency);
+}
+
+int64_t device_clock_time(const DeviceClock *clock, int64_t ticks) {
+    bool placed = clock->anchor != KEY_NULL && ticks != KEY_NULL;
+    int64_t since_anchor = placed ? ticks_to_ns(ticks - clock->anchor_ticks, clock->frequency) : KEY_NULL;
+    return since_anchor == KEY_NULL ? KEY_NULL : bounded((Wide)clock->anchor + since_anchor);
+}
+
 void device_clock_convert(Iterations *iterations, const char *file, Job *job) {
     if (iterations->count == 0)
         return;
-    cJSON *info = device_json(file, "info.json", job);
-    int64_t frequency = frequency_at(info, "DeviceInfo/hwts_frequency"),
-            anchor = find_anchor(file, info, job);
-    int64_t anchor_ticks = logged(file, "dev_start.log", "cntvct", job);
-    cJSON_Delete(info);
-    bool anchored = anchor != KEY_NULL && anchor_ticks != KEY_NULL;
-    if (frequency == 0 || !anchored)
+    DeviceClock clock = device_clock_read(file, job);
+    if (clock.anchor == KEY_NULL)
         notices_add(job->notices, (Notice){.severity = SEVERITY_WARNING, .file = file}, "%s",
-                    frequency == 0
+                    clock.frequency == 0
                         ? "iterations have no times: the device's info.json, with hwts_frequency, is missing"
                         : "iterations have no start: dev_start.log, host_start.log or start_info is missing");
     for (Iteration *iteration = iterations->items; iteration < iterations->items + iterations->count;
          iteration++) {
-        bool placed = anchored && iteration->start != KEY_NULL;
-        int64_t since_anchor = placed ? ticks_to_ns(iteration->start - anchor_ticks, frequency) : KEY_NULL;
-        iteration->start = since_anchor == KEY_NULL ? KEY_NULL : bounded((Wide)anchor + since_anchor);
-        iteration->duration = ticks_to_ns(iteration->duration, frequency);
+        iteration->start = device_clock_time(&clock, iteration->start);
+        iteration->duration = device_clock_span(&clock, iteration->duration);
     }
 }

@@ -31,9 +31,6 @@ Table *step_time_csv_open(Profile *profile, const Source *source, const char *ta
 void step_trace_db_witness(Profile *profile, const Source *source, Evidence *evidence, Job *job);
 Table *step_trace_db_open(Profile *profile, const Source *source, const char *table, Job *job);
 
-void ts_track_witness(Profile *profile, const Source *source, Evidence *evidence, Job *job);
-Table *ts_track_open(Profile *profile, const Source *source, const char *table, Job *job);
-
 void step_trace_csv_witness(Profile *profile, const Source *source, Evidence *evidence, Job *job);
 Table *step_trace_csv_open(Profile *profile, const Source *source, const char *table, Job *job);
 
