@@ -2,7 +2,7 @@
 
 #include "opscope/base/budget.h"
 
-enum { FIRST_SLOTS = 256 };
+enum { FIRST_SLOTS = 256, RUN_LENGTH = 8 };
 
 typedef struct IdSlot {
     int64_t id;
@@ -10,8 +10,10 @@ typedef struct IdSlot {
 } IdSlot;
 
 static IdSlot *slot_for(const IdMap *map, int64_t id) {
-    uint64_t hash = ((uint64_t)id ^ (uint64_t)id >> 29) * 0x9E3779B97F4A7C15;
-    for (size_t at = (size_t)(hash >> (64 - __builtin_ctzll(map->slot_count)));; at++) {
+    /* Ids often count up, so a few that follow one another share their cache lines. */
+    uint64_t run = (uint64_t)id / RUN_LENGTH, hash = (run ^ run >> 29) * 0x9E3779B97F4A7C15;
+    for (size_t at = (size_t)(hash >> (64 - __builtin_ctzll(map->slot_count))) + (uint64_t)id % RUN_LENGTH;;
+         at++) {
         IdSlot *slot = &map->slots[at & (map->slot_count - 1)];
         if (slot->index_after == 0 || slot->id == id)
             return slot;

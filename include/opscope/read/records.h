@@ -5,6 +5,9 @@
 #ifndef OPSCOPE_READ_RECORDS_H
 #define OPSCOPE_READ_RECORDS_H
 
+#include <endian.h>
+#include <string.h>
+
 #include "opscope/base/job.h"
 #include "opscope/base/text.h"
 
@@ -29,9 +32,8 @@ bool records_read(const Strings *files, RecordFormat format, RecordSink *sink, J
 /* A little-endian field of at most 8 bytes. */
 static inline uint64_t record_field(Slice record, size_t offset, size_t size) {
     uint64_t value = 0;
-    for (size_t i = size; i-- > 0;)
-        value = value << 8 | (unsigned char)record.bytes[offset + i];
-    return value;
+    memcpy(&value, record.bytes + offset, size);
+    return le64toh(value);
 }
 
 #endif

@@ -151,11 +151,18 @@ static void keep_collected(RawCapture *capture) {
     capture->kernels.count = kept;
 }
 
+static bool prepare_side(void *capture, size_t side, size_t worker) {
+    (void)worker;
+    (side == 0 ? raw_find_launches : raw_find_executions)(capture);
+    return true;
+}
+
 static bool join(Decoded *decoded) {
-    static void (*const STAGES[])(RawCapture *) = {raw_find_launches, raw_find_executions, raw_match,
-                                                   raw_attach_counters, keep_collected};
+    static void (*const STAGES[])(RawCapture *) = {raw_match, raw_attach_counters, keep_collected};
     RawCapture *capture = &decoded->capture;
     double started = clock_ms();
+    /* The host's side and the device's touch nothing of each other's. */
+    parallel_run(2, prepare_side, capture, capture->job);
     for (size_t i = 0; i < COUNT_OF(STAGES) && !job_stopped(capture->job); i++)
         STAGES[i](capture);
     raw_user_steps(capture, &decoded->steps);

@@ -46,8 +46,14 @@ static void nest(HostSpans *spans) {
             open_from(spans, i - 1, (HostPlace){spans->items[i].end, spans->items[i].begin.thread});
 }
 
-static HostSpan *innermost(const HostSpans *spans, HostPlace at) {
-    size_t low = 0, high = spans->count;
+static HostSpan *innermost(HostSpans *spans, HostPlace at) {
+    /* A thread's records come in order, so the answer is usually just after its last. */
+    enum { NEAR = 4 };
+    size_t *last = &spans->last_found[at.thread % COUNT_OF(spans->last_found)], low = 0, high = spans->count;
+    if (*last > 0 && compare_places(spans->items[*last - 1].begin, at) <= 0)
+        low = *last;
+    if (low + NEAR < high && compare_places(spans->items[low + NEAR].begin, at) > 0)
+        high = low + NEAR;
     while (low < high) {
         size_t middle = (low + high) / 2;
         if (compare_places(spans->items[middle].begin, at) <= 0)
@@ -55,6 +61,7 @@ static HostSpan *innermost(const HostSpans *spans, HostPlace at) {
         else
             high = middle;
     }
+    *last = low;
     uint32_t span = open_from(spans, (uint32_t)low - 1, at);
     return span == NO_INDEX ? NULL : &spans->items[span];
 }
@@ -145,7 +152,7 @@ static void add_unowned(Naming *naming, const HostTask *task, Launch launch) {
 }
 
 static void add_launches(Naming *naming, const HostTask *task) {
-    const RawCapture *capture = naming->capture;
+    RawCapture *capture = naming->capture;
     HostPlace at = {task->id.ticks, task->thread};
     const HostSpan *owner = innermost(&capture->node_spans, at),
                    *model = innermost(&capture->model_spans, at);

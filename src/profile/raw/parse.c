@@ -5,12 +5,29 @@
 #include "opscope/base/parallel.h"
 #include "opscope/profile/raw/capture.h"
 
+/* By insertion, as long as that stays cheap. Returns whether the items are then in order. */
+static bool sort_nearly_sorted(char *items, size_t count, size_t size,
+                               int (*compare)(const void *, const void *)) {
+    enum { MOVES_EACH = 4, MOVES_TO_START = 1024 };
+    char *held = mem_alloc(1, size);
+    size_t moves = 0, done = 1;
+    for (; done < count && moves <= done * MOVES_EACH + MOVES_TO_START; done++) {
+        size_t place = done;
+        while (place > 0 && compare(items + (place - 1) * size, items + done * size) > 0)
+            place--;
+        if (place == done)
+            continue;
+        memcpy(held, items + done * size, size);
+        memmove(items + (place + 1) * size, items + place * size, (done - place) * size);
+        memcpy(items + place * size, held, size);
+        moves += done - place;
+    }
+    free(held);
+    return done >= count;
+}
+
 void raw_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *)) {
-    size_t ordered = 1;
-    while (ordered < count &&
-           compare((char *)items + (ordered - 1) * size, (char *)items + ordered * size) <= 0)
-        ordered++;
-    if (ordered < count)
+    if (count > 1 && !sort_nearly_sorted(items, count, size, compare))
         qsort(items, count, size, compare);
 }
 

@@ -16,13 +16,15 @@ enum { COUNTER_COUNT = 8, STREAM_DESTROYED = 65535 };
         Item *items;  \
         size_t count; \
     }
-#define LIST_ADD(list, job, ...)                                 \
-    do {                                                         \
-        if (BUDGET_RESERVE((list).items, (list).count + 1, job)) \
-            (list).items[(list).count++] = __VA_ARGS__;          \
+#define LIST_ADD(list, job, ...)                                   \
+    do {                                                           \
+        if (BUDGET_RESERVE((list).items, (list).count + 1, job)) { \
+            (list).items[(list).count] = __VA_ARGS__;              \
+            (list).count++;                                        \
+        }                                                          \
     } while (0)
 #define LIST_FREE(list) (budget_free((list).items), (list).items = NULL, (list).count = 0)
-/* Costs one pass for a list that is in order already, as most are. */
+/* Costs about one pass for a list that is nearly in order, as most are. */
 #define LIST_SORT(list, compare) raw_sort((list).items, (list).count, sizeof *(list).items, compare)
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 void raw_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
@@ -70,7 +72,11 @@ typedef struct {
     uint32_t node, context, tensors; /* the records made inside it, or NO_INDEX */
 } HostSpan;
 
-typedef LIST_OF(HostSpan) HostSpans;
+typedef struct {
+    HostSpan *items;
+    size_t count;
+    size_t last_found[16]; /* where the latest search ended, by thread */
+} HostSpans;
 
 typedef struct {
     TaskId id;
@@ -200,7 +206,7 @@ uint32_t raw_text(RawCapture *capture, const char *text);
 /* settings.c. `file` lies in device_N/data. */
 RawSettings raw_settings(const Profile *profile, const char *file, Job *job);
 
-/* In this order. Each frees the records that it has used up. */
+/* The first two side by side, then the others in order. Each frees the records that it has used up. */
 void raw_find_launches(RawCapture *capture);   /* launches.c */
 void raw_find_executions(RawCapture *capture); /* task_log.c */
 void raw_match(RawCapture *capture);           /* match.c */
