@@ -176,12 +176,11 @@ static const TableKind KINDS[] = {
      .origin = origin_in_files,
      .lead = "op_name task_duration input_shapes op_type task_type step task_start_time task_wait_time",
      .detail =
-         &(const Absence){
-             "it has no kernel table, and no task log of a chip that opscope decodes. A raw capture can be "
-             "exported: msprof --export=on "
-             "--output=<PROF folder>, or torch_npu.profiler.profiler.analyse(<folder>). A profile of the "
-             "host alone needs ProfilerActivity.NPU",
-             NULL}},
+         &(const Absence){"it has no kernel table, and device_N/data has no task log that opscope decodes. "
+                          "If the log is of another chip, export it: msprof --export=on --output=<PROF "
+                          "folder>, or torch_npu.profiler.profiler.analyse(<folder>). If there is none, no "
+                          "device work was recorded: PyTorch needs ProfilerActivity.NPU",
+                          NULL}},
     {.name = "iterations",
      .help = "Each run of a compiled graph",
      .open = open_from_files,

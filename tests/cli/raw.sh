@@ -46,7 +46,7 @@ context() { host aging.additional.context_id_info 256 10000 "$1" "$2:8" 1:4 0:4;
 
 # entry FUNCTION STREAM_WORD TASK_WORD TICKS
 entry() {
-    record $LOG 64 $(($1 | COUNT % 16 << 6)):2 $((0x6BD3)):2 "$2:2" "$3:2" "$4:8"
+    record $LOG 64 $(($1 | COUNT % 16 << 6 | ${SQE-0} << 10)):2 $((0x6BD3)):2 "$2:2" "$3:2" "$4:8"
     ((++COUNT))
 }
 
@@ -78,10 +78,10 @@ close_slices() {
 test_a_kernel_takes_all_that_its_innermost_span_holds() {
     capture
     span 5 90 2 && span 10 20 -1 && THREAD=2 span 11 19 3
-    task 15 2 7 $AICORE && node 20 -1 0 48 && task 30 2 8 $EVENT && ON=1 task 15 2 9 $AICORE
+    task 15 2 7 $AICORE && node 20 -1 0 48 && task 30 2 8 $EVENT && ON=1 task 12 2 7 $AICORE 3
     host aging.additional.tensor_info 256 10000 20 -1:8 2:4 0:4 $((29 | 2 << 8)):4 27:4 8:4 0:4 4:4 0:20 1:4 2:4 0:4 5:4
     host aging.additional.tensor_info 256 10000 20 -1:8 1:4 0:4 2:4 1:4 3:4
-    ran 2 7 1050 1200 && ran 2 8 1300 1301 && ran 2 9 1400 1500
+    ran 2 7 1050 1200 && SQE=4 ran 2 8 1300 1301
     counters 40 2 7 0 0 1000000 100000 150000
     close_slices
     query cap kernels name,type,core,start,duration,block_dim,shapes,input_data_types,input_formats,output_shapes,op_state
@@ -133,9 +133,51 @@ test_a_late_flip_parts_the_uses_of_a_task_id() {
     capture
     task 10 2 0 $AICORE 1 && task 20 2 65535 $EVENT && task 30 2 0 $AICORE 2 && task 40 2 1 $FLIP 0 1
     # The first use is not in the log, so matching in turn alone would name the second after it.
-    ran 2 65535 2000 2001 && ran 2 0 2100 2200 && flip 2300 2 1 1
+    SQE=4 ran 2 65535 2000 2001 && ran 2 0 2100 2200 && flip 2300 2 1 1
     query cap kernels name
     expect_rows b
+}
+
+test_flips_lost_at_the_front_are_aligned_by_their_numbers() {
+    capture
+    task 10 2 5 $AICORE 1 && task 20 2 0 $FLIP 0 1 && task 30 2 5 $AICORE 2 && task 40 2 0 $FLIP 0 2 && task 50 2 5 $AICORE 3
+    ran 2 5 2000 2100 && flip 2200 2 2 0 && ran 2 5 2300 2400
+    query cap kernels name
+    expect_rows b ns::c
+    expect_in_stderr 'different flips'
+}
+
+test_without_ts_track_reused_ids_match_in_turn() {
+    capture
+    task 10 2 5 $AICORE 1 && task 20 2 0 $FLIP 0 1 && task 30 2 5 $AICORE 2
+    ran 2 5 2000 2100 && ran 2 5 2300 2400
+    query cap kernels name
+    expect_rows a b
+}
+
+test_an_execution_that_the_host_lacks_is_counted_and_keeps_its_counters() {
+    capture
+    task 20 2 0 $FLIP 0 65535 && task 30 2 7 $AICORE 2
+    ran 2 7 2000 2100 && flip 2200 2 65535 0 && ran 2 7 2300 2400
+    counters 40 2 7 0 0 111 && counters 40 2 7 0 0 222
+    query cap kernels name,aic_total_cycles
+    expect_rows b,222
+    expect_in_stderr 'that the host does not name'
+}
+
+test_nameless_tasks_give_no_row() {
+    capture 7
+    task 10 2 1 $AICORE && ran 2 1 2000 2100
+    query cap kernels name
+    expect_rows
+}
+
+test_a_cut_type_dictionary_loses_no_kernel() {
+    three_kernels
+    write $HOST/unaging.additional.type_info_dic.slice_0 5000_0:KERNEL_AICORE
+    query cap kernels name
+    expect_rows a b ns::c
+    expect_in_stderr 'lacks a task type'
 }
 
 test_an_old_driver_has_no_batches() {

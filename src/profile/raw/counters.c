@@ -120,7 +120,8 @@ void raw_attach_counters(RawCapture *capture) {
     for (size_t i = 0; i < capture->kernels.count && capture->job->error == ERROR_NONE; i++) {
         RawKernel *kernel = &capture->kernels.items[i];
         const Launch *launch = &capture->launches.items[kernel->launch];
-        uint32_t own = launch->core == ai_cpu ? NO_INDEX : queues_take(&tasks, launch, false);
+        uint32_t own =
+            !kernel->has_counters || launch->core == ai_cpu ? NO_INDEX : queues_take(&tasks, launch, false);
         if (own == NO_INDEX)
             continue;
         bool on_vector = capture->counters.items[own].on_vector && !capture->settings.one_side;

@@ -35,7 +35,7 @@ static void take_hash(RawCapture *capture, const char *file, Slice line) {
                     "a line that is not <hash>:<name> is skipped");
 }
 
-/* The numbers are those of known captures, and serve only where the dictionary is missing. */
+/* The numbers are those of known captures, and serve only where the dictionary lacks them. */
 static const struct {
     const char *name;
     uint64_t usual_type;
@@ -66,10 +66,14 @@ static void take_type_name(RawCapture *capture, const char *file, Slice line) {
     id_map_offer(&capture->runtime_kinds, (int64_t)type, kind, capture->job);
 }
 
-static RuntimeKind runtime_kind(const RawCapture *capture, uint64_t type) {
+static RuntimeKind runtime_kind(RawCapture *capture, uint64_t type) {
     uint32_t kind = id_map_get(&capture->runtime_kinds, (int64_t)type);
-    for (size_t i = 0; capture->runtime_kinds.size == 0 && i < COUNT_OF(RUNTIME_TYPES); i++)
-        kind = type == RUNTIME_TYPES[i].usual_type && type != UINT64_MAX ? RUNTIME_TYPES[i].kind : kind;
+    for (size_t i = 0; kind == NO_INDEX && type != UINT64_MAX && i < COUNT_OF(RUNTIME_TYPES); i++) {
+        if (type == RUNTIME_TYPES[i].usual_type) {
+            capture->guessed_types++;
+            return RUNTIME_TYPES[i].kind;
+        }
+    }
     return kind == NO_INDEX ? RUN_OTHER : (RuntimeKind)kind;
 }
 
@@ -114,6 +118,7 @@ static void take_api_event(RawCapture *capture, const char *file, Slice record) 
                      record_field(record, 32, 8),
                      NO_INDEX,
                      0,
+                     0,
                      NO_INDEX,
                      NO_INDEX,
                      NO_INDEX};
@@ -132,6 +137,7 @@ static void take_task(RawCapture *capture, const char *file, Slice record) {
     RuntimeKind kind = runtime_kind(capture, record_field(record, 32, 8));
     if (device >= DEVICE_LIMIT || (own != KEY_NULL && device != own) || kind == RUN_MAINTENANCE)
         return;
+    capture->host_has_tasks = true;
     HostPlace at = place_of(record);
     TaskId id = {at.ticks, (uint16_t)record_field(record, 26, 2), (uint16_t)record_field(record, 28, 2),
                  (uint32_t)capture->host_tasks.count};

@@ -151,6 +151,20 @@ static void keep_collected(RawCapture *capture) {
     capture->kernels.count = kept;
 }
 
+/* A subtask alone is not counted: its task may well have a row. */
+static void keep_named(RawCapture *capture) {
+    size_t kept = 0, unknown = 0;
+    for (size_t i = 0; i < capture->kernels.count; i++) {
+        const Launch *launch = &capture->launches.items[capture->kernels.items[i].launch];
+        unknown += launch->name == NO_INDEX && launch->context == NO_CONTEXT;
+        if (launch->name != NO_INDEX)
+            capture->kernels.items[kept++] = capture->kernels.items[i];
+    }
+    raw_note(capture, SEVERITY_WARNING, unknown,
+             "tasks on the cores that the host does not name are left out");
+    capture->kernels.count = kept;
+}
+
 static bool prepare_side(void *capture, size_t side, size_t worker) {
     (void)worker;
     (side == 0 ? raw_find_launches : raw_find_executions)(capture);
@@ -158,11 +172,14 @@ static bool prepare_side(void *capture, size_t side, size_t worker) {
 }
 
 static bool join(Decoded *decoded) {
-    static void (*const STAGES[])(RawCapture *) = {raw_match, raw_attach_counters, keep_collected};
+    static void (*const STAGES[])(RawCapture *) = {raw_match, raw_attach_counters, keep_collected,
+                                                   keep_named};
     RawCapture *capture = &decoded->capture;
     double started = clock_ms();
+    raw_align_flips(capture);
     /* The host's side and the device's touch nothing of each other's. */
-    parallel_run(2, prepare_side, capture, capture->job);
+    if (!job_stopped(capture->job))
+        parallel_run(2, prepare_side, capture, capture->job);
     for (size_t i = 0; i < COUNT_OF(STAGES) && !job_stopped(capture->job); i++)
         STAGES[i](capture);
     raw_user_steps(capture, &decoded->steps);
@@ -195,7 +212,7 @@ Table *raw_kernels_open(Profile *profile, const Source *source, const char *tabl
     RawCapture *capture = &decoded->capture;
     if (raw_parse(capture, profile, NULL, job))
         capture->settings = raw_settings(profile, source->files.items[0], job);
-    if (!job_stopped(job) && join(decoded) && capture->launches.count == 0 &&
+    if (!job_stopped(job) && join(decoded) && !capture->host_has_tasks &&
         source->provider->parser == &RAW_HWTS)
         job_set_error(
             job, ERROR_NO_DATA,

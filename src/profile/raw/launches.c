@@ -18,7 +18,7 @@ static const char *const RUNTIME_CORES[] = {[RUN_AI_CORE] = "AI_CORE",
 typedef struct {
     RawCapture *capture;
     uint32_t cores[COUNT_OF(CORES)], states[2], answers[2]; /* texts */
-    uint64_t unknown_names, nameless, collectives;
+    uint64_t unknown_names, nameless, collectives, graphs;
 } Naming;
 
 static int compare_places(HostPlace a, HostPlace b) {
@@ -39,11 +39,18 @@ static uint32_t open_from(const HostSpans *spans, uint32_t span, HostPlace at) {
     return span != NO_INDEX && spans->items[span].begin.thread == at.thread ? span : NO_INDEX;
 }
 
+/* Past a depth that no program has, spans count as siblings, which keeps a search short. */
 static void nest(HostSpans *spans) {
+    enum { DEEPEST = 64 };
     LIST_SORT(*spans, compare_spans);
-    for (uint32_t i = 1; i < spans->count; i++)
-        spans->items[i].parent =
-            open_from(spans, i - 1, (HostPlace){spans->items[i].end, spans->items[i].begin.thread});
+    for (uint32_t i = 1; i < spans->count; i++) {
+        HostSpan *span = &spans->items[i];
+        uint32_t parent = open_from(spans, i - 1, (HostPlace){span->end, span->begin.thread});
+        span->parent = parent != NO_INDEX && spans->items[parent].depth == DEEPEST
+                           ? spans->items[parent].parent
+                           : parent;
+        span->depth = span->parent == NO_INDEX ? 0 : spans->items[span->parent].depth + 1;
+    }
 }
 
 static HostSpan *innermost(HostSpans *spans, HostPlace at) {
@@ -130,6 +137,7 @@ static void add_owned(Naming *naming, const HostSpan *owner, Launch launch) {
     }
     const NodeDetail *contexts = owner->context != NO_INDEX ? &capture->contexts.items[owner->context] : NULL;
     Slice ids = contexts ? dict_text(capture->context_bytes, contexts->bytes) : (Slice){"", 0};
+    naming->graphs += ids.length > sizeof(uint32_t);
     launch.name = name_of(naming, contexts ? contexts->name : owner->item);
     for (size_t at = 0; at < MAX(ids.length, 1); at += sizeof(uint32_t)) {
         launch.context = ids.length > 0 ? (uint32_t)record_field(ids, at, sizeof(uint32_t)) : NO_CONTEXT;
@@ -183,20 +191,21 @@ void raw_find_launches(RawCapture *capture) {
     nest(&capture->model_spans);
     attach_details(capture);
     LIST_SORT(capture->host_tasks, raw_compare_tasks);
-    raw_give_batches(capture, capture->host_tasks.items, capture->host_tasks.count, sizeof(HostTask),
-                     &capture->host_flips);
+    raw_give_batches(capture, capture->host_tasks.items, capture->host_tasks.count, sizeof(HostTask), false);
     for (size_t i = 0; i < capture->host_tasks.count && capture->job->error == ERROR_NONE; i++)
         if (capture->host_tasks.items[i].kind >= RUN_KERNEL)
             add_launches(&naming, &capture->host_tasks.items[i]);
 
-    raw_note(capture, SEVERITY_WARNING, capture->host_tasks.count > 0 && capture->runtime_kinds.size == 0,
-             "type_info_dic is missing, so kernels are told from other tasks by the usual type numbers");
+    raw_note(capture, SEVERITY_WARNING, capture->guessed_types,
+             "type_info_dic is missing or lacks a task type, so the usual type numbers are used");
     raw_note(capture, SEVERITY_WARNING, naming.unknown_names,
              "names that hash_dic lacks are shown as their hashes");
     raw_note(capture, SEVERITY_WARNING, naming.nameless,
              "kernels with neither an operator nor a name are left out");
     raw_note(capture, SEVERITY_WARNING, naming.collectives,
-             "the tasks of collectives are left out: only an export assembles them");
+             "the tasks of collectives are left out: msprof --export=on assembles them");
+    raw_note(capture, SEVERITY_WARNING, naming.graphs,
+             "the parts of an FFTS+ graph all take its first name: msprof --export=on names each");
     LIST_FREE(capture->node_spans);
     LIST_FREE(capture->host_tasks);
     LIST_FREE(capture->nodes);

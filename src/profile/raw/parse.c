@@ -98,7 +98,7 @@ void raw_free(RawCapture *capture) {
                      capture->tensors.items,        capture->contexts.items,    capture->log.items,
                      capture->device_flips.items,   capture->marks.items,       capture->counters.items,
                      capture->block_counters.items, capture->frequencies.items, capture->launches.items,
-                     capture->executions.items,     capture->kernels.items};
+                     capture->executions.items,     capture->kernels.items,     capture->first_batches};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         budget_free(lists[i]);
     Dict *dicts[] = {capture->texts, capture->event_keys, capture->tensor_bytes, capture->context_bytes};

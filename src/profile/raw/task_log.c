@@ -97,7 +97,11 @@ static void pair_entry(RawCapture *capture, Pairing *pairing, const LogEntry *en
         waiting->first = pairing->next[waiting->first];
     } else {
         capture->executions.items[capture->executions.count++] = (Execution){
-            entry->id, KEY_NULL, entry->is_subtask ? entry->context : NO_CONTEXT, entry->sqe_type};
+            entry->id, KEY_NULL, entry->is_subtask ? entry->context : NO_CONTEXT, entry->sqe_type, false};
+        uint32_t around =
+            entry->is_subtask ? id_map_get(&pairing->tasks[0], (int64_t)(key & UINT32_MAX)) : NO_INDEX;
+        if (around < pairing->waiting.count && pairing->waiting.items[around].first != NO_INDEX)
+            capture->executions.items[pairing->waiting.items[around].first].has_subtasks = true;
         bool queues = entry->is_subtask && waiting->first != NO_INDEX;
         pairing->next[added] = queues ? NO_INDEX : waiting->first;
         *(queues ? &pairing->next[waiting->last] : &waiting->first) = added;
@@ -127,5 +131,5 @@ void raw_find_executions(RawCapture *capture) {
     LIST_FREE(pairing.waiting);
     budget_free(pairing.next);
     LIST_FREE(capture->log);
-    raw_give_batches(capture, capture->executions.items, kept, sizeof(Execution), &capture->device_flips);
+    raw_give_batches(capture, capture->executions.items, kept, sizeof(Execution), true);
 }

@@ -68,7 +68,7 @@ typedef struct {
     int64_t end;
     uint64_t item; /* a name's hash, or a model id */
     uint32_t parent;
-    uint32_t request;
+    uint32_t request, depth;
     uint32_t node, context, tensors; /* the records made inside it, or NO_INDEX */
 } HostSpan;
 
@@ -126,6 +126,7 @@ typedef struct {
     int64_t end;
     uint32_t context;
     uint8_t sqe_type;
+    bool has_subtasks; /* as a MIX kernel has; its counters are theirs */
 } Execution;
 
 typedef struct {
@@ -151,8 +152,9 @@ typedef struct {
 
 typedef struct {
     int64_t start, end;
-    uint32_t launch;
+    uint32_t launch;      /* one without a name for a task that the host does not know */
     uint32_t counters[2]; /* of the cube and the vector side, or NO_INDEX */
+    bool has_counters;    /* a record of counters is due for it */
 } RawKernel;
 
 /* What the small files beside the data say. A number is 0 when unknown. */
@@ -179,6 +181,8 @@ struct RawCapture {
     Dict *event_keys;
     LIST_OF(int64_t) event_starts; /* by code in `event_keys`; KEY_NULL once closed */
     LIST_OF(HostTask) host_tasks;
+    uint64_t guessed_types; /* of tasks that type_info_dic does not describe */
+    bool host_has_tasks;
     Flips host_flips;
     LIST_OF(NodeInfo) nodes;
     NodeDetails tensors, contexts;
@@ -192,6 +196,7 @@ struct RawCapture {
     CountersList counters, block_counters;
     LIST_OF(FrequencyChange) frequencies;
 
+    uint32_t (*first_batches)[2]; /* by stream, of the host and the device; NO_INDEX for no batches */
     LIST_OF(Launch) launches;
     LIST_OF(Execution) executions;
     LIST_OF(RawKernel) kernels; /* by start */
@@ -206,7 +211,8 @@ uint32_t raw_text(RawCapture *capture, const char *text);
 /* settings.c. `file` lies in device_N/data. */
 RawSettings raw_settings(const Profile *profile, const char *file, Job *job);
 
-/* The first two side by side, then the others in order. Each frees the records that it has used up. */
+/* After raw_align_flips, the first two side by side, then the others in order. Each frees the records that it
+ * has used up. */
 void raw_find_launches(RawCapture *capture);   /* launches.c */
 void raw_find_executions(RawCapture *capture); /* task_log.c */
 void raw_match(RawCapture *capture);           /* match.c */
@@ -214,8 +220,9 @@ void raw_attach_counters(RawCapture *capture); /* counters.c */
 
 /* match.c. Orders TaskIds, and structs that start with one, by time. */
 int raw_compare_tasks(const void *left, const void *right);
+void raw_align_flips(RawCapture *capture);
 /* Gives a batch to each of `count` such structs, which are in that order. */
-void raw_give_batches(const RawCapture *capture, void *tasks, size_t count, size_t size, Flips *flips);
+void raw_give_batches(const RawCapture *capture, void *tasks, size_t count, size_t size, bool of_device);
 /* Equal for the host's and the device's record of one task. */
 int64_t raw_task_key(uint16_t stream, uint16_t task, uint32_t context, uint32_t batch);
 /* task_log.c: the ids in the head of a STARS record. */
