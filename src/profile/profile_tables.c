@@ -17,18 +17,14 @@ typedef struct {
     Table *(*otherwise)(Profile *profile, Job *job);
 } Absence;
 
-static Profile *profile_of(const TableRequest *request) {
-    return ((const Profiles *)request->context)->items[request->scope.profile];
-}
-
 static char *origin_in_files(const TableRequest *request, Job *job) {
     (void)job;
-    const Source *source = profile_source(profile_of(request), request->kind->name);
+    const Source *source = profile_source(requested_profile(request), request->kind->name);
     return source ? files_origin(&source->files) : NULL;
 }
 
 static char *origin_of_iterations(const TableRequest *request, Job *job) {
-    const Scene *scene = profile_scene(profile_of(request), job);
+    const Scene *scene = profile_scene(requested_profile(request), job);
     if (!scene || !scene_has_graphs(scene))
         return NULL;
     char *origin = origin_in_files(request, job);
@@ -37,7 +33,7 @@ static char *origin_of_iterations(const TableRequest *request, Job *job) {
 
 /* Tries each provider of the table in turn. The error of the last that failed is the one reported. */
 static Table *open_from_files(const TableRequest *request, Job *job) {
-    Profile *profile = profile_of(request);
+    Profile *profile = requested_profile(request);
     const char *name = request->kind->name, *failed_file = NULL;
     const Absence *absence = request->kind->detail;
     Table *table = NULL;
@@ -72,7 +68,7 @@ static Table *open_from_files(const TableRequest *request, Job *job) {
 
 static Table *open_with_launches(const TableRequest *request, Job *job) {
     Table *table = open_from_files(request, job);
-    return table ? launches_beside(table, profile_of(request)) : NULL;
+    return table ? launches_beside(table, requested_profile(request)) : NULL;
 }
 
 enum { SCENE_COLUMN = 7, PATH_COLUMN, INFERRED_COLUMN, EVIDENCE_COLUMN };

@@ -59,6 +59,11 @@ static inline bool profile_owns_device(const Profile *profile, int64_t device) {
  * Takes over `table`. */
 Table *profile_own_rows(const Profile *profile, const Source *source, Table *table, Job *job);
 
+/* For a kind that was registered with Profiles as its context. */
+static inline Profile *requested_profile(const TableRequest *request) {
+    return ((const Profiles *)request->context)->items[request->scope.profile];
+}
+
 /* Adds the profiles to an empty catalogue, with the tables that their files hold. */
 void profiles_register(Profiles *profiles, const char *library, Catalog *catalog);
 

@@ -77,19 +77,23 @@ static int64_t ticks_to_ns(int64_t ticks, int64_t frequency) {
     return bounded(scaled / frequency) == KEY_NULL ? KEY_NULL : number_divide(scaled, frequency);
 }
 
-int64_t device_clock_wall_offset(const char *file, Job *job) {
-    cJSON *start = device_json(file, "start_info", job);
+static int64_t wall_offset(const cJSON *start) {
     int64_t wall_us, monotonic_ns;
     bool known = json_integer(start, "collectionTimeBegin", &wall_us) &&
                  json_integer(start, "clockMonotonicRaw", &monotonic_ns);
-    cJSON_Delete(start);
     return known ? bounded((Wide)wall_us * 1000 - monotonic_ns) : KEY_NULL;
 }
 
+int64_t device_clock_wall_offset(const char *file, Job *job) {
+    cJSON *start = device_json(file, "start_info", job);
+    int64_t offset = wall_offset(start);
+    cJSON_Delete(start);
+    return offset;
+}
+
 /* The wall time at which the device's counter read as in dev_start.log, or KEY_NULL. */
-static int64_t find_anchor(const char *file, const cJSON *info, Job *job) {
-    int64_t host_frequency = frequency_at(info, "CPU/Frequency"),
-            offset = device_clock_wall_offset(file, job);
+static int64_t find_anchor(const char *file, const cJSON *info, const cJSON *start, Job *job) {
+    int64_t host_frequency = frequency_at(info, "CPU/Frequency"), offset = wall_offset(start);
     int64_t monotonic = logged(file, "host_start.log", "clock_monotonic_raw", job);
     int64_t lag = ticks_to_ns(logged(file, "host_start.log", "cntvct_diff", job),
                               host_frequency > 0 ? host_frequency : 1000 * POWERS_OF_TEN[FREQUENCY_DECIMALS]);
@@ -100,7 +104,7 @@ static int64_t find_anchor(const char *file, const cJSON *info, Job *job) {
 
 DeviceClock device_clock_read(const char *file, Job *job) {
     cJSON *info = device_json(file, "info.json", job), *start = device_json(file, "start_info", job);
-    DeviceClock clock = {frequency_at(info, "DeviceInfo/hwts_frequency"), find_anchor(file, info, job),
+    DeviceClock clock = {frequency_at(info, "DeviceInfo/hwts_frequency"), find_anchor(file, info, start, job),
                          logged(file, "dev_start.log", "cntvct", job), KEY_NULL};
     int64_t wall_us;
     if (json_integer(start, "collectionTimeBegin", &wall_us))

@@ -19,17 +19,6 @@ void mindspore_register(Profiles *profiles, Catalog *catalog) {
         catalog_register(catalog, GROUPS[i]->kinds, GROUPS[i]->count, profiles);
 }
 
-const TableKind *mindspore_kind_at(size_t index) {
-    for (size_t i = 0; i < COUNT_OF(GROUPS); index -= GROUPS[i++]->count)
-        if (index < GROUPS[i]->count)
-            return &GROUPS[i]->kinds[index];
-    return NULL;
-}
-
-const Profile *analyser_profile(const TableRequest *request) {
-    return ((const Profiles *)request->context)->items[request->scope.profile];
-}
-
 const char *analyser_file(const Profile *profile, const char *table, Job *job) {
     const Source *source = profile_source(profile, table);
     for (size_t i = 1; source && i < source->files.count; i++)
@@ -52,7 +41,7 @@ void analyser_note_missing(const char *place, const char *table, const char *emp
 }
 
 char *analyser_origin(const TableRequest *request, Job *job) {
-    const char *file = analyser_file(analyser_profile(request), request->kind->name, job);
+    const char *file = analyser_file(requested_profile(request), request->kind->name, job);
     return file ? mem_text(path_name(file)) : NULL;
 }
 
@@ -79,7 +68,7 @@ static Table *finish(Grid *grid, const Ask *ask) {
 
 Table *analyser_open(const TableRequest *request, Job *job) {
     const char *name = request->kind->name;
-    Ask ask = {.request = request, .profile = analyser_profile(request)};
+    Ask ask = {.request = request, .profile = requested_profile(request)};
     Grid grid;
     grid_init(&grid, ((const Analyser *)request->kind->detail)->form, analyser_file(ask.profile, name, job),
               job);

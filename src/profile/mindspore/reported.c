@@ -50,7 +50,7 @@ static size_t first_summary(const Profile *profile) {
 
 static char *origin_of_types(const TableRequest *request, Job *job) {
     (void)job;
-    size_t first = first_summary(analyser_profile(request));
+    size_t first = first_summary(requested_profile(request));
     return first < COUNT_OF(SUMMARIES) ? mem_text(SUMMARIES[first].table) : NULL;
 }
 
@@ -79,7 +79,7 @@ static void add_types(Grid *grid, const TableRequest *request, size_t summary) {
 }
 
 static Table *open_types(const TableRequest *request, Job *job) {
-    const Profile *profile = analyser_profile(request);
+    const Profile *profile = requested_profile(request);
     Grid grid;
     grid_init(&grid, &TYPES, profile->name, job);
     for (size_t first = first_summary(profile), i = first; i < COUNT_OF(SUMMARIES); i++)
@@ -97,7 +97,7 @@ static Table *open_types(const TableRequest *request, Job *job) {
 
 /* The directory's own kernel tables lack the collectives, so steps measured on them would call those free. */
 static char *origin_of_steps(const TableRequest *request, Job *job) {
-    const Profile *profile = analyser_profile(request);
+    const Profile *profile = requested_profile(request);
     const Source *kernels = profile_source(profile, "kernels");
     if (kernels && !kernels->provider->flat)
         return NULL;
@@ -136,7 +136,7 @@ static void add_exposed(Grid *grid, const char *path) {
 }
 
 static Table *open_steps(const TableRequest *request, Job *job) {
-    const Profile *profile = analyser_profile(request);
+    const Profile *profile = requested_profile(request);
     Grid grid;
     grid_init(&grid, &STEPS, analyser_file(profile, "step_trace", job), job);
     StepTrace trace = {0};

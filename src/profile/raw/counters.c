@@ -5,7 +5,7 @@
 #include "opscope/profile/raw/capture.h"
 
 enum { CUBE, VECTOR, SIDES };
-enum { STARS_MAGIC = 0x6BD3, OF_TASK = 40, OF_BLOCK = 41, FFTS_PLUS = 4 };
+enum { OF_TASK = 40, OF_BLOCK = 41, FFTS_PLUS = 4 };
 enum { ICACHE_REQUESTS = 0x54, ICACHE_MISS = 0x55 };
 
 static void take_counters(RawCapture *capture, const char *file, Slice record) {

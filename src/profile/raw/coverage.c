@@ -85,10 +85,6 @@ static const ColumnSpec COLUMNS[] = {
     {"file", "File", UNIT_TEXT, 0, "The first slice", NULL},
 };
 
-static const Profile *profile_of(const TableRequest *request) {
-    return ((const Profiles *)request->context)->items[request->scope.profile];
-}
-
 /* The data folders beside the files that identify the host and the device, and those that parsers read. */
 static Strings data_folders(const Profile *profile) {
     Strings folders = {0};
@@ -147,7 +143,7 @@ static void add_parser(Sheet *sheet, const Source *source, const RecordSink *rea
 }
 
 static Table *open_parsers(const TableRequest *request, Job *job) {
-    const Profile *profile = profile_of(request);
+    const Profile *profile = requested_profile(request);
     Sheet sheet;
     sheet_init(&sheet, COLUMNS, COUNT_OF(COLUMNS), job);
     RawCapture capture;
@@ -165,7 +161,7 @@ static Table *open_parsers(const TableRequest *request, Job *job) {
 
 static char *origin_of_parsers(const TableRequest *request, Job *job) {
     (void)job;
-    const Profile *profile = profile_of(request);
+    const Profile *profile = requested_profile(request);
     Strings folders = data_folders(profile);
     bool any = false;
     for (size_t i = 0; i < folders.count && !any; i++) {

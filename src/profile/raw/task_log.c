@@ -1,7 +1,7 @@
 /* The device's log of task starts and ends: STARS, or the older HWTS. */
 #include "opscope/profile/raw/capture.h"
 
-enum { STARS_MAGIC = 0x6BD3, AT_TICKS = 8, COUNT_PERIOD = 16, PLAIN_STREAM_BITS = 0x7FF };
+enum { AT_TICKS = 8, COUNT_PERIOD = 16, PLAIN_STREAM_BITS = 0x7FF };
 enum { TASK_START = 0, TASK_END = 1, SUBTASK_START = 34, SUBTASK_END = 35 };
 enum { SQE_PLACE_HOLDER = 3, SQE_EVENT_RECORD = 4, SQE_UNKNOWN = 255 };
 

@@ -60,7 +60,6 @@ char *analyser_origin(const TableRequest *request, Job *job);
 Table *cluster_open(const TableRequest *request, Job *job);
 char *cluster_origin(const TableRequest *request, Job *job);
 
-const Profile *analyser_profile(const TableRequest *request);
 /* The profile's file for a table, or NULL. */
 const char *analyser_file(const Profile *profile, const char *table, Job *job);
 /* Says that the table `empty` has no rows, since `place` lacks the file that yields `table`. */

@@ -6,8 +6,6 @@
 
 /* Adds MindInsight's analysers to the catalogue. */
 void mindspore_register(Profiles *profiles, Catalog *catalog);
-/* The same kinds, for listing them without a profile. NULL past the last. */
-const TableKind *mindspore_kind_at(size_t index);
 /* The empty kernel table of a flat profile without executions, and a notice that says where to look. */
 Table *mindspore_no_kernels(const Profile *profile, Job *job);
 

@@ -9,7 +9,7 @@
 #include "opscope/table/id_map.h"
 
 #define NO_CONTEXT UINT32_MAX
-enum { COUNTER_COUNT = 8, STREAM_DESTROYED = 65535 };
+enum { COUNTER_COUNT = 8, STREAM_DESTROYED = 65535, STARS_MAGIC = 0x6BD3 };
 
 #define LIST_OF(Item) \
     struct {          \
