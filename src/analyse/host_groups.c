@@ -35,10 +35,10 @@ static Table *summarise(const TableRequest *request, const char *source, const S
 
 static bool has_kernels(const TableRequest *request, Job *job) {
     Frame kernels = {0};
-    bool has = catalog_offers(request->catalog, "kernels", request->scope.profile, job) &&
-               catalog_load(request->catalog, "kernels", (Scope){request->scope.profile, ALL_STEPS}, "",
-                            &kernels, job) &&
-               kernels.rows > 0;
+    bool has =
+        catalog_offers(request->catalog, "kernels", request->scope.profile, job) &&
+        catalog_load(request->catalog, "kernels", scope_whole(request->scope.profile), "", &kernels, job) &&
+        kernels.rows > 0;
     frame_free(&kernels);
     return has;
 }

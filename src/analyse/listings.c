@@ -75,7 +75,7 @@ typedef struct {
 
 static void read_through(Catalog *catalog, const char *name, size_t profile, Job *job) {
     Table *table = catalog_offers(catalog, name, profile, job)
-                       ? catalog_open_part(catalog, name, (Scope){profile, ALL_STEPS}, job)
+                       ? catalog_open_part(catalog, name, scope_whole(profile), job)
                        : NULL;
     if (!table)
         return;

@@ -200,7 +200,7 @@ static bool peak_of_steps(const TableRequest *request, NumberText *number, Job *
 /* Steps only choose the peak: blocks of earlier steps may be alive in it. */
 static Table *open_live(const TableRequest *request, Job *job) {
     Frame samples = {0}, blocks = {0};
-    Scope whole = {request->scope.profile, ALL_STEPS};
+    Scope whole = scope_whole(request->scope.profile);
     NumberText peak;
     bool by_steps = !request->argument && request->scope.steps.narrowed;
     bool loaded =

@@ -13,7 +13,7 @@
 bool command_ask(const Invocation *invocation, const char *table, size_t profile, const Query *query,
                  Result *result) {
     *result = (Result){0};
-    Scope scope = {profile, invocation->options->steps};
+    Scope scope = options_scope(invocation->options, profile);
     Catalog *catalog = invocation->session->catalog;
     const Condition *condition = invocation->options->condition;
     Job *job = invocation->job;

@@ -31,7 +31,7 @@ static bool build_section(void *context, size_t profile, size_t worker) {
     const Report *report = context;
     const Session *session = report->invocation->session;
     Section *section = &report->sections[profile];
-    Scope scope = {profile, report->invocation->options->steps};
+    Scope scope = options_scope(report->invocation->options, profile);
     if (overview_build(session, scope, &section->overview, &section->job) &&
         catalog_offers(session->catalog, "op_types", profile, &section->job)) {
         Query top = {.paged = true, .limit = TOP_TYPES};

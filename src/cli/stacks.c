@@ -6,7 +6,8 @@
 bool stacks_run(const Invocation *invocation) {
     const Options *options = invocation->options;
     Job *job = invocation->job;
-    SampleRequest request = {{ALL_PROFILES, options->steps}, options->weight, &options->query.where, false};
+    SampleRequest request = {options_scope(options, ALL_PROFILES), options->weight, &options->query.where,
+                             false};
     Result lines;
     bool ready = folded_load(&lines, invocation->session, &request, job);
     progress_stop();

@@ -197,7 +197,7 @@ static Column *steps_by_start(const Frame *own, const Frame *kernels, Job *job) 
 Table *collectives_with_steps(Table *collectives, const Profile *profile, Job *job) {
     Frame own = {0}, kernels = {0};
     bool loaded = collectives && frame_open(&own, collectives, "start_time", job) &&
-                  catalog_load(profile->catalog, "kernels", (Scope){profile->number, ALL_STEPS},
+                  catalog_load(profile->catalog, "kernels", scope_whole(profile->number),
                                "step task_type task_start_time", &kernels, job);
     Column *steps = loaded ? steps_by_start(&own, &kernels, job) : NULL;
     frame_free(&own);

@@ -115,7 +115,7 @@ Table *iterations_from_kernels(Profile *profile, Job *job) {
         return NULL;
     Frame kernels = {0};
     if (scene_has_graphs(scene) && profile_source(profile, "kernels") &&
-        catalog_load(profile->catalog, "kernels", (Scope){profile->number, ALL_STEPS},
+        catalog_load(profile->catalog, "kernels", scope_whole(profile->number),
                      WRITTEN_MODEL_ID " infer_id task_start_time task_duration", &kernels, job) &&
         frame_column(&kernels, "infer_id"))
         span_kernels(&kernels, &iterations, job);

@@ -102,7 +102,7 @@ char *catalog_origin(Catalog *catalog, const char *name, size_t profile, Job *jo
     const Entry *entry = find_entry(catalog, name);
     if (!entry)
         return NULL;
-    TableRequest request = request_for(catalog, entry, (Scope){profile, ALL_STEPS});
+    TableRequest request = request_for(catalog, entry, scope_whole(profile));
     return (*entry->kind->origin)(&request, job);
 }
 
@@ -133,7 +133,7 @@ static Table *open_kept(Catalog *catalog, const Entry *entry, size_t profile, Jo
     Slot *slot = &entry->slots[profile];
     if (!job_lock(job, &slot->opening))
         return NULL;
-    TableRequest request = request_for(catalog, entry, (Scope){profile, ALL_STEPS});
+    TableRequest request = request_for(catalog, entry, scope_whole(profile));
     if (!slot->table)
         slot->table = entry->kind->open(&request, job);
     Table *table = slot->table ? table_hold(slot->table) : NULL;
@@ -201,7 +201,7 @@ bool catalog_load(Catalog *catalog, const char *name, Scope scope, const char *c
 typedef struct {
     Catalog *catalog;
     const char *name;
-    StepRange steps;
+    Scope scope;
     size_t first;
     Table **tables;
     Job *jobs;
@@ -212,7 +212,7 @@ static bool open_profile(void *context, size_t item, size_t worker) {
     (void)worker;
     const Opening *opening = context;
     Job *job = &opening->jobs[item];
-    Scope scope = {opening->first + item, opening->steps};
+    Scope scope = scope_for(opening->scope, opening->first + item);
     opening->tables[item] = open_part(opening->catalog, opening->name, scope, opening->condition, job);
     return opening->tables[item] || failure_is_local(job) || job_pass_up(job);
 }
@@ -251,7 +251,7 @@ Table *catalog_open_with(Catalog *catalog, const char *name, Scope scope, const 
     size_t count = all ? catalog->profiles.count : 1;
     Opening opening = {catalog,
                        name,
-                       scope.steps,
+                       scope,
                        all ? 0 : scope.profile,
                        mem_alloc(count, sizeof(Table *)),
                        mem_alloc(count, sizeof(Job)),
@@ -270,7 +270,8 @@ Table *catalog_open_with(Catalog *catalog, const char *name, Scope scope, const 
 
 bool scope_equal(Scope a, Scope b) {
     return a.profile == b.profile && a.steps.narrowed == b.steps.narrowed && a.steps.first == b.steps.first &&
-           a.steps.last == b.steps.last;
+           a.steps.last == b.steps.last && a.window.narrowed == b.window.narrowed &&
+           a.window.start == b.window.start && a.window.end == b.window.end;
 }
 
 bool step_range_parse(const char *text, StepRange *steps, Job *job) {

@@ -18,7 +18,8 @@ static bool any_offers(const Asked *asked, const char *table, Job *job) {
 static bool is_empty(const Asked *asked, const char *name, StepRange steps, Job *job) {
     Job part;
     job_init_part(&part, job);
-    Table *table = catalog_open(asked->session->catalog, name, (Scope){asked->scope.profile, steps}, &part);
+    Table *table = catalog_open(asked->session->catalog, name,
+                                (Scope){.profile = asked->scope.profile, .steps = steps}, &part);
     Frame frame = {0};
     bool empty = table && frame_open(&frame, table, "", &part) && frame.rows == 0;
     frame_free(&frame);

@@ -20,14 +20,13 @@ static void release_errand(void *state) {
 static void read_stacks(void *state, Job *job) {
     const Errand *errand = state;
     Frame kernels;
-    catalog_load(errand->session->catalog, "kernels", (Scope){errand->profile, ALL_STEPS}, "stack", &kernels,
-                 job);
+    catalog_load(errand->session->catalog, "kernels", scope_whole(errand->profile), "stack", &kernels, job);
     frame_free(&kernels);
 }
 
 static void gather_facts(void *state, Job *job) {
     Errand *errand = state;
-    overview_build(errand->session, (Scope){errand->profile, ALL_STEPS}, &errand->overview, job);
+    overview_build(errand->session, scope_whole(errand->profile), &errand->overview, job);
 }
 
 static void adopt_facts(App *app, void *owner, void *state, const Job *job) {

@@ -73,7 +73,7 @@ static void draw_title(const App *app, Pen pen) {
     if (!view)
         return;
     size_t profile = view_profile(view);
-    char *facts = describe_scope(app, (Scope){profile, view->scope.steps});
+    char *facts = describe_scope(app, scope_for(view->scope, profile));
     if (pen.end >= ROOM_FOR_FACTS)
         pen_text_at_end(&pen, ROLE_TEXT, facts);
     free(facts);

@@ -64,7 +64,7 @@ static bool run_table(App *app, const char *argument, Job *job) {
 }
 
 static bool run_step(App *app, const char *argument, Job *job) {
-    Scope scope = {app_view(app)->scope.profile, ALL_STEPS};
+    Scope scope = scope_whole(app_view(app)->scope.profile);
     if (!text_equal(argument, "all") && !step_range_parse(argument, &scope.steps, job))
         return false;
     navigate_set_scope(app, scope);
@@ -81,8 +81,8 @@ static bool run_rank(App *app, const char *argument, Job *job) {
         profile++;
     if (profile == profiles->count && !text_equal(argument, "all"))
         return job_fail(job, ERROR_USAGE, "no rank or profile \"%s\"; Tab lists them", argument);
-    navigate_set_scope(
-        app, (Scope){profile < profiles->count ? profile : ALL_PROFILES, app_view(app)->scope.steps});
+    navigate_set_scope(app,
+                       scope_for(app_view(app)->scope, profile < profiles->count ? profile : ALL_PROFILES));
     return true;
 }
 

@@ -77,10 +77,6 @@ size_t curve_load(Result *result, Job *job) {
     return (size_t)MAX(peak, 0);
 }
 
-bool curve_applies(const TableView *view) {
-    return text_equal(view->table, CURVE_TABLE) && view->applied.group.count == 0;
-}
-
 static int cell_of(const Series *series, size_t row, int width) {
     Wide span = (Wide)series->last - series->first;
     return span > 0 ? (int)(((Wide)column_key(series->times, row) - series->first) * (width - 1) / span) : 0;
@@ -172,7 +168,8 @@ static void draw_axis(const Series *series, int cursor, int width, Pen pen) {
     pen_text(&marker, ROLE_KEY, cursor >= 0 ? glyph(GLYPH_ASCENDING) : "");
 }
 
-void curve_draw(const TableView *view, Area *area) {
+static void draw_curve(App *app, TableView *view, Area *area) {
+    (void)app;
     int width = area->width - LABEL_WIDTH - 1;
     if (area->height < LEAST_AREA || width < LABEL_WIDTH || !table_view_has_row(view))
         return;
@@ -217,7 +214,7 @@ static void open_sample(App *app, const TableView *view) {
     free(title);
 }
 
-bool curve_act(App *app, TableView *view, Action action) {
+static bool act(App *app, TableView *view, Action action) {
     if (action == ACTION_TOGGLE && view->result.frame.rows > 0)
         show_next_series(app, view);
     else if (action == ACTION_OPEN && table_view_has_row(view))
@@ -226,3 +223,8 @@ bool curve_act(App *app, TableView *view, Action action) {
         return false;
     return true;
 }
+
+const TableStyle CURVE_STYLE = {
+    .hints = "Enter blocks alive, Space next series, & filter, s sort, i details, w export",
+    .surround = draw_curve,
+    .act = act};

@@ -33,7 +33,7 @@ void navigate_leave_snapshots(App *app) {
 }
 
 static Scope starting_scope(const App *app) {
-    return app->depth > 0 ? app_view(app)->scope : (Scope){0, app->options->steps};
+    return app->depth > 0 ? app_view(app)->scope : (Scope){.steps = app->options->steps};
 }
 
 void navigate_to_tab(App *app, size_t tab) {
@@ -101,7 +101,7 @@ typedef struct {
 static void find_neighbour_step(void *state, Job *job) {
     StepSearch *search = state;
     StepRange from = search->scope.steps;
-    Table *table = catalog_open(search->catalog, "steps", (Scope){search->scope.profile, ALL_STEPS}, job);
+    Table *table = catalog_open(search->catalog, "steps", scope_whole(search->scope.profile), job);
     Frame steps = {0};
     int64_t nearest = KEY_NULL;
     for (size_t row = 0; table && (row > 0 || frame_open(&steps, table, "step", job)) && row < steps.rows;

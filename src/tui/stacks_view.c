@@ -136,7 +136,7 @@ static void load_stacks(App *app, View *base) {
 }
 
 static void open_rows(App *app, const StacksView *view) {
-    Scope scope = {view_profile(&view->view), view->view.scope.steps};
+    Scope scope = view_scope(&view->view);
     TableView *child = (TableView *)table_view_new(stack_tree_name(&view->tree, view->current).bytes,
                                                    view->tree.samples.table, scope);
     stack_tree_filters(&view->tree, view->current, &child->query.where);

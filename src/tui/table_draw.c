@@ -4,7 +4,6 @@
 
 #include "opscope/query/filter.h"
 #include "opscope/table/cell.h"
-#include "opscope/tui/memory_curve.h"
 #include "opscope/tui/table_view.h"
 
 enum {
@@ -181,9 +180,10 @@ static int place_columns(TableView *view, int screen_width, Layout *layout) {
             break;
         slot.width = MAX(MIN(slot.width, room - GAP), 0);
         room -= slot.width + GAP;
-        slot.bar = has_bar(view, position) && room > LEAST_BAR
-                       ? MIN(room - 1, MAX(screen_width / 14, (int)LEAST_BAR))
-                       : 0;
+        slot.bar =
+            has_bar(view, position) && room > LEAST_BAR
+                ? MIN(room - 1, MAX(screen_width / (table_view_style(view)->bar ? 4 : 14), (int)LEAST_BAR))
+                : 0;
         room -= slot.bar > 0 ? slot.bar + 1 : 0;
         layout->slots[layout->count++] = slot;
     }
@@ -200,7 +200,7 @@ static void share_out(TableView *view, Layout *layout, int spare) {
     }
     for (Slot *slot = layout->slots; slot < layout->slots + layout->count && spare > 0; slot++)
         if (slot->bar > 0)
-            slot->bar = MIN(slot->bar + spare, WIDEST_BAR * (view->binned ? 2 : 1));
+            slot->bar = MAX(slot->bar, MIN(slot->bar + spare, WIDEST_BAR * (view->binned ? 2 : 1)));
 }
 
 static void lay_out(TableView *view, int screen_width, Layout *layout) {
@@ -256,6 +256,12 @@ static void draw_cell(const TableView *view, const Slot *slot, Slice root, size_
     free(number);
 }
 
+static void draw_plain_bar(const TableView *view, size_t row, Pen *pen, int width) {
+    int64_t key = column_key(view->result.frame.columns[view->bar_column], row);
+    pen_bar(pen, ROLE_BAR, key == KEY_NULL || view->bar_full <= 0 ? 0 : (double)key / (double)view->bar_full,
+            width);
+}
+
 static void draw_row(const TableView *view, const Layout *layout, size_t position, Pen pen) {
     size_t row = rows_at(&view->result.rows, position);
     bool current = position == view->view.cursor.row;
@@ -267,11 +273,8 @@ static void draw_row(const TableView *view, const Layout *layout, size_t positio
         draw_cell(view, slot, layout->root, row,
                   current && slot->position == view->column ? ROLE_CURSOR_CELL : role, &pen);
         if (slot->bar > 0) {
-            int64_t key = column_key(view->result.frame.columns[view->bar_column], row);
             pen_text(&pen, ROLE_TEXT, " ");
-            pen_bar(&pen, ROLE_BAR,
-                    key == KEY_NULL || view->bar_full <= 0 ? 0 : (double)key / (double)view->bar_full,
-                    slot->bar);
+            (table_view_style(view)->bar ? view->style->bar : draw_plain_bar)(view, row, &pen, slot->bar);
         }
     }
 }
@@ -389,8 +392,8 @@ void table_draw(App *app, View *base, Area area) {
         area_paragraph(area, ROLE_WARNING, view->failure ? view->failure : "");
         return;
     }
-    if (curve_applies(view))
-        curve_draw(view, &area);
+    if (table_view_style(view)->surround)
+        view->style->surround(app, view, &area);
     draw_summary(app, view, area_line(area_take_top(&area, area.height > 2), 0));
     Pen header = area_line(area_take_top(&area, area.height > 1), 0);
     int most_rows = MAX(area.height * 2 / 5 + 1, area.height - TALLEST_PANE);

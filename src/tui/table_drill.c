@@ -21,7 +21,7 @@ static char *row_title(const TableView *view) {
 
 /* A second view of the same source with the same filters, to be narrowed further. */
 static TableView *view_like(const TableView *view, const char *title) {
-    Scope scope = {view_profile(&view->view), view->view.scope.steps};
+    Scope scope = view_scope(&view->view);
     TableView *child =
         (TableView *)(view->table ? table_view_new(title, view->table, scope)
                       : view->statement
@@ -32,7 +32,7 @@ static TableView *view_like(const TableView *view, const char *title) {
     return child;
 }
 
-static void push_narrowed(App *app, TableView *child) {
+void table_push_narrowed(App *app, TableView *child) {
     child->inherited = child->query.where.count;
     navigate_push(app, &child->view);
 }
@@ -47,8 +47,8 @@ static void add_key_filters(const TableView *view, Strings *filters) {
             strings_adopt(filters, filter_for_cell(frame, i, table_view_row(view)));
 }
 
-static Scope scope_of_row(const App *app, const TableView *view) {
-    Scope scope = {view_profile(&view->view), view->view.scope.steps};
+Scope table_row_scope(const App *app, const TableView *view) {
+    Scope scope = view_scope(&view->view);
     const char *name = frame_text(&view->result.frame, "profile", table_view_row(view));
     for (size_t i = 0; i < app->session->profiles.count; i++)
         if (text_equal(app->session->profiles.items[i]->name, name))
@@ -58,7 +58,7 @@ static Scope scope_of_row(const App *app, const TableView *view) {
 
 static TableView *summed_rows(const App *app, const TableView *view, const TableKind *kind,
                               const char *title) {
-    TableView *child = (TableView *)table_view_new(title, kind->sums_up, scope_of_row(app, view));
+    TableView *child = (TableView *)table_view_new(title, kind->sums_up, table_row_scope(app, view));
     add_key_filters(view, &child->query.where);
     char *narrower = kind->narrow ? kind->narrow(&view->result.frame, table_view_row(view)) : NULL;
     if (narrower)
@@ -68,7 +68,7 @@ static TableView *summed_rows(const App *app, const TableView *view, const Table
 
 /* A profile of summaries alone has types, but no kernels behind them. */
 static bool has_rows_behind(const App *app, const TableView *view, const TableKind *kind) {
-    size_t profile = scope_of_row(app, view).profile;
+    size_t profile = table_row_scope(app, view).profile;
     return profile == ALL_PROFILES || !text_equal(kind->sums_up, "kernels") ||
            profile_source(app->session->profiles.items[profile], "kernels");
 }
@@ -80,7 +80,7 @@ static TableView *grouped_rows(const TableView *view, const char *title) {
 }
 
 static void open_step(App *app, const TableView *view, const char *title) {
-    Scope scope = scope_of_row(app, view);
+    Scope scope = table_row_scope(app, view);
     int64_t step = frame_key(&view->result.frame, "step", table_view_row(view));
     scope.steps = step == KEY_NULL ? ALL_STEPS : (StepRange){true, step, step};
     navigate_push(app, table_view_new(step == KEY_NULL ? "Whole capture" : title, "op_types", scope));
@@ -100,11 +100,10 @@ static void open_bin(App *app, const TableView *view) {
     child->query = query_copy(&binned->applied);
     strings_adopt(grouped ? &child->query.having : &child->query.where,
                   histogram_filter(&view->result.frame, table_view_row(view), view->binned));
-    push_narrowed(app, child);
+    table_push_narrowed(app, child);
 }
 
-/* Whether there is a row under the cursor, with all that it takes to open it. If not yet, `then` follows. */
-static bool row_is_ready(App *app, TableView *view, Action then) {
+bool table_row_is_ready(App *app, TableView *view, Action then) {
     Frame *frame = &view->result.frame;
     frame_want_only_loaded(frame);
     frame_want_all_but(frame, COLUMN_ON_REQUEST | COLUMN_INTERNAL);
@@ -122,7 +121,7 @@ void table_show_stack(App *app, TableView *view) {
         table_toggle_pane(view, &STACK_PANE);
     } else if (!text_among(rows, "kernels tasks host_calls")) {
         app_say(app, ROLE_WARNING, "These rows have no stacks; kernels, their groups and host operators do");
-    } else if (row_is_ready(app, view, ACTION_STACK)) {
+    } else if (table_row_is_ready(app, view, ACTION_STACK)) {
         char *row = row_title(view), *title = mem_format("Call sites of %s", row);
         TableView *child = grouped || !kind ? grouped_rows(view, title) : summed_rows(app, view, kind, title);
         bool of_host = text_equal(rows, "host_calls");
@@ -132,7 +131,7 @@ void table_show_stack(App *app, TableView *view) {
                       of_host ? "source count total_time op_name" : "source count total_time host_op", ' ');
         child->query.sort = mem_text("count");
         child->pane = &STACK_PANE;
-        push_narrowed(app, child);
+        table_push_narrowed(app, child);
         free(title);
         free(row);
     }
@@ -140,23 +139,23 @@ void table_show_stack(App *app, TableView *view) {
 
 void table_open_row(App *app, TableView *view) {
     const Frame *frame = &view->result.frame;
-    if (!row_is_ready(app, view, ACTION_OPEN))
+    if (!table_row_is_ready(app, view, ACTION_OPEN))
         return;
     const TableKind *kind = table_view_kind(app, view);
     char *title = row_title(view);
     if (view->applied.group.count > 0) {
-        push_narrowed(app, grouped_rows(view, title));
+        table_push_narrowed(app, grouped_rows(view, title));
     } else if (view->binned) {
         open_bin(app, view);
     } else if (text_equal(view->table, "profiles")) {
-        open_profile(app, scope_of_row(app, view));
+        open_profile(app, table_row_scope(app, view));
     } else if (text_equal(view->table, "tables")) {
         const char *name = frame_text(frame, "table", table_view_row(view));
         navigate_push(app, table_view_new(name, name, view->view.scope));
     } else if (text_equal(view->table, "steps")) {
         open_step(app, view, title);
     } else if (kind && kind->sums_up && has_rows_behind(app, view, kind)) {
-        push_narrowed(app, summed_rows(app, view, kind, title));
+        table_push_narrowed(app, summed_rows(app, view, kind, title));
     } else {
         navigate_push(app, details_view_new(view));
     }
@@ -179,7 +178,7 @@ void table_histogram(App *app, TableView *view, Job *job) {
         TableView *child = view_like(view, title);
         strings_add(&child->query.group, spec->name);
         child->query.sort = mem_text("count");
-        push_narrowed(app, child);
+        table_push_narrowed(app, child);
     } else {
         job_set_error(job, ERROR_USAGE, "Each value of a key has one row here: move to a column of numbers");
     }

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "opscope/query/filter.h"
-#include "opscope/tui/memory_curve.h"
 #include "opscope/tui/navigate.h"
 #include "opscope/tui/table_view.h"
 
@@ -310,7 +309,8 @@ bool table_act(App *app, View *view, Action action) {
         return action == ACTION_UNDO;
     Job job;
     job_init(&job, app->job->notices);
-    bool handled = (curve_applies(own) && curve_act(app, own, action)) || act(app, own, action, &job);
+    bool handled =
+        (table_view_style(own)->act && own->style->act(app, own, action)) || act(app, own, action, &job);
     if (app_view(app) == view && table_view_of(view))
         table_view_choose_hints(app, own);
     app_say_failure(app, &job);

@@ -21,8 +21,11 @@ typedef struct {
     size_t row; /* for the cursor, or SAME_ROW */
     bool undoable, sorts_by_cost, with_overview, is_histogram;
 
+    const TableStyle *style;
+
     Table *source;
     Result result;
+    void *extra;
     Overview overview;
     char *absence;
     int64_t total, bar_full;
@@ -94,12 +97,21 @@ static void answer(void *state, Job *job) {
     if (request->query.columns.count == 0 && request->query.group.count == 0 && !request->statement)
         bring_profile_forward(&request->result);
     sum_up(request, job);
+    if (request->style && request->style->load && request->query.group.count == 0 && !job_stopped(job))
+        request->extra = request->style->load(request->session, request->scope, &request->result, job);
     if (request->result.rows.count == 0 && !job_stopped(job))
         request->absence = absence_explain(request->session, request->table, request->scope, job);
 }
 
+static void replace_extra(const TableStyle *style, void **slot, void *extra) {
+    if (*slot)
+        style->release(*slot);
+    *slot = extra;
+}
+
 static void release_request(void *state) {
     Request *request = state;
+    replace_extra(request->style, &request->extra, NULL);
     result_free(&request->result);
     table_release(request->source);
     overview_free(&request->overview);
@@ -160,6 +172,11 @@ static void carry_over_layout(TableView *view, const Result *next) {
     view->widths = widths;
 }
 
+const TableStyle *table_view_style(const TableView *view) {
+    static const TableStyle PLAIN = {0};
+    return view->style && view->result.frame.table && view->applied.group.count == 0 ? view->style : &PLAIN;
+}
+
 void table_view_choose_hints(const App *app, TableView *view) {
     const TableKind *kind = table_view_kind(app, view);
     view->drills = view->binned || view->applied.group.count > 0 ||
@@ -177,8 +194,9 @@ void table_view_choose_hints(const App *app, TableView *view) {
                      : "Enter details, s sort, & filter, F group, H histogram, c columns, w export, / search";
     if (text_equal(view->table, "profiles") && view->applied.group.count == 0)
         view->view.hints = "Enter switch rank, r next rank, s sort, & filter, i details, c columns, w export";
-    if (curve_applies(view))
-        view->view.hints = "Enter blocks alive, Space next series, & filter, s sort, i details, w export";
+
+    if (table_view_style(view)->hints)
+        view->view.hints = view->style->hints;
     if (view->pane == &STACK_PANE)
         view->view.hints = view->drills ? "Enter open, e editor, p close, Space unfold, s sort, & filter"
                                         : "Enter details, e editor, p close, Space unfold, s sort, & filter";
@@ -206,6 +224,8 @@ static void take_result(App *app, TableView *view, Request *request) {
     result_free(&view->result);
     view->result = request->result;
     request->result = (Result){0};
+    replace_extra(view->style, &view->extra, request->extra);
+    request->extra = NULL;
     table_release(view->source);
     view->source = table_hold(request->source);
     mem_replace(&view->absence, mem_text(request->absence));
@@ -241,7 +261,7 @@ static void take_answer(App *app, void *owner, void *state, const Job *job) {
 }
 
 Scope table_view_scope(const TableView *view) {
-    Scope scope = {view_profile(&view->view), view->view.scope.steps};
+    Scope scope = view_scope(&view->view);
     if (text_among(view->table, "profiles notices"))
         scope.profile = ALL_PROFILES;
     if (text_equal(view->table, "steps"))
@@ -262,6 +282,7 @@ static void start_request(App *app, TableView *view, size_t row, bool undoable) 
                          .sorts_by_cost = !view->opened && !view->query.sort && !view->statement,
                          .with_overview = view->is_overview && !view->overview.scene,
                          .is_histogram = view->binned != NULL,
+                         .style = view->style,
                          .source = view->source ? table_hold(view->source) : NULL,
                          .total = KEY_NULL};
     request->query.load_first = COLUMNS_LOADED_FIRST;
@@ -344,6 +365,7 @@ bool table_view_ensure(App *app, TableView *view, Action then) {
 static void unload_view(View *base) {
     TableView *view = (TableView *)base;
     result_free(&view->result);
+    replace_extra(view->style, &view->extra, NULL);
     overview_free(&view->overview);
     mem_replace(&view->failure, NULL);
     if (view->table || view->statement) {
@@ -375,6 +397,7 @@ static const ViewOps TABLE_OPS = {table_draw, table_act, table_search, destroy_v
 View *table_view_new(const char *title, const char *table, Scope scope) {
     TableView *view = view_new(sizeof *view, &TABLE_OPS, title, scope);
     view->table = mem_text(table);
+    view->style = table_style_for(table);
     view->view.one_profile = text_equal(table, CURVE_TABLE);
     return &view->view;
 }

@@ -10,7 +10,7 @@ static const char TRACE[] =
 
 /* The number of rows, or -1 when the job stops. */
 static int64_t load_whole(Catalog *catalog, const char *name, Job *job) {
-    Table *table = catalog_open(catalog, name, (Scope){0, ALL_STEPS}, job);
+    Table *table = catalog_open(catalog, name, scope_whole(0), job);
     if (!table)
         return -1;
     Frame frame;

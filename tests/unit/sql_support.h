@@ -22,7 +22,7 @@ static inline Catalog *catalog_around(Table *table) {
 
 /* The cells with commas between them and a space between rows; a null is `-`. NULL when JOB fails. */
 static inline char *sql_answer(Catalog *catalog, const char *statement) {
-    Table *table = sql_run(catalog, (Scope){ALL_PROFILES, ALL_STEPS}, statement, JOB);
+    Table *table = sql_run(catalog, scope_whole(ALL_PROFILES), statement, JOB);
     if (!table)
         return NULL;
     Frame frame;

@@ -98,7 +98,7 @@ static void time_sql(Catalog *catalog, const char *statement, Job *job) {
     long resident = peak_resident_bytes();
     double started = clock_ms();
     clock_t cpu = clock();
-    Table *table = sql_run(catalog, (Scope){0, ALL_STEPS}, statement, job);
+    Table *table = sql_run(catalog, scope_whole(0), statement, job);
     Frame result = {0};
     if (table && frame_open(&result, table, "", job))
         printf("%zu\t%.0f\t%ld\t%ld\n", result.rows, clock_ms() - started,
@@ -134,7 +134,7 @@ int main(int argc, char **argv) {
     Search search = {.rank = KEY_NULL, .device = KEY_NULL};
     strings_add(&search.paths, argv[1]);
     Session *session = session_open(&search, &job);
-    Table *table = session ? catalog_open(session->catalog, "kernels", (Scope){0, ALL_STEPS}, &job) : NULL;
+    Table *table = session ? catalog_open(session->catalog, "kernels", scope_whole(0), &job) : NULL;
     if (table)
         time_all(session->catalog, table, argv[3], &job);
     if (job.error != ERROR_NONE)

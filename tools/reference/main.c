@@ -50,14 +50,13 @@ static bool is_optional_kernel_column(const char *name) {
 }
 
 static void print_kind(Catalog *catalog, const TableKind *kind, Job *job) {
-    Table *table = kind->columns ? NULL : catalog_open(catalog, kind->name, (Scope){0, ALL_STEPS}, job);
+    Table *table = kind->columns ? NULL : catalog_open(catalog, kind->name, scope_whole(0), job);
     if (!kind->columns && !table)
         return;
     const ColumnSpec *columns = table ? table->schema.columns : kind->columns;
     size_t count = table ? table->schema.count : kind->column_count;
     bool is_kernels = text_equal(kind->name, "kernels"), inherits = false;
-    Table *summed =
-        table && kind->sums_up ? catalog_open(catalog, kind->sums_up, (Scope){0, ALL_STEPS}, job) : NULL;
+    Table *summed = table && kind->sums_up ? catalog_open(catalog, kind->sums_up, scope_whole(0), job) : NULL;
     printf("\n## %s\n\n%s.\n", kind->name, kind->help);
     print_header();
     for (size_t i = 0; i < count; i++) {

@@ -24,6 +24,10 @@ typedef struct {
     bool ascii, debug, help, version;
 } Options;
 
+static inline Scope options_scope(const Options *options, size_t profile) {
+    return (Scope){.profile = profile, .steps = options->steps};
+}
+
 /* It reads on after a fault, so that --format still applies to the error. Needs options_free either way. */
 bool options_parse(Options *options, int argc, char **argv, Job *job);
 void options_free(Options *options);

@@ -15,11 +15,32 @@ typedef struct {
 #define ALL_STEPS ((StepRange){0})
 #define ALL_PROFILES SIZE_MAX
 
+/* A stretch of a profile's clock, in nanoseconds. */
+typedef struct {
+    bool narrowed;
+    int64_t start, end;
+} TimeWindow;
+
 /* The part of the job that a query or view looks at. */
 typedef struct {
     size_t profile; /* or ALL_PROFILES */
     StepRange steps;
+    TimeWindow window;
 } Scope;
+
+static inline Scope scope_whole(size_t profile) {
+    return (Scope){.profile = profile};
+}
+
+/* The same steps and window of another profile. */
+static inline Scope scope_for(Scope scope, size_t profile) {
+    scope.profile = profile;
+    return scope;
+}
+
+static inline bool scope_is_narrowed(Scope scope) {
+    return scope.steps.narrowed || scope.window.narrowed;
+}
 
 typedef struct TableKind TableKind;
 typedef struct Condition Condition;

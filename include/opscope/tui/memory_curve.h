@@ -11,11 +11,6 @@ bool curve_first_query(Table *samples, Query *query, Job *job);
 /* Loads what the curve needs of a result that is not grouped, and gives the position of its peak. */
 size_t curve_load(Result *result, Job *job);
 
-/* Whether the view shows samples, and not groups of them. */
-bool curve_applies(const TableView *view);
-/* Takes its lines from the top of the area. */
-void curve_draw(const TableView *view, Area *area);
-/* Enter and Space. False for another action. */
-bool curve_act(App *app, TableView *view, Action action);
+extern const TableStyle CURVE_STYLE;
 
 #endif

@@ -23,8 +23,7 @@ typedef struct {
 } StacksView;
 
 static inline SampleRequest stacks_view_samples(const StacksView *view) {
-    return (SampleRequest){
-        {view_profile(&view->view), view->view.scope.steps}, WEIGHT_AUTOMATIC, NULL, view->by_layer};
+    return (SampleRequest){view_scope(&view->view), WEIGHT_AUTOMATIC, NULL, view->by_layer};
 }
 
 NEVER_NULL View *stacks_view_new(const char *title, const char *table, Scope scope);

@@ -14,6 +14,22 @@ typedef struct {
     void (*draw)(App *app, TableView *view, Area area);
 } Pane;
 
+/* What sets the screen of one table apart from the plain one, while its rows are not grouped.
+ * Each member may be NULL. */
+typedef struct {
+    const char *hints;
+    /* Off the input thread, after each query. It may load more columns into the result's frame. What it
+     * returns becomes the view's `extra`. */
+    void *(*load)(const Session *session, Scope scope, Result *result, Job *job);
+    void (*release)(void *extra);
+    /* Takes lines from either end of the area, before the table is drawn in the rest. */
+    void (*surround)(App *app, TableView *view, Area *area);
+    /* Fills `width` cells, in place of the plain bar beside the cost column. `row` is of the frame. */
+    void (*bar)(const TableView *view, size_t row, Pen *pen, int width);
+    /* False passes the action on to the plain table. */
+    bool (*act)(App *app, TableView *view, Action action);
+} TableStyle;
+
 typedef struct {
     int natural; /* of the data; 0 until measured */
     int chosen;  /* by the user; 0 when not */
@@ -55,6 +71,8 @@ struct TableView {
 
     size_t column, first_column; /* positions among the shown columns */
     ColumnWidth *widths;         /* by column number */
+    const TableStyle *style;     /* or NULL; table_styles.c has those of the catalogue's tables */
+    void *extra;                 /* from the style's `load`, for `result` */
     const Pane *pane;
     bool unfolded; /* the stack pane shows library frames */
     StackPage stack_page;
@@ -75,6 +93,10 @@ static inline TableView *table_view_current(const App *app) {
     return table_view_of(app_view(app));
 }
 
+/* The style that applies to the rows shown; never NULL. */
+const TableStyle *table_view_style(const TableView *view);
+/* table_styles.c: NULL for a table without one. */
+const TableStyle *table_style_for(const char *table);
 /* What its query runs on. Lists of profiles and steps ignore the choice of one of them. */
 Scope table_view_scope(const TableView *view);
 /* Takes over `query` and runs it. If it fails, the view stays as it was. */
@@ -120,6 +142,12 @@ bool table_show_columns(App *app, TableView *view, const Strings *columns, Job *
 
 /* table_drill.c */
 void table_open_row(App *app, TableView *view);
+/* Whether there is a row under the cursor, with all that it takes to open it. If not yet, `then` follows. */
+bool table_row_is_ready(App *app, TableView *view, Action then);
+/* The view's scope, narrowed to the profile of that row. */
+Scope table_row_scope(const App *app, const TableView *view);
+/* Shows a new view, whose filters so far an empty filter will not clear. */
+void table_push_narrowed(App *app, TableView *child);
 void table_histogram(App *app, TableView *view, Job *job);
 /* p: the stack pane for rows that have a stack, the call sites for those that sum some up. */
 void table_show_stack(App *app, TableView *view);

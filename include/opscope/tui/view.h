@@ -50,6 +50,10 @@ static inline size_t view_profile(const View *view) {
     return view->one_profile && view->scope.profile == ALL_PROFILES ? 0 : view->scope.profile;
 }
 
+static inline Scope view_scope(const View *view) {
+    return scope_for(view->scope, view_profile(view));
+}
+
 /* A zeroed block of `size` bytes that starts with the View. */
 NEVER_NULL void *view_new(size_t size, const ViewOps *ops, const char *title, Scope scope);
 void view_free(View *view);

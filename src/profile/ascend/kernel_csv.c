@@ -94,8 +94,8 @@ void kernels_witness(Profile *profile, const Source *source, Evidence *evidence,
     if (source != profile_source(profile, "kernels"))
         return;
     Frame frame;
-    bool loaded = catalog_load(profile->catalog, "kernels", (Scope){profile->number, ALL_STEPS},
-                               WRITTEN_MODEL_ID, &frame, job);
+    bool loaded = catalog_load(profile->catalog, "kernels", scope_whole(profile->number), WRITTEN_MODEL_ID,
+                               &frame, job);
     const Column *models = frame_column(&frame, WRITTEN_MODEL_ID);
     /* The 2024 exporter writes -1 for a task that no model owns, whatever the scene. */
     for (size_t row = 0; loaded && row < frame.rows; row++)

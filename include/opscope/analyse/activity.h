@@ -1,0 +1,38 @@
+/* When a profile's device was busy, from its kernel table. Times are in nanoseconds. */
+#ifndef OPSCOPE_ANALYSE_ACTIVITY_H
+#define OPSCOPE_ANALYSE_ACTIVITY_H
+
+#include "opscope/analyse/intervals.h"
+
+/* The columns of `kernels` that activity_measure reads. */
+#define ACTIVITY_COLUMNS "task_type task_start_time task_duration"
+
+/* Copies and control tasks, which some platforms list among their kernels, count as free time. */
+typedef enum { WORK_COMPUTE, WORK_COMMUNICATION, WORK_OTHER } Work;
+
+typedef struct {
+    const Column *cores;
+    int64_t communication, copy, control;
+} WorkKeys;
+
+WorkKeys work_keys(const Frame *kernels);
+
+static inline Work work_of(const WorkKeys *keys, size_t row) {
+    int64_t core = column_key(keys->cores, row);
+    return core == keys->communication                   ? WORK_COMMUNICATION
+           : core == keys->copy || core == keys->control ? WORK_OTHER
+                                                         : WORK_COMPUTE;
+}
+
+typedef struct {
+    Intervals busy;  /* with compute or communication */
+    Interval extent; /* from the first start to the last end; empty when no kernel has times */
+    int64_t span, computing, not_overlapped, free;
+    int64_t compute_time; /* summed over the compute kernels, those without a start too */
+} Activity;
+
+/* `activity` needs activity_free whatever the outcome. */
+bool activity_measure(Activity *activity, const Frame *kernels, Job *job);
+void activity_free(Activity *activity);
+
+#endif

@@ -1,0 +1,45 @@
+#include "opscope/analyse/activity.h"
+
+#include "opscope/profile/kernel_schema.h"
+
+WorkKeys work_keys(const Frame *kernels) {
+    const Column *cores = frame_column(kernels, "task_type");
+    return (WorkKeys){cores, column_find_text(cores, COMMUNICATION), column_find_text(cores, "MEMCPY"),
+                      column_find_text(cores, "CONTROL")};
+}
+
+bool activity_measure(Activity *activity, const Frame *kernels, Job *job) {
+    const Column *starts = frame_column(kernels, "task_start_time"),
+                 *durations = frame_column(kernels, "task_duration");
+    WorkKeys keys = work_keys(kernels);
+    Intervals compute = {0};
+    Interval extent = {INT64_MAX, 0};
+    Wide compute_time = 0;
+    *activity = (Activity){0};
+    for (size_t row = 0; row < kernels->rows && job->error == ERROR_NONE; row++) {
+        int64_t start = column_key(starts, row), duration = column_key(durations, row);
+        Work work = work_of(&keys, row);
+        compute_time += work == WORK_COMPUTE ? MAX(duration, 0) : 0;
+        if (start < 0 || duration < 0)
+            continue;
+        extent = (Interval){MIN(extent.start, start), MAX(extent.end, start + duration)};
+        if (work == WORK_COMPUTE)
+            intervals_add(&compute, start, duration, job);
+        if (work != WORK_OTHER)
+            intervals_add(&activity->busy, start, duration, job);
+    }
+    intervals_merge(&compute);
+    intervals_merge(&activity->busy);
+    activity->extent = (Interval){MIN(extent.start, extent.end), extent.end};
+    activity->span = activity->extent.end - activity->extent.start;
+    activity->computing = intervals_length(&compute);
+    activity->not_overlapped = intervals_length(&activity->busy) - activity->computing;
+    activity->free = activity->span - activity->computing - activity->not_overlapped;
+    activity->compute_time = (int64_t)MIN(compute_time, (Wide)NUMBER_LIMIT);
+    intervals_free(&compute);
+    return !job_stopped(job);
+}
+
+void activity_free(Activity *activity) {
+    intervals_free(&activity->busy);
+}

@@ -1,0 +1,17 @@
+/* The tables whose screens differ from the plain one. */
+#include "opscope/tui/memory_curve.h"
+#include "opscope/tui/table_view.h"
+
+static const struct {
+    const char *table;
+    const TableStyle *style;
+} STYLES[] = {
+    {CURVE_TABLE, &CURVE_STYLE},
+};
+
+const TableStyle *table_style_for(const char *table) {
+    for (size_t i = 0; i < COUNT_OF(STYLES); i++)
+        if (text_equal(STYLES[i].table, table))
+            return STYLES[i].style;
+    return NULL;
+}
