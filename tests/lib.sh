@@ -7,7 +7,7 @@
 #   }
 #   run_tests "$@"
 #
-# Each test runs in a subshell under `set -e`, in an empty folder of its own, and may set an EXIT trap.
+# Each test runs in a subshell under `set -e`, in an empty folder of its own.
 # `bash SCRIPT WORD` runs only the tests whose name holds WORD.
 #
 # OPSCOPE and OPSCOPE_DEMO name the programs, OPSCOPE_SAMPLES the folder of real profiles.
@@ -33,6 +33,13 @@ fail() {
 skip() {
     echo "$1" >"$TEST_STATE/skip"
     exit 0
+}
+
+# at_exit COMMAND: runs it when the test ends, before those given earlier.
+at_exit() {
+    AT_EXIT="$1; ${AT_EXIT-}"
+    # shellcheck disable=SC2064
+    trap "$AT_EXIT" EXIT
 }
 
 need_samples() {

@@ -16,6 +16,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 readonly PATIENCE_SECONDS=${SCREEN_PATIENCE:-20}
 SIZE=80x24
 unset TMUX NO_COLOR LINES COLUMNS
+export XDG_CONFIG_HOME=/nonexistent
 
 terminal() {
     tmux -u -S "$TEST_STATE/tmux" -f "$TEST_STATE/tmux.conf" "$@"
@@ -24,7 +25,7 @@ terminal() {
 # in_terminal COMMAND...: starts it at $SIZE. A shell stays behind to keep its exit status and its screen.
 in_terminal() {
     need_program tmux
-    trap 'terminal kill-server 2>/dev/null || true' EXIT
+    at_exit 'terminal kill-server 2>/dev/null || true'
     write "$TEST_STATE/tmux.conf" 'set -g status off' 'set -s escape-time 0' 'set -s set-clipboard on' \
         'set -s exit-empty off' 'set -g default-terminal screen-256color'
     rm -f "$TEST_STATE/status"
