@@ -9,6 +9,7 @@
 #include "opscope/profile/memory.h"
 #include "opscope/profile/mindspore/mindspore.h"
 #include "opscope/profile/raw/raw.h"
+#include "opscope/profile/settings.h"
 #include "opscope/table/builder.h"
 
 /* What to do for a profile in which no file holds the table. */
@@ -245,4 +246,5 @@ void profiles_register(Profiles *profiles, const char *library, Catalog *catalog
         catalog_add_profile(catalog, profiles->items[i]->name, profiles->items[i]->rank);
     }
     catalog_register(catalog, KINDS, COUNT_OF(KINDS), profiles);
+    settings_register(profiles, catalog);
 }

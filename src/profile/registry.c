@@ -5,6 +5,7 @@
 #include "opscope/profile/mindspore/mindspore.h"
 #include "opscope/profile/other_tables.h"
 #include "opscope/profile/raw/raw.h"
+#include "opscope/profile/settings.h"
 #include "opscope/profile/trace/providers.h"
 
 /* The vendor's name for an exported file: kind, up to three ids, slice and export time. */
@@ -18,7 +19,7 @@
 #define EXPORT_DB                                                                                    \
     .tables = TRACE_TABLES " " MEMORY_TABLES " collectives", .list_devices = export_db_list_devices, \
     .identify = export_db_identify, .witness = export_db_witness, .read_trace = export_db_read,      \
-    .open = export_db_open_any
+    .open = export_db_open_any, .describe = describe_by_export_db
 
 #define CHROME_TRACE                                                                         \
     .tables = TRACE_TABLES, .list_devices = chrome_names_devices, .read_trace = chrome_read, \
@@ -31,21 +32,25 @@ const Provider PROVIDERS[] = {
     {.name = "profiler_info_<rank>.json",
      .file_pattern = "profiler_info(?<ids>_\\d{1,9})?\\.json",
      .level = 0,
-     .identify = identify_by_profiler_info},
+     .identify = identify_by_profiler_info,
+     .describe = describe_by_profiler_info},
     {.name = "profiler_metadata.json",
      .file_pattern = "profiler_metadata\\.json",
      .level = 0,
-     .identify = identify_by_metadata},
+     .identify = identify_by_metadata,
+     .describe = describe_by_metadata},
     {.name = "info.json",
      .file_pattern = "info\\.json(?:\\.\\d+)?",
      .side = SIDE_DEVICE,
      .level = 1,
-     .identify = identify_by_device_info},
+     .identify = identify_by_device_info,
+     .describe = describe_by_device_info},
     {.name = "sample.json",
      .file_pattern = "sample\\.json",
      .side = SIDE_DEVICE,
      .level = 1,
-     .identify = identify_by_sample_json},
+     .identify = identify_by_sample_json,
+     .describe = describe_by_sample_json},
     {.name = "host/info.json",
      .file_pattern = "info\\.json",
      .side = SIDE_HOST,
@@ -129,6 +134,7 @@ const Provider PROVIDERS[] = {
      .read_trace = chrome_read,
      .open = kineto_open_any,
      .identify = kineto_identify,
+     .describe = describe_by_trace_header,
      .renamed_pattern = ".*\\.(?:json|trace)(?:\\.tmp)?(?:\\.gz)?",
      .recognise = kineto_recognise},
 

@@ -9,6 +9,7 @@ typedef struct Profile Profile;
 typedef struct Provider Provider;
 typedef struct Evidence Evidence;
 typedef struct RawParser RawParser;
+typedef struct Settings Settings;
 typedef struct Trace Trace;
 typedef struct TraceCache TraceCache;
 
@@ -58,6 +59,7 @@ struct Provider {
     /* Fills in the facts that no provider before it has. */
     void (*identify)(Profile *profile, const Source *source, Job *job);
     void (*witness)(Profile *profile, const Source *source, Evidence *evidence, Job *job);
+    void (*describe)(const Source *source, Settings *settings, Job *job);
     bool (*read_trace)(const Source *source, Trace *trace, Job *job);
     /* ERROR_NO_DATA passes the turn to the next provider without a notice. */
     Table *(*open)(Profile *profile, const Source *source, const char *table, Job *job);
