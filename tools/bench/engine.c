@@ -1,13 +1,14 @@
 /* Times the engine on a kernel table that is already loaded, as the explorer uses it.
  *
- *     opscope-bench PATH THREADS [STATEMENT]
+ *     opscope-bench PATH THREADS [load | STATEMENT]
  *
  * Prints one line for each query: its family, its text and its milliseconds, separated by tabs. Each runs
  * once, so that nothing computed for an earlier run makes it look faster than a user finds it.
  * With a SQL statement it runs only that, and prints its rows, milliseconds, milliseconds of CPU, and the
- * bytes that it added to the resident memory at its peak. */
+ * bytes that it added to the resident memory at its peak. With `load` it only loads, and prints the rows. */
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <time.h>
 
@@ -112,7 +113,9 @@ static void time_all(Catalog *catalog, Table *table, const char *statement, Job 
     frame_init(&kernels, table);
     frame_want_all_but(&kernels, COLUMN_ON_REQUEST | COLUMN_INTERNAL);
     bool loaded = frame_load(&kernels, job);
-    if (loaded && statement) {
+    if (loaded && statement && strcmp(statement, "load") == 0) {
+        printf("%zu\n", kernels.rows);
+    } else if (loaded && statement) {
         time_sql(catalog, statement, job);
     } else if (loaded) {
         time_sorts(&kernels, job);
@@ -125,7 +128,7 @@ static void time_all(Catalog *catalog, Table *table, const char *statement, Job 
 int main(int argc, char **argv) {
     int64_t threads;
     if (argc < 3 || argc > 4 || !number_parse_integer(argv[2], &threads) || threads < 1) {
-        fputs("usage: opscope-bench PATH THREADS [STATEMENT]\n", stderr);
+        fputs("usage: opscope-bench PATH THREADS [load | STATEMENT]\n", stderr);
         return error_exit_status(ERROR_USAGE);
     }
     parallel_set_threads((size_t)threads);
