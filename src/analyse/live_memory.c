@@ -193,8 +193,9 @@ static bool peak_of_steps(const TableRequest *request, NumberText *number, Job *
     if (peak >= 0)
         *number = number_format(frame_key(&samples, "sample", (size_t)peak), 0, 0, false);
     frame_free(&samples);
-    return peak >= 0 || job_fail(job, ERROR_NO_DATA, "%s: no sample of memory lies in those steps",
-                                 catalog_profile_name(request->catalog, request->scope.profile));
+    return peak >= 0 || job_fail(job, ERROR_NO_DATA, "%s: no sample of memory lies in %s",
+                                 catalog_profile_name(request->catalog, request->scope.profile),
+                                 request->scope.window.narrowed ? "the window" : "those steps");
 }
 
 /* Steps only choose the peak: blocks of earlier steps may be alive in it. */
@@ -202,7 +203,7 @@ static Table *open_live(const TableRequest *request, Job *job) {
     Frame samples = {0}, blocks = {0};
     Scope whole = scope_whole(request->scope.profile);
     NumberText peak;
-    bool by_steps = !request->argument && request->scope.steps.narrowed;
+    bool by_steps = !request->argument && scope_is_narrowed(request->scope);
     bool loaded =
         (!by_steps || peak_of_steps(request, &peak, job)) &&
         catalog_load(request->catalog, "memory", whole, SERIES_COLUMNS, &samples, job) &&

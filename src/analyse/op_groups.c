@@ -67,8 +67,8 @@ static Table *open_groups(const TableRequest *request, Job *job) {
     frame_free(&frame);
     strings_free(&keys);
     table_release(kernels);
-    /* A summary covers the whole capture, and so stands for no choice of steps. */
-    if (!groups || !grouping->reported || request->scope.steps.narrowed ||
+    /* A summary covers the whole capture, and so stands for no part of it. */
+    if (!groups || !grouping->reported || scope_is_narrowed(request->scope) ||
         !text_equal(source_of_groups(request, job), grouping->reported))
         return groups;
     Table *reported = take_reported(request, grouping->reported, groups, job);

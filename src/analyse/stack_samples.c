@@ -3,7 +3,7 @@
 #include "opscope/table/compose.h"
 
 static bool has_device_work(const Session *session, Scope scope, Job *job) {
-    scope.steps = ALL_STEPS;
+    scope = scope_whole(scope.profile);
     Table *kernels = catalog_open(session->catalog, "kernels", scope, job);
     Frame frame = {0};
     bool has = kernels &&

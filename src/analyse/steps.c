@@ -120,7 +120,7 @@ static void load_marks(const TableRequest *request, Frame *marks, Rows *order, J
     char *of_marks = catalog_origin(request->catalog, "host_steps", request->scope.profile, job);
     *marks = (Frame){0};
     *order = (Rows){0};
-    if (text_equal(of_kernels, of_marks) &&
+    if (!request->scope.window.narrowed && text_equal(of_kernels, of_marks) &&
         catalog_load(request->catalog, "host_steps", request->scope, "step", marks, job)) {
         order->count = marks->rows;
         sort_rows(order, frame_column(marks, "step"), false, job);
@@ -287,6 +287,9 @@ static Column *time_to_first_kernel(const Frame *measured, Column *host_starts, 
 
 /* From the trace; without one, `preparing` is the vendor's own figure. */
 static Column *host_column(const Steps *steps, const Frame *measured, const char *name, Job *job) {
+    /* The host's figures are of whole steps, and a window may hold a part of one. */
+    if (steps->request.scope.window.narrowed)
+        return column_constant(unit_encoding(UNIT_DURATION), KEY_NULL, measured->rows, job);
     if (text_equal(name, "wall_time"))
         return look_up(steps, measured, "host_steps", name, job);
     if (!catalog_offers(steps->request.catalog, "host_steps", steps->request.scope.profile, job) ||
@@ -344,6 +347,7 @@ static char *origin_of_steps(const TableRequest *request, Job *job) {
 
 static const TableKind KIND = {.name = "steps",
                                .help = "Each framework step: compute, communication and free time",
+                               .flags = TABLE_TAKES_WINDOW,
                                .open = open_steps,
                                .origin = origin_of_steps,
                                .lead = "step span computing not_overlapped free",

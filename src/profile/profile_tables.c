@@ -10,6 +10,7 @@
 #include "opscope/profile/mindspore/mindspore.h"
 #include "opscope/profile/raw/raw.h"
 #include "opscope/profile/settings.h"
+#include "opscope/profile/trace/trace.h"
 #include "opscope/table/builder.h"
 
 /* What to do for a profile in which no file holds the table. */
@@ -70,6 +71,12 @@ static Table *open_from_files(const TableRequest *request, Job *job) {
 static Table *open_with_launches(const TableRequest *request, Job *job) {
     Table *table = open_from_files(request, job);
     return table ? launches_beside(table, requested_profile(request)) : NULL;
+}
+
+static void forget_traces(const TableRequest *request) {
+    const Profile *profile = requested_profile(request);
+    for (size_t i = 0; i < profile->source_count; i++)
+        trace_cache_forget(profile->sources[i].cache);
 }
 
 enum { SCENE_COLUMN = 7, PATH_COLUMN, INFERRED_COLUMN, EVIDENCE_COLUMN };
@@ -169,6 +176,7 @@ static const TableKind KINDS[] = {
      .lead = "profile rank device scene level kind chip host"},
     {.name = "kernels",
      .help = "Each kernel execution, communication included",
+     .forget = forget_traces,
      .open = open_with_launches,
      .origin = origin_in_files,
      .lead = "op_name task_duration input_shapes op_type task_type step task_start_time task_wait_time",

@@ -1,12 +1,12 @@
 #include "opscope/table/catalog.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "opscope/base/budget.h"
 #include "opscope/base/parallel.h"
 #include "opscope/table/compose.h"
+#include "opscope/table/narrow.h"
 
 /* One profile's table of one kind, kept once opened. */
 typedef struct {
@@ -141,28 +141,25 @@ static Table *open_kept(Catalog *catalog, const Entry *entry, size_t profile, Jo
     return table;
 }
 
-static Table *narrow_to_steps(Table *table, StepRange steps, const char *profile, Job *job) {
-    Frame frame;
-    Rows rows = {0};
-    bool loaded = frame_open(&frame, table, "step", job) && BUDGET_RESERVE(rows.index, 0, job);
-    const Column *step = frame_column(&frame, "step");
-    for (size_t row = 0; loaded && row < frame.rows; row++) {
-        int64_t key = column_key(step, row);
-        if (key >= steps.first && key <= steps.last &&
-            (loaded = BUDGET_RESERVE(rows.index, rows.count + 1, job)))
-            rows.index[rows.count++] = (uint32_t)row;
+void catalog_forget(Catalog *catalog, size_t profile) {
+    for (const Entry *entry = catalog->entries; entry < catalog->entries + catalog->entry_count; entry++) {
+        Slot *slot = &entry->slots[profile];
+        if (pthread_mutex_trylock(&slot->opening) != 0)
+            continue;
+        Table *table = slot->table;
+        slot->table = NULL;
+        pthread_mutex_unlock(&slot->opening);
+        table_release(table);
+        TableRequest request = request_for(catalog, entry, scope_whole(profile));
+        if (entry->kind->forget)
+            entry->kind->forget(&request);
     }
-    if (loaded && rows.count == 0) {
-        char *text = step_range_text(steps);
-        notices_add(job->notices, (Notice){.severity = SEVERITY_WARNING, .file = profile},
-                    "there is no %s in step %s%s", table->noun, text,
-                    column_is_all_null(step) ? ": the profile marks no steps" : "");
-        free(text);
-    }
-    frame_free(&frame);
-    if (!loaded)
-        rows_free(&rows);
-    return loaded ? table_subset(table, rows) : NULL;
+}
+
+bool kind_follows_window(const TableKind *kind, const Schema *schema) {
+    if (kind->flags & (TABLE_TAKES_STEPS | TABLE_TAKES_WINDOW))
+        return !(kind->flags & TABLE_UNTIMED);
+    return !(kind->flags & TABLE_OF_JOB) && timing_of(schema);
 }
 
 static Table *open_part(Catalog *catalog, const char *name, Scope scope, const Condition *condition,
@@ -174,15 +171,20 @@ static Table *open_part(Catalog *catalog, const char *name, Scope scope, const C
     TableRequest request = request_for(catalog, entry, scope);
     request.condition = entry->kind->keys ? condition : NULL;
     request.argument = (flags & TABLE_TAKES_ARGUMENT) && strchr(name, '@') ? strchr(name, '@') + 1 : NULL;
-    if ((flags & TABLE_OF_JOB) || request.argument || ((flags & TABLE_TAKES_STEPS) && scope.steps.narrowed))
+    if (flags & TABLE_OF_JOB)
         return (*entry->kind->open)(&request, job);
+    const char *profile = catalog->profiles.items[scope.profile];
+    if ((flags & TABLE_UNTIMED) && scope.window.narrowed)
+        note_window_ignored("row", profile, job);
+    if (request.argument || ((flags & TABLE_TAKES_STEPS) && scope_is_narrowed(scope)))
+        return (*entry->kind->open)(&request, job);
+    if ((flags & TABLE_TAKES_WINDOW) && scope.window.narrowed) {
+        request.scope.steps = ALL_STEPS;
+        return narrow_to_steps((*entry->kind->open)(&request, job), scope.steps, profile, job);
+    }
     Table *whole =
         request.condition ? entry->kind->open(&request, job) : open_kept(catalog, entry, scope.profile, job);
-    if (!whole || !scope.steps.narrowed || schema_find(&whole->schema, "step") < 0)
-        return whole;
-    Table *narrowed = narrow_to_steps(whole, scope.steps, catalog->profiles.items[scope.profile], job);
-    table_release(whole);
-    return narrowed;
+    return narrow_to_window(narrow_to_steps(whole, scope.steps, profile, job), scope.window, profile, job);
 }
 
 Table *catalog_open_part(Catalog *catalog, const char *name, Scope scope, Job *job) {
@@ -266,27 +268,4 @@ Table *catalog_open_with(Catalog *catalog, const char *name, Scope scope, const 
     free(opening.tables);
     free(opening.jobs);
     return table;
-}
-
-bool scope_equal(Scope a, Scope b) {
-    return a.profile == b.profile && a.steps.narrowed == b.steps.narrowed && a.steps.first == b.steps.first &&
-           a.steps.last == b.steps.last && a.window.narrowed == b.window.narrowed &&
-           a.window.start == b.window.start && a.window.end == b.window.end;
-}
-
-bool step_range_parse(const char *text, StepRange *steps, Job *job) {
-    const char *dots = strstr(text, "..");
-    char *first = mem_text_part(text, dots ? (size_t)(dots - text) : strlen(text));
-    *steps = (StepRange){.narrowed = true};
-    bool valid = number_parse_integer(first, &steps->first) &&
-                 number_parse_integer(dots ? dots + 2 : first, &steps->last) && steps->first <= steps->last;
-    free(first);
-    return valid ||
-           job_fail(job, ERROR_USAGE, "\"%s\" is not a step: give a number, or a range such as 3..7", text);
-}
-
-char *step_range_text(StepRange steps) {
-    if (steps.first == steps.last)
-        return mem_format("%" PRId64, steps.first);
-    return mem_format("%" PRId64 "..%" PRId64, steps.first, steps.last);
 }

@@ -13,9 +13,10 @@ typedef struct {
 } StepRange;
 
 #define ALL_STEPS ((StepRange){0})
+#define NO_LAST_STEP INT64_MAX /* of an open range */
 #define ALL_PROFILES SIZE_MAX
 
-/* A stretch of a profile's clock, in nanoseconds. */
+/* A stretch of a profile's clock, in nanoseconds: from `start` up to, and without, `end`. */
 typedef struct {
     bool narrowed;
     int64_t start, end;
@@ -57,9 +58,11 @@ typedef struct {
 enum {
     TABLE_OF_JOB = 1 << 0,         /* one for the whole job; opened anew each time */
     TABLE_INTERNAL = 1 << 1,       /* for other tables' use; users never see it */
-    TABLE_TAKES_STEPS = 1 << 2,    /* `open` narrows to the steps; otherwise its `step` column does */
+    TABLE_TAKES_STEPS = 1 << 2,    /* `open` narrows to the steps and the window; otherwise its columns do */
     TABLE_TAKES_ARGUMENT = 1 << 3, /* it also answers to <name>@<argument> */
     TABLE_UNAUDITED = 1 << 4,      /* `notices` does not read it through */
+    TABLE_TAKES_WINDOW = 1 << 8,   /* `open` narrows to the window, and its `step` column to the steps */
+    TABLE_UNTIMED = 1 << 9,        /* it takes steps, but no window */
 };
 
 struct TableKind {
@@ -79,6 +82,8 @@ struct TableKind {
     const char *keys;   /* space-separated: the special keys of a JSON condition that `open` reads; or NULL */
     const ColumnSpec *columns; /* known without a profile; or NULL */
     size_t column_count;
+    /* Lets go of what the profile keeps for it outside the catalogue. May be NULL. */
+    void (*forget)(const TableRequest *request);
 };
 
 NEVER_NULL Catalog *catalog_new(void);
@@ -109,8 +114,19 @@ Table *catalog_open(Catalog *catalog, const char *name, Scope scope, Job *job);
 Table *catalog_open_with(Catalog *catalog, const char *name, Scope scope, const Condition *condition,
                          Job *job);
 
+/* Drops the tables kept for a profile, and its cached trace; they are read again when next asked for. Tables
+ * that other jobs hold stay valid, and one that is being opened stays kept. */
+void catalog_forget(Catalog *catalog, size_t profile);
+/* Whether a window narrows the kind's table, which has that schema. */
+bool kind_follows_window(const TableKind *kind, const Schema *schema);
+
+/* scope.c */
 bool scope_equal(Scope a, Scope b);
-/* "7" or "7..9" */
+bool window_equal(TimeWindow a, TimeWindow b);
+/* "FROM..TO", in microseconds */
+bool window_parse(const char *text, TimeWindow *window, Job *job);
+NEVER_NULL char *window_text(TimeWindow window);
+/* "7", "7..9", "7.." or "..9" */
 bool step_range_parse(const char *text, StepRange *steps, Job *job);
 NEVER_NULL char *step_range_text(StepRange steps);
 

@@ -53,6 +53,16 @@ TraceCache *trace_cache_new(void) {
     return cache;
 }
 
+void trace_cache_forget(TraceCache *cache) {
+    if (!cache)
+        return;
+    pthread_mutex_lock(&caches_lock);
+    Trace *trace = cache->trace;
+    cache->trace = NULL;
+    pthread_mutex_unlock(&caches_lock);
+    trace_release(trace);
+}
+
 void trace_cache_free(TraceCache *cache) {
     if (!cache)
         return;

@@ -53,6 +53,9 @@ static int64_t task_cell(Reading *reading, size_t position, size_t column) {
     return column == WAIT_COLUMN ? wait_before(reading, position) : cells[column];
 }
 
+#define HOST_START \
+    { "start_time", "Start", UNIT_TIMESTAMP, COLUMN_ON_REQUEST, "When it started on the host", NULL }
+
 const ColumnSpec HOST_CALL_COLUMNS[] = {
     {"step", "Step", UNIT_ID, 0, "The step in which it started", NULL},
     {"op_name", "Operator", UNIT_TEXT, COLUMN_LABEL, "The framework's operator, or the user's range", "name"},
@@ -71,14 +74,17 @@ const ColumnSpec HOST_CALL_COLUMNS[] = {
      "Equal for the calls of a profile that have the same stack", NULL},
     {"layer", "Layer", UNIT_TEXT, COLUMN_ON_REQUEST, "The nn.Modules that it ran under, outermost first",
      NULL},
+    HOST_START,
 };
 
-enum { FIRST_STACK_COLUMN = 6, LAYER_COLUMN = 9 };
+enum { FIRST_STACK_COLUMN = 6, LAYER_COLUMN = 9, START_COLUMN };
 
 static int64_t host_call_cell(Reading *reading, size_t position, size_t column) {
     uint32_t index = reading->rows->index[position];
     const Span *span = &reading->trace->spans[index];
     const OperatorTimes *times = &reading->trace->times[position];
+    if (column == START_COLUMN)
+        return span->start;
     if (column >= FIRST_STACK_COLUMN)
         return column == LAYER_COLUMN ? stack_writer_layer(&reading->stacks, index)
                                       : stack_writer_stack(&reading->stacks, index);
@@ -93,11 +99,13 @@ static const ColumnSpec API_CALL_COLUMNS[] = {
     {"level", "Level", UNIT_TEXT, 0,
      "The layer of the runtime; a call's time includes that of the layers below", NULL},
     {"duration", "Duration", UNIT_DURATION, COLUMN_COST, "Time on the host", NULL},
+    HOST_START,
 };
 
 static int64_t api_call_cell(Reading *reading, size_t position, size_t column) {
     const Span *span = &reading->trace->spans[reading->rows->index[position]];
-    const int64_t cells[] = {KEY_NULL, text_key(span->name), text_key(span->detail), span->duration};
+    const int64_t cells[] = {KEY_NULL, text_key(span->name), text_key(span->detail), span->duration,
+                             span->start};
     return column == 0 ? trace_step_at(reading->trace, span->start) : cells[column];
 }
 

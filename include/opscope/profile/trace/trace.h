@@ -114,6 +114,8 @@ bool trace_link(Trace *trace, Job *job);
 Trace *trace_acquire(const Source *source, Job *job);
 void trace_release(Trace *trace);
 NEVER_NULL TraceCache *trace_cache_new(void);
+/* Those who hold its trace keep it. `cache` may be NULL. */
+void trace_cache_forget(TraceCache *cache);
 void trace_cache_free(TraceCache *cache);
 
 #endif
