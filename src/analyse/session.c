@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "opscope/analyse/analysers.h"
+#include "opscope/analyse/findings/findings.h"
 #include "opscope/analyse/live_memory.h"
 #include "opscope/profile/frames.h"
 #include "opscope/profile/mindspore/mindspore.h"
@@ -25,6 +26,7 @@ Session *session_open(const Search *search, Job *job) {
     live_memory_register(session->catalog);
     raw_register(&session->profiles, session->catalog);
     mindspore_register(&session->profiles, session->catalog);
+    findings_register(&session->profiles, session->catalog);
     listings_register(session->catalog);
     session->others = other_tables_register(&session->profiles, session->catalog, job);
     if (!job_stopped(job))

@@ -51,6 +51,7 @@ enum { RULE_LIMITS = 6 };
 typedef struct {
     const char *id;
     Tier tier;
+    bool deepens; /* a rule of the kernel tier that is checked again in the next, to say more */
     void (*check)(Inspection *inspection);
     const char *fires_when; /* for the manual; {0}, {1}... stand for the limits */
     Limit limits[RULE_LIMITS];
@@ -78,18 +79,20 @@ typedef struct {
 
 struct Inspection {
     const Rule *rule;
+    Tier tier;
+    bool marking; /* the evidence was asked for, so work done only for inspection_mark is not wasted */
     Catalog *catalog;
     Profile *profile;
     Scope scope;
     bool on_gpu;
-    /* Without a kernel table, `kernels` has no table and `activity` only the sums of `steps`, if any. */
+    /* Without a kernel table, and in TIER_JOB, `kernels` has no table and `activity` only the sums of
+     * `steps`. */
     const Frame *kernels; /* with step, op_name, op_type and ACTIVITY_COLUMNS */
     const Activity *activity;
     Job *job;
 
     /* Private. */
     Verdict verdict;
-    bool marking;
     int64_t *stakes;
     size_t marked;
 };
@@ -108,6 +111,10 @@ NumberText share_text(Wide part, Wide whole);
 /* Loads columns of one of the profile's tables, in scope. If the profile lacks the table, the rule is skipped
  * with what it `needs`. A column that the table lacks is NULL in the frame. Needs frame_free either way. */
 bool inspection_load(Inspection *inspection, const char *table, const char *columns, Frame *frame);
+/* The same for input that the rule can do without: it skips nothing. */
+bool inspection_peek(Inspection *inspection, const char *table, const char *columns, Frame *frame);
+/* Whether the kernel table says which core ran its compute kernels. If not, the rule is skipped. */
+bool inspection_knows_cores(Inspection *inspection);
 /* Makes a row of the exhibit's table, in scope, part of the evidence, and adds to the row's stake. It costs
  * nothing unless the evidence was asked for. */
 void inspection_mark(Inspection *inspection, size_t row, int64_t stake);

@@ -1,0 +1,28 @@
+/* The functions behind the rule table's rows, by the file that has them. */
+#ifndef OPSCOPE_ANALYSE_FINDINGS_CHECKS_H
+#define OPSCOPE_ANALYSE_FINDINGS_CHECKS_H
+
+#include "opscope/analyse/findings/rule.h"
+
+/* whole_run.c */
+void check_free(Inspection *inspection);
+void check_comm_exposed(Inspection *inspection);
+
+/* environment.c */
+void check_env(Inspection *inspection);
+/* Adds the variable's hint to the advice, if the profile shows that it is not followed already. */
+void advise_on_environment(Inspection *inspection, const char *variable);
+
+/* kernel_kinds.c */
+void check_aicpu(Inspection *inspection);
+void check_dynamic_shape(Inspection *inspection);
+void check_conversion(Inspection *inspection);
+
+/* matmul_shape.c */
+void check_shape(Inspection *inspection);
+
+/* sequences.c */
+void check_seq_host(Inspection *inspection);
+void check_seq_mte(Inspection *inspection);
+
+#endif

@@ -1,0 +1,125 @@
+/* One run of one rule's check, and the answers that it can give. */
+#include <stdlib.h>
+
+#include "opscope/analyse/findings/findings.h"
+#include "opscope/base/budget.h"
+#include "opscope/table/compose.h"
+
+static void append(char **slot, const char *separator, char *text) {
+    if (*slot) {
+        mem_replace(slot, mem_format("%s%s%s", *slot, separator, text));
+        free(text);
+    } else {
+        *slot = text;
+    }
+}
+
+void verdict_measure(Inspection *inspection, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    append(&inspection->verdict.measure, "; ", mem_vformat(format, args));
+    va_end(args);
+}
+
+void verdict_fire(Inspection *inspection, int64_t stake, const char *title_format, ...) {
+    va_list args;
+    va_start(args, title_format);
+    mem_replace(&inspection->verdict.title, mem_vformat(title_format, args));
+    va_end(args);
+    inspection->verdict.status = STATUS_FIRED;
+    inspection->verdict.stake = stake;
+}
+
+void verdict_advise(Inspection *inspection, bool replace, const char *format, ...) {
+    if (replace)
+        mem_replace(&inspection->verdict.advice, NULL);
+    va_list args;
+    va_start(args, format);
+    append(&inspection->verdict.advice, " ", mem_vformat(format, args));
+    va_end(args);
+}
+
+void verdict_skip(Inspection *inspection, const char *reason) {
+    inspection->verdict.status = STATUS_NOT_CHECKED;
+    mem_replace(&inspection->verdict.measure,
+                reason ? mem_text(reason) : mem_format("needs %s", inspection->rule->needs));
+}
+
+bool inspection_peek(Inspection *inspection, const char *table, const char *columns, Frame *frame) {
+    *frame = (Frame){0};
+    Job part;
+    job_init_part(&part, inspection->job);
+    const TableKind *kind = catalog_kind(inspection->catalog, table);
+    bool offered = kind && (!kind->origin ||
+                            catalog_offers(inspection->catalog, table, inspection->scope.profile, &part));
+    bool loaded =
+        offered && catalog_load(inspection->catalog, table, inspection->scope, columns, frame, &part);
+    if (part.error != ERROR_NONE && part.error != ERROR_NO_DATA)
+        job_pass_up(&part);
+    job_free(&part);
+    return loaded;
+}
+
+bool inspection_load(Inspection *inspection, const char *table, const char *columns, Frame *frame) {
+    bool loaded = inspection_peek(inspection, table, columns, frame);
+    if (!loaded)
+        verdict_skip(inspection, NULL);
+    return loaded;
+}
+
+bool inspection_knows_cores(Inspection *inspection) {
+    const Frame *kernels = inspection->kernels;
+    WorkKeys keys = kernels->table ? work_keys(kernels) : (WorkKeys){0};
+    for (size_t row = 0; keys.cores && row < kernels->rows; row++)
+        if (work_of(&keys, row) == WORK_COMPUTE && column_key(keys.cores, row) != KEY_NULL)
+            return true;
+    verdict_skip(inspection, NULL);
+    return false;
+}
+
+void inspection_mark(Inspection *inspection, size_t row, int64_t stake) {
+    if (!inspection->marking || !BUDGET_RESERVE(inspection->stakes, row + 1, inspection->job))
+        return;
+    while (inspection->marked <= row)
+        inspection->stakes[inspection->marked++] = KEY_NULL;
+    inspection->stakes[row] = (inspection->stakes[row] == KEY_NULL ? 0 : inspection->stakes[row]) + stake;
+}
+
+bool inspection_run(Inspection *inspection, const Rule *rule, const Subject *subject, Tier tier, bool marking,
+                    Job *job) {
+    Job part;
+    job_init_part(&part, job);
+    bool on_gpu = text_equal(subject->profile->kind, "kineto");
+    *inspection = (Inspection){
+        .rule = rule,
+        .tier = tier,
+        .catalog = subject->profile->catalog,
+        .profile = subject->profile,
+        .scope = subject->scope,
+        .on_gpu = on_gpu,
+        .marking = marking,
+        .kernels = &subject->kernels,
+        .activity = &subject->activity,
+        .job = &part,
+        .verdict = {.advice = mem_text(on_gpu ? rule->gpu_advice : rule->advice), .exhibit = rule->exhibit}};
+    if (on_gpu && !rule->gpu_advice)
+        verdict_skip(inspection, "it is about Ascend devices only");
+    else
+        rule->check(inspection);
+    if (part.error == ERROR_LIMIT || (part.error != ERROR_NONE && failure_is_local(&part))) {
+        verdict_skip(inspection, part.message);
+        job_to_notice(&part, subject->profile->name, "some rules are not checked");
+    } else if (part.error != ERROR_NONE) {
+        job_pass_up(&part);
+    }
+    inspection->job = NULL;
+    job_free(&part);
+    return !job_stopped(job);
+}
+
+void inspection_free(Inspection *inspection) {
+    free(inspection->verdict.title);
+    free(inspection->verdict.measure);
+    free(inspection->verdict.advice);
+    budget_free(inspection->stakes);
+}

@@ -1,0 +1,57 @@
+/* Thresholds as text, and exact comparisons with them. */
+#include <stdio.h>
+#include <string.h>
+
+#include "opscope/analyse/findings/findings.h"
+
+enum { THOUSANDTHS = 3 };
+
+static NumberText with_unit(NumberText number, const char *unit) {
+    size_t length = strlen(number.text);
+    snprintf(number.text + length, sizeof number.text - length, "%s", unit);
+    return number;
+}
+
+NumberText limit_text(Limit limit) {
+    const int64_t millisecond = POWERS_OF_TEN[6], megabyte = POWERS_OF_TEN[6], mebibyte = INT64_C(1) << 20;
+    switch (limit.kind) {
+    case LIMIT_TIME:
+        return limit.value >= millisecond ? with_unit(number_format(limit.value, 6, -1, true), " ms")
+                                          : with_unit(number_format(limit.value, 3, -1, true), " us");
+    case LIMIT_BYTES:
+        if (limit.value % mebibyte == 0)
+            return with_unit(number_format(limit.value / mebibyte, 0, 0, true), " MiB");
+        return limit.value >= megabyte ? with_unit(number_format(limit.value, 6, -1, true), " MB")
+                                       : with_unit(number_format(limit.value, 0, 0, true), " bytes");
+    case LIMIT_SHARE:
+        return with_unit(number_format(limit.value, 1, -1, false), "%");
+    case LIMIT_RATIO:
+        return number_format(limit.value, THOUSANDTHS, -1, false);
+    case LIMIT_BANDWIDTH:
+        return with_unit(number_format(limit.value, THOUSANDTHS, -1, false), " GB/s");
+    default:
+        return number_format(limit.value, 0, 0, true);
+    }
+}
+
+int limit_compare_share(Limit limit, Wide part, Wide whole) {
+    Wide scaled = part * POWERS_OF_TEN[THOUSANDTHS], allowed = whole * limit.value;
+    return (scaled > allowed) - (scaled < allowed);
+}
+
+NumberText share_text(Wide part, Wide whole) {
+    return with_unit(number_format(whole > 0 ? number_divide(part * 1000, whole) : 0, 1, 1, false), "%");
+}
+
+char *rule_condition(const Rule *rule) {
+    Buffer text = {0};
+    for (const char *at = rule->fires_when; *at; at++) {
+        if (*at != '{') {
+            buffer_add_char(&text, *at);
+            continue;
+        }
+        buffer_add(&text, limit_text(rule->limits[at[1] - '0']).text);
+        at += 2;
+    }
+    return buffer_take(&text);
+}

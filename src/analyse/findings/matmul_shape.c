@@ -1,0 +1,84 @@
+/* The rule on large matmuls whose rows do not fill whole transfers. */
+#include <string.h>
+
+#include "opscope/analyse/findings/checks.h"
+#include "opscope/analyse/shapes.h"
+#include "opscope/base/budget.h"
+#include "opscope/query/filter.h"
+#include "opscope/query/partition.h"
+
+enum { MULTIPLE, LEAST_BYTES };
+enum { BYTES_PER_ELEMENT = 2 };
+
+static bool is_awkward(const char *inputs, int64_t multiple) {
+    Shape left, right;
+    return shape_next(&inputs, &left) && shape_next(&inputs, &right) && left.count == 2 && right.count == 2 &&
+           (left.sizes[1] % multiple != 0 || right.sizes[1] % multiple != 0);
+}
+
+static double bytes_in(const char *shapes) {
+    double elements = 0;
+    for (Shape shape; shape_next(&shapes, &shape);)
+        elements += shape_elements(&shape);
+    return elements * BYTES_PER_ELEMENT;
+}
+
+/* `bytes` holds each group's number of calls, and then what an awkward group handles in all; else 0. */
+static void weigh_groups(Inspection *inspection, const Frame *frame, const Rows *firsts, double *bytes) {
+    size_t largest = 0, found = 0;
+    for (size_t group = 0; group < firsts->count; group++) {
+        const char *inputs = frame_text(frame, "input_shapes", rows_at(firsts, group));
+        bytes[group] *=
+            is_awkward(inputs, rule_limit(inspection, MULTIPLE).value)
+                ? bytes_in(inputs) + bytes_in(frame_text(frame, "output_shapes", rows_at(firsts, group)))
+                : 0;
+        largest = bytes[group] > bytes[largest] ? group : largest;
+        found += bytes[group] >= (double)rule_limit(inspection, LEAST_BYTES).value;
+    }
+    NumberText multiple = limit_text(rule_limit(inspection, MULTIPLE));
+    if (firsts->count == 0 || bytes[largest] == 0) {
+        verdict_measure(inspection, "no matmul has 2-D inputs that end in other than a multiple of %s",
+                        multiple.text);
+        return;
+    }
+    verdict_measure(inspection,
+                    "%s does not end in multiples of %s, and its calls handle %.1f MiB (the limit is %s)",
+                    frame_text(frame, "input_shapes", rows_at(firsts, largest)), multiple.text,
+                    bytes[largest] / (1 << 20), limit_text(rule_limit(inspection, LEAST_BYTES)).text);
+    if (found > 0)
+        verdict_fire(inspection, 0, "%s large matmul%s a row length that is not aligned",
+                     found == 1 ? "A" : number_format_count(found).text, found == 1 ? " has" : "s have");
+}
+
+static void group_matmuls(Inspection *inspection, Frame *frame) {
+    Column *keys[] = {frame_column(frame, "op_name"), frame_column(frame, "input_shapes"),
+                      frame_column(frame, "output_shapes")};
+    Rows rows = {0};
+    Partition partition = {0};
+    bool grouped =
+        filter_select("task_type = AI_CORE and op_type ~ \"(?i)matmul\"", frame, &rows, inspection->job) &&
+        partition_rows(&partition, &rows, keys, keys[2] ? 3 : 2, inspection->job);
+    double *bytes = grouped ? budget_zeroed(partition.firsts.count, sizeof *bytes, inspection->job) : NULL;
+    for (size_t i = 0; bytes && i < rows.count; i++)
+        bytes[partition.group_of[i]]++;
+    if (bytes)
+        weigh_groups(inspection, frame, &partition.firsts, bytes);
+    for (size_t i = 0; bytes && i < rows.count; i++)
+        if (bytes[partition.group_of[i]] >= (double)rule_limit(inspection, LEAST_BYTES).value)
+            inspection_mark(inspection, rows_at(&rows, i), 0);
+    budget_free(bytes);
+    partition_free(&partition);
+    rows_free(&rows);
+}
+
+void check_shape(Inspection *inspection) {
+    Frame frame = {0};
+    if (inspection_knows_cores(inspection) &&
+        inspection_load(inspection, "kernels", "op_name input_shapes output_shapes", &frame)) {
+        if (column_is_all_null(frame_column(&frame, "input_shapes")))
+            verdict_skip(inspection, NULL);
+        else
+            group_matmuls(inspection, &frame);
+    }
+    frame_free(&frame);
+}

@@ -1,0 +1,128 @@
+/* Every rule, with its thresholds and advice. Findings with equal stakes keep this order. */
+#include "opscope/analyse/findings/checks.h"
+
+/* clang-format off */
+#define US(count) {LIMIT_TIME, (count) * INT64_C(1000)}
+#define MS(count) {LIMIT_TIME, (count) * INT64_C(1000000)}
+#define COUNT(count) {LIMIT_COUNT, (count)}
+#define BYTES(count) {LIMIT_BYTES, (count)}
+#define PERCENT(count) {LIMIT_SHARE, (count) * INT64_C(10)}
+#define THOUSANDTHS(count) {LIMIT_RATIO, (count)}
+/* clang-format on */
+
+#define LEVEL1 "profiler_level=Level1"
+#define TIMED_KERNELS "kernels with start times, which ProfilerActivity.NPU or CUDA records"
+
+#define KERNELS_BY_TYPE                                                            \
+    {                                                                              \
+        "kernels", "op_type count stake total_time input_shapes input_data_types", \
+            "op_type input_shapes input_data_types", NULL                          \
+    }
+#define KERNELS_IN_ORDER \
+    { "kernels", "op_name task_duration stake input_shapes source", NULL, "task_start_time:asc" }
+
+#define REPEATED_RUN(flagged)                                                                        \
+    "The same run of {0} to {1} kernels comes more than {2} times, over more than {3} of the span, " \
+    "with " flagged
+#define REPEATED_RUN_LIMITS COUNT(3), COUNT(10), COUNT(5), PERCENT(1)
+
+const Rule RULES[] = {
+    /* The whole run. */
+    {.id = "free",
+     .deepens = true,
+     .check = check_free,
+     .fires_when = "The device is idle for over {0} of the span",
+     .limits = {PERCENT(10)},
+     .stake = "the idle time",
+     .needs = TIMED_KERNELS,
+     .advice =
+         "The host launches work too late. Use larger batches or graph mode, and see the other findings "
+         "about the host. Recording stacks itself adds host time.",
+     .gpu_advice =
+         "The host launches work too late. Use larger batches, torch.compile or CUDA graphs, and avoid "
+         "syncs in the loop. Recording stacks itself adds host time.",
+     .exhibit = {"kernels", "op_name idle_before task_duration step", NULL, "idle_before"}},
+    {.id = "comm-exposed",
+     .deepens = true,
+     .check = check_comm_exposed,
+     .fires_when = "Communication with no compute beside it is over {0} of the span",
+     .limits = {PERCENT(10)},
+     .stake = "that time",
+     .needs = TIMED_KERNELS,
+     .advice = "If it is mostly transit, send less or overlap more. Otherwise another rank is late: open all "
+               "ranks together to see which.",
+     .gpu_advice =
+         "An NCCL kernel also runs while it waits for the last rank: open all ranks together to see "
+         "whether one is late. If none is, send less or overlap more.",
+     .exhibit = {"kernels", "op_name stake task_duration step", NULL, NULL}},
+    {.id = "env",
+     .check = check_env,
+     .fires_when = "ASCEND_LAUNCH_BLOCKING is 1, ASCEND_GLOBAL_LOG_LEVEL is under {0}, or HCCL's algorithm "
+                   "or RDMA class is set",
+     .limits = {COUNT(3)},
+     .stake = "none",
+     .needs = "the environment, which recent versions of torch_npu write to profiler_metadata.json",
+     .exhibit = {"settings", "name value", NULL, "name:asc"}},
+
+    /* Kernels. */
+    {.id = "aicpu",
+     .check = check_aicpu,
+     .fires_when = "A kernel on the AI CPU takes {0} or more",
+     .limits = {US(20)},
+     .stake = "the time of all AI CPU kernels",
+     .needs = "each kernel's core, which " LEVEL1 " records",
+     .advice =
+         "Avoid the data type that has no AI Core kernel, such as DOUBLE or UINT64. Write Index, IndexPut "
+         "and NonZero as arithmetic on masks.",
+     .exhibit = KERNELS_BY_TYPE},
+    {.id = "dynamic-shape",
+     .check = check_dynamic_shape,
+     .fires_when = "Some compute kernel has dynamic shapes, and none static ones",
+     .stake = "none",
+     .needs = "the OP State column, which " LEVEL1 " records in recent versions of CANN",
+     .advice = "Only a note: eager mode usually runs like this. It costs time if op-compile fires too.",
+     .exhibit = {"kernels", "op_type count total_time share", "op_type", "total_time"}},
+    {.id = "conversion",
+     .check = check_conversion,
+     .fires_when = "TransData, Cast and Transpose take {0} or more of the compute time",
+     .limits = {PERCENT(5)},
+     .stake = "their time",
+     .needs = "a kernel table, which ProfilerActivity.NPU or CUDA records",
+     .advice =
+         "TransData: set torch_npu.npu.config.allow_internal_format = False and measure. Cast: keep one "
+         "data type along the path. Transpose: keep one layout.",
+     .gpu_advice = "Keep one data type and one layout along the path; for convolutions, try channels_last.",
+     .exhibit = KERNELS_BY_TYPE},
+    {.id = "shape",
+     .check = check_shape,
+     .fires_when =
+         "A matmul's 2-D inputs do not both end in a multiple of {0}, and its calls handle {1} or more",
+     .limits = {COUNT(256), BYTES(100 << 20)},
+     .stake = "none",
+     .needs = "shapes and cores, which " LEVEL1 " and record_shapes=True record",
+     .advice =
+         "Pad that dimension. Attention also prefers a head size and sequence length in multiples of 128.",
+     .exhibit = {"kernels", "input_shapes count total_time op_type", "op_type input_shapes", "total_time"}},
+    {.id = "seq-host",
+     .check = check_seq_host,
+     .fires_when = REPEATED_RUN("the kernels running for under {4} of its length"),
+     .limits = {REPEATED_RUN_LIMITS, PERCENT(40)},
+     .stake = "the idle time inside those runs",
+     .needs = TIMED_KERNELS,
+     .advice =
+         "Launching these costs more than running them. Batch or fuse them, or capture this code as a graph.",
+     .gpu_advice =
+         "Launching these costs more than running them. Fuse them with torch.compile, or capture this "
+         "code as a CUDA graph.",
+     .exhibit = KERNELS_IN_ORDER},
+    {.id = "seq-mte",
+     .check = check_seq_mte,
+     .fires_when = REPEATED_RUN("all on vector cores and moving data for over {4} of their time"),
+     .limits = {REPEATED_RUN_LIMITS, PERCENT(80)},
+     .stake = "half the time of those kernels",
+     .needs = "pipe times, which " LEVEL1 " with aic_metrics=PipeUtilization records",
+     .advice = "Each passes its result to the next through device memory. Fuse them into one kernel.",
+     .exhibit = KERNELS_IN_ORDER},
+};
+
+const size_t RULE_COUNT = COUNT_OF(RULES);

@@ -1,0 +1,232 @@
+/* The rules on runs of kernels that repeat: those that wait for the host, and those that only move data. */
+#include <stdlib.h>
+
+#include "opscope/analyse/findings/checks.h"
+#include "opscope/analyse/findings/repeats.h"
+#include "opscope/base/budget.h"
+#include "opscope/query/partition.h"
+#include "opscope/query/sort.h"
+#include "opscope/table/id_map.h"
+
+enum { SHORTEST, LONGEST, RARE, LEAST_WALL, FLAGGED_SHARE };
+
+/* A kernel, or summed over a run. A run is flagged by how `part` compares with `whole`. */
+typedef struct {
+    int64_t start, end;
+    int64_t part, whole;
+} Stretch;
+
+typedef struct {
+    size_t windows, first;
+    Wide wall;
+} Tally;
+
+typedef struct {
+    Inspection *inspection;
+    const Frame *frame;
+    bool of_transfers;
+    Rows order; /* by start; the arrays below are by place in it */
+    Partition kinds;
+    Stretch *kernels;
+    uint8_t *reach; /* the length of the longest counted run that starts here */
+    size_t keys;
+    Tally best;
+    size_t best_length;
+} Search;
+
+/* False for a kernel that no run may hold. */
+static bool describe_kernel(const Search *search, const WorkKeys *work, const Column *const *columns,
+                            size_t row, Stretch *kernel) {
+    int64_t start = column_key(columns[0], row), duration = column_key(columns[1], row);
+    if (start < 0 || duration < 0 || work_of(work, row) != WORK_COMPUTE)
+        return false;
+    const char *core = column_text(work->cores, row);
+    *kernel = (Stretch){start, start + duration, duration, 0};
+    if (!search->of_transfers)
+        return !text_equal(core, "AI_CPU");
+    int64_t whole = column_key(columns[2], row), loading = column_key(columns[3], row),
+            storing = column_key(columns[4], row);
+    if (!text_among(core, "AI_VECTOR_CORE MIX_AIV") || whole < 0 || loading < 0 || storing < 0 ||
+        column_key(columns[5], row) == KEY_NULL)
+        return false;
+    kernel->part = loading + storing;
+    kernel->whole = whole;
+    return true;
+}
+
+static bool line_up(Search *search, Job *job) {
+    static const char *const NAMES[] = {"task_start_time", "task_duration", "aiv_time",
+                                        "aiv_mte2_time",   "aiv_mte3_time", "aiv_time"};
+    const Column *columns[COUNT_OF(NAMES)];
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
+        columns[i] = frame_column(search->frame, NAMES[i]);
+    Column *keys[] = {frame_column(search->frame, "op_name"), frame_column(search->frame, "input_shapes"),
+                      frame_column(search->frame, "output_shapes")};
+    size_t count = search->order.count = search->frame->rows;
+    if (!sort_rows(&search->order, columns[0], false, job) ||
+        !partition_rows(&search->kinds, &search->order, keys, keys[2] ? 3 : 2, job) ||
+        !(search->kernels = budget_zeroed(count, sizeof(Stretch), job)) ||
+        !(search->reach = budget_zeroed(count, sizeof *search->reach, job)))
+        return false;
+    WorkKeys work = work_keys(search->frame);
+    for (size_t i = 0; i < count; i++)
+        if (!describe_kernel(search, &work, columns, rows_at(&search->order, i), &search->kernels[i]))
+            search->kinds.group_of[i] = NO_INDEX;
+    return true;
+}
+
+/* The run's wall time if it is flagged, else -1. */
+static int64_t flagged_wall(const Search *search, size_t first, size_t length) {
+    const Stretch *kernels = &search->kernels[first];
+    Wide part = 0, whole = 0;
+    int64_t end = 0;
+    for (size_t i = 0; i < length; i++) {
+        part += kernels[i].part;
+        whole += kernels[i].whole;
+        end = MAX(end, kernels[i].end);
+    }
+    int64_t wall = end - kernels->start;
+    Limit limit = rule_limit(search->inspection, FLAGGED_SHARE);
+    bool flagged = search->of_transfers ? limit_compare_share(limit, part, whole) > 0
+                                        : limit_compare_share(limit, part, wall) < 0;
+    return flagged ? wall : -1;
+}
+
+static bool counts(const Search *search, const Tally *tally) {
+    return (int64_t)tally->windows > rule_limit(search->inspection, RARE).value &&
+           limit_compare_share(rule_limit(search->inspection, LEAST_WALL), tally->wall,
+                               search->inspection->activity->span) > 0;
+}
+
+static void tally_runs(Search *search, const Repeats *repeats, Job *job) {
+    Tally *tallies = budget_zeroed(repeats->key_count, sizeof *tallies, job);
+    for (size_t i = 0; tallies && i < repeats->count; i++) {
+        int64_t wall = repeats->keys[i] == NO_INDEX ? -1 : flagged_wall(search, i, repeats->length);
+        if (wall < 0)
+            continue;
+        Tally *tally = &tallies[repeats->keys[i]];
+        *tally = (Tally){tally->windows + 1, tally->windows > 0 ? tally->first : i, tally->wall + wall};
+    }
+    size_t keys_before = search->keys;
+    for (size_t key = 0; tallies && key < repeats->key_count; key++) {
+        if (!counts(search, &tallies[key]))
+            continue;
+        search->keys++;
+        if (tallies[key].wall > search->best.wall) {
+            search->best = tallies[key];
+            search->best_length = repeats->length;
+        }
+    }
+    for (size_t i = 0; search->keys > keys_before && i < repeats->count; i++)
+        if (repeats->keys[i] != NO_INDEX && counts(search, &tallies[repeats->keys[i]]) &&
+            flagged_wall(search, i, repeats->length) >= 0)
+            search->reach[i] = (uint8_t)repeats->length;
+    budget_free(tallies);
+}
+
+/* Runs overlap, so each kernel and each gap counts once. Returns the stake. */
+static int64_t mark_covered(const Search *search, size_t *covered) {
+    Inspection *inspection = search->inspection;
+    int64_t total = 0, reached = 0;
+    for (size_t i = 0, until = 0; i < search->order.count; i++) {
+        const Stretch *kernel = &search->kernels[i];
+        bool continues = i < until;
+        until = MAX(until, i + search->reach[i]);
+        if (i >= until)
+            continue;
+        Interval gap = {continues ? MIN(reached, kernel->start) : kernel->start, kernel->start};
+        int64_t stake = search->of_transfers
+                            ? kernel->end - kernel->start
+                            : gap.end - gap.start - intervals_within(&inspection->activity->busy, gap);
+        inspection_mark(inspection, rows_at(&search->order, i), search->of_transfers ? stake / 2 : stake);
+        reached = MAX(reached, kernel->end);
+        total += stake;
+        ++*covered;
+    }
+    return search->of_transfers ? number_divide(total, 2) : total;
+}
+
+static void conclude(const Search *search) {
+    Inspection *inspection = search->inspection;
+    NumberText rare = limit_text(rule_limit(inspection, RARE)),
+               share = limit_text(rule_limit(inspection, FLAGGED_SHARE));
+    const char *how = search->of_transfers ? "moving data for over" : "running for under";
+    if (search->keys == 0) {
+        verdict_measure(
+            inspection,
+            "no run of kernels %s %s of its time comes more than %s times and takes over %s of the span", how,
+            share.text, rare.text, limit_text(rule_limit(inspection, LEAST_WALL)).text);
+        return;
+    }
+    Buffer types = {0};
+    for (size_t i = 0; i < search->best_length; i++) {
+        const char *type =
+            frame_text(inspection->kernels, "op_type", rows_at(&search->order, search->best.first + i));
+        buffer_separate(&types, " ");
+        buffer_add(&types, type ? type : "?");
+    }
+    size_t covered = 0;
+    int64_t stake = mark_covered(search, &covered);
+    verdict_measure(inspection,
+                    "%s comes %s times (the limit is %s), %s %s of its %s, first at kernel %s; %s such run%s "
+                    "cover%s %s kernels",
+                    buffer_text(&types), number_format_count(search->best.windows).text, rare.text, how,
+                    share.text, number_format_time((int64_t)MIN(search->best.wall, NUMBER_LIMIT)).text,
+                    number_format_count(search->best.first + 1).text, number_format_count(search->keys).text,
+                    text_plural(search->keys), search->keys == 1 ? "s" : "",
+                    number_format_count(covered).text);
+    verdict_fire(inspection, stake, "%s",
+                 search->of_transfers ? "Repeated runs of vector kernels mostly move data"
+                                      : "Repeated runs of short kernels wait for the host");
+    buffer_free(&types);
+}
+
+static void search_runs(Inspection *inspection, const Frame *frame, bool of_transfers) {
+    Job *job = inspection->job;
+    Search search = {.inspection = inspection, .frame = frame, .of_transfers = of_transfers};
+    Repeats repeats = {0};
+    bool going = line_up(&search, job) &&
+                 repeats_start(&repeats, search.kinds.group_of, frame->rows, search.kinds.firsts.count,
+                               (size_t)rule_limit(inspection, RARE).value, job);
+    while (going && (int64_t)repeats.length < rule_limit(inspection, LONGEST).value &&
+           repeats.key_count > 0) {
+        going = repeats_extend(&repeats, job);
+        if (going && (int64_t)repeats.length >= rule_limit(inspection, SHORTEST).value)
+            tally_runs(&search, &repeats, job);
+    }
+    if (!job_stopped(job))
+        conclude(&search);
+    repeats_free(&repeats);
+    partition_free(&search.kinds);
+    rows_free(&search.order);
+    budget_free(search.kernels);
+    budget_free(search.reach);
+}
+
+#define RUN_COLUMNS "op_name input_shapes output_shapes " ACTIVITY_COLUMNS
+
+void check_seq_host(Inspection *inspection) {
+    Frame frame = {0};
+    if (inspection->activity->span == 0)
+        verdict_skip(inspection, NULL);
+    else if (inspection_load(inspection, "kernels", RUN_COLUMNS, &frame))
+        search_runs(inspection, &frame, false);
+    frame_free(&frame);
+}
+
+static bool has_values(const Frame *frame, const char *name) {
+    return frame_column(frame, name) && !column_is_all_null(frame_column(frame, name));
+}
+
+void check_seq_mte(Inspection *inspection) {
+    Frame frame;
+    if (inspection_load(inspection, "kernels", RUN_COLUMNS " aiv_time aiv_mte2_time aiv_mte3_time bound",
+                        &frame)) {
+        if (inspection->activity->span > 0 && has_values(&frame, "aiv_time") &&
+            has_values(&frame, "aiv_mte2_time") && has_values(&frame, "aiv_mte3_time"))
+            search_runs(inspection, &frame, true);
+        else
+            verdict_skip(inspection, NULL);
+    }
+    frame_free(&frame);
+}

@@ -1,0 +1,63 @@
+/* Loads what the rules of one profile share. */
+#include "opscope/analyse/findings/findings.h"
+
+#define SHARED_COLUMNS "step op_name op_type input_shapes " ACTIVITY_COLUMNS
+/* With the pipe ratios, what the kernel tier's rules go on to ask for. One pass over the file gives them all.
+ */
+#define RULE_COLUMNS                                                                              \
+    "block_dim op_state output_shapes input_data_types input_formats output_formats aicore_time " \
+    "cube_utilization aic_mac_time aiv_time aiv_mte2_time aiv_mte3_time"
+
+static void load_kernels(Subject *subject, Tier tier, Job *job) {
+    Table *table = catalog_open_part(subject->profile->catalog, "kernels", subject->scope, job);
+    if (!table)
+        return;
+    Frame *kernels = &subject->kernels;
+    frame_init(kernels, table);
+    table_release(table);
+    frame_want(kernels, tier == TIER_KERNELS ? SHARED_COLUMNS " " RULE_COLUMNS : SHARED_COLUMNS);
+    for (size_t i = 0; tier == TIER_KERNELS && i < frame_width(kernels); i++)
+        kernels->wanted[i] |= frame_spec(kernels, i)->unit == UNIT_RATIO;
+    if (frame_load(kernels, job))
+        activity_measure(&subject->activity, kernels, job);
+}
+
+static void sum_steps(Subject *subject, Job *job) {
+    Activity *activity = &subject->activity;
+    Frame steps;
+    bool loaded = catalog_load(subject->profile->catalog, "steps", subject->scope,
+                               "span computing not_overlapped free", &steps, job);
+    for (size_t row = 0; loaded && row < steps.rows; row++) {
+        int64_t span = frame_key(&steps, "span", row), computing = frame_key(&steps, "computing", row),
+                exposed = frame_key(&steps, "not_overlapped", row), idle = frame_key(&steps, "free", row);
+        if (span < 0 || computing < 0 || exposed < 0 || idle < 0 || span >= NUMBER_LIMIT - activity->span)
+            continue;
+        activity->span += span;
+        activity->computing += MIN(computing, span);
+        activity->not_overlapped += MIN(exposed, span);
+        activity->free += MIN(idle, span);
+    }
+    frame_free(&steps);
+}
+
+bool subject_load(Subject *subject, Profile *profile, Scope scope, Tier tier, Job *job) {
+    *subject = (Subject){.profile = profile, .scope = scope};
+    Job part;
+    job_init_part(&part, job);
+    /* The job's rules read small tables only, and so must what they are ranked by. */
+    if (tier != TIER_JOB && catalog_offers(profile->catalog, "kernels", scope.profile, &part))
+        load_kernels(subject, tier, &part);
+    else if (catalog_offers(profile->catalog, "steps", scope.profile, &part))
+        sum_steps(subject, &part);
+    if (part.error == ERROR_NO_DATA)
+        frame_free(&subject->kernels);
+    else if (part.error != ERROR_NONE)
+        job_pass_up(&part);
+    job_free(&part);
+    return !job_stopped(job);
+}
+
+void subject_free(Subject *subject) {
+    activity_free(&subject->activity);
+    frame_free(&subject->kernels);
+}

@@ -1,0 +1,117 @@
+/* The rules on how the span divides: idle time, and communication that compute does not hide. */
+#include <stdlib.h>
+
+#include "opscope/analyse/findings/checks.h"
+#include "opscope/profile/raw/raw.h"
+#include "opscope/query/aggregate.h"
+
+/* Whether `part` is over the rule's share of the span. It says what it measured, or why it could not. */
+static bool takes_too_much(Inspection *inspection, int64_t part, const char *what) {
+    int64_t span = inspection->activity->span;
+    char *caveat = raw_caveat(inspection->profile);
+    bool known = span > 0 && !caveat;
+    if (known)
+        verdict_measure(inspection, "%s for %s of %s (%s; the limit is %s)", what,
+                        number_format_time(part).text, number_format_time(span).text,
+                        share_text(part, span).text, limit_text(rule_limit(inspection, 0)).text);
+    else
+        verdict_skip(inspection, caveat);
+    free(caveat);
+    if (!inspection->kernels->table)
+        inspection->verdict.exhibit = (Exhibit){0};
+    return known && limit_compare_share(rule_limit(inspection, 0), part, span) > 0;
+}
+
+static int64_t total_of(const Frame *frame, const char *name, Job *job) {
+    int64_t total = KEY_NULL;
+    if (frame_column(frame, name))
+        aggregate_total(frame_column(frame, name), &(Rows){frame->rows, NULL}, &total, job);
+    return total;
+}
+
+static void measure_gaps(Inspection *inspection) {
+    const Intervals *busy = &inspection->activity->busy;
+    Interval longest = {0};
+    for (size_t i = 1; i < busy->count; i++)
+        if (busy->items[i].start - busy->items[i - 1].end > longest.end - longest.start)
+            longest = (Interval){busy->items[i - 1].end, busy->items[i].start};
+    const Column *starts = frame_column(inspection->kernels, "task_start_time");
+    size_t after = 0;
+    while (after < inspection->kernels->rows && column_key(starts, after) != longest.end)
+        after++;
+    const char *name =
+        after < inspection->kernels->rows ? frame_text(inspection->kernels, "op_type", after) : NULL;
+    if (busy->count > 1)
+        verdict_measure(inspection, "the longest of %s gap%s is %s, before %s",
+                        number_format_count(busy->count - 1).text, text_plural(busy->count - 1),
+                        number_format_time(longest.end - longest.start).text,
+                        name ? name : "an unnamed kernel");
+}
+
+void check_free(Inspection *inspection) {
+    const Activity *activity = inspection->activity;
+    if (!takes_too_much(inspection, activity->free, "idle"))
+        return;
+    const Column *steps = inspection->kernels->table ? frame_column(inspection->kernels, "step") : NULL;
+    verdict_fire(inspection, activity->free, "The device is idle for %s%% of the %s",
+                 number_format(number_divide((Wide)activity->free * 100, activity->span), 0, 0, false).text,
+                 steps && steps->range.min == steps->range.max ? "step" : "time");
+    static const char *const HINTS[] = {"ACLNN_CACHE_LIMIT", "HOST_CACHE_CAPACITY", "PYTORCH_NPU_ALLOC_CONF"};
+    for (size_t i = 0; i < COUNT_OF(HINTS); i++)
+        advise_on_environment(inspection, HINTS[i]);
+    if (steps)
+        measure_gaps(inspection);
+}
+
+/* A collective's stake is its time without compute beside it. */
+static void mark_collectives(Inspection *inspection) {
+    const Frame *kernels = inspection->kernels;
+    const Column *starts = frame_column(kernels, "task_start_time"),
+                 *durations = frame_column(kernels, "task_duration");
+    WorkKeys keys = work_keys(kernels);
+    Intervals compute = {0};
+    for (size_t row = 0; row < kernels->rows; row++)
+        if (work_of(&keys, row) == WORK_COMPUTE)
+            intervals_add(&compute, column_key(starts, row), column_key(durations, row), inspection->job);
+    intervals_merge(&compute);
+    for (size_t row = 0; row < kernels->rows; row++) {
+        int64_t start = column_key(starts, row), duration = column_key(durations, row);
+        if (work_of(&keys, row) == WORK_COMMUNICATION && start >= 0 && duration >= 0)
+            inspection_mark(inspection, row,
+                            duration - intervals_within(&compute, (Interval){start, start + duration}));
+    }
+    intervals_free(&compute);
+}
+
+static void split_collectives(Inspection *inspection) {
+    Frame collectives;
+    if (inspection_peek(inspection, "collectives", "transit_time wait_time idle_time", &collectives)) {
+        int64_t transit = total_of(&collectives, "transit_time", inspection->job),
+                wait = total_of(&collectives, "wait_time", inspection->job),
+                idle = total_of(&collectives, "idle_time", inspection->job);
+        /* Transit times that are zero throughout were not recorded. */
+        if (transit > 0 && wait >= 0 && idle >= 0) {
+            verdict_measure(inspection, "%s collective%s spent %s in transit, %s waiting and %s idle",
+                            number_format_count(collectives.rows).text, text_plural(collectives.rows),
+                            number_format_time(transit).text, number_format_time(wait).text,
+                            number_format_time(idle).text);
+            verdict_advise(inspection, true, "%s",
+                           transit > wait + idle
+                               ? "It is mostly transit: send less, or overlap more of it with compute."
+                               : "Little of it is transit, so another rank is late: open all ranks together "
+                                 "to see which.");
+        }
+    }
+    frame_free(&collectives);
+}
+
+void check_comm_exposed(Inspection *inspection) {
+    int64_t exposed = inspection->activity->not_overlapped;
+    if (!takes_too_much(inspection, exposed, "communication alone"))
+        return;
+    verdict_fire(inspection, exposed, "Communication is exposed, not hidden behind compute");
+    if (inspection->tier == TIER_TRACE && !inspection->on_gpu)
+        split_collectives(inspection);
+    if (inspection->marking && inspection->kernels->table)
+        mark_collectives(inspection);
+}
