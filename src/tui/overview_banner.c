@@ -1,16 +1,8 @@
 /* The Overview's lines around its table: what the profile is, where a step's time goes, and the scene. */
 #include <stdlib.h>
 
+#include "opscope/tui/span_bar.h"
 #include "opscope/tui/table_view.h"
-
-static const struct {
-    Glyph glyph;
-    Role role;
-} PART_LOOKS[PART_COUNT] = {
-    [PART_COMPUTE] = {GLYPH_FULL, ROLE_COMPUTE},
-    [PART_EXPOSED] = {GLYPH_MEDIUM, ROLE_COMMUNICATION},
-    [PART_FREE] = {GLYPH_LIGHT, ROLE_FREE},
-};
 
 static void draw_facts(const Overview *overview, Pen pen) {
     Strings facts = overview_facts(overview);
@@ -38,19 +30,8 @@ static void draw_step_bar(const Overview *overview, Area area) {
                  " Compute and free time are not recorded; Tables has the step's phases");
         return;
     }
-    int start = bar.x, width = pen_room(&bar) - 1;
-    Wide sum = 0;
-    for (SpanPart part = 0; part < PART_COUNT; part++) {
-        sum += overview->parts[part];
-        int end =
-            start +
-            (overview->span > 0 ? (int)number_divide(MIN(sum, overview->span) * width, overview->span) : 0);
-        pen_repeat(&bar, PART_LOOKS[part].role, glyph(PART_LOOKS[part].glyph), end - bar.x);
-        pen_format(&legend, PART_LOOKS[part].role, "%s%s", part == 0 ? " " : "   ",
-                   glyph(PART_LOOKS[part].glyph));
-        pen_format(&legend, ROLE_TEXT, " %s %s%%", SPAN_PARTS[part].label,
-                   overview_share(overview, part).text);
-    }
+    span_bar_draw(&bar, overview->parts, overview->span, pen_room(&bar) - 1);
+    span_bar_legend(&legend, overview);
 }
 
 static void draw_at_bottom(Area *area, Role role, const char *text, int most_lines) {
