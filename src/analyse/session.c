@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "opscope/analyse/analysers.h"
+#include "opscope/analyse/derived/derivation.h"
 #include "opscope/analyse/findings/findings.h"
 #include "opscope/analyse/live_memory.h"
 #include "opscope/profile/frames.h"
@@ -20,6 +21,7 @@ Session *session_open(const Search *search, Job *job) {
     }
     session->catalog = catalog_new();
     profiles_register(&session->profiles, session->library, session->catalog);
+    derivations_register(session->catalog);
     op_groups_register(session->catalog);
     steps_register(session->catalog);
     host_groups_register(session->catalog);

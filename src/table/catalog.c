@@ -17,7 +17,8 @@ typedef struct {
 typedef struct {
     const TableKind *kind;
     void *context;
-    Slot *slots; /* by profile */
+    Slot *slots;            /* by profile */
+    TableExtension *extend; /* or NULL */
 } Entry;
 
 struct Catalog {
@@ -56,7 +57,7 @@ void catalog_add_profile(Catalog *catalog, const char *name, int64_t rank) {
 
 void catalog_register(Catalog *catalog, const TableKind *kinds, size_t count, void *context) {
     for (size_t i = 0; i < count; i++) {
-        Entry entry = {&kinds[i], context, mem_alloc(catalog->profiles.count, sizeof(Slot))};
+        Entry entry = {&kinds[i], context, mem_alloc(catalog->profiles.count, sizeof(Slot)), NULL};
         for (size_t profile = 0; profile < catalog->profiles.count; profile++)
             pthread_mutex_init(&entry.slots[profile].opening, NULL);
         ARRAY_APPEND(catalog->entries, catalog->entry_count, entry);
@@ -87,6 +88,10 @@ static const Entry *find_entry(const Catalog *catalog, const char *name) {
             return &catalog->entries[i];
     }
     return NULL;
+}
+
+void catalog_extend(Catalog *catalog, const char *name, TableExtension *extend) {
+    catalog->entries[find_entry(catalog, name) - catalog->entries].extend = extend;
 }
 
 const TableKind *catalog_kind(const Catalog *catalog, const char *name) {
@@ -134,8 +139,10 @@ static Table *open_kept(Catalog *catalog, const Entry *entry, size_t profile, Jo
     if (!job_lock(job, &slot->opening))
         return NULL;
     TableRequest request = request_for(catalog, entry, scope_whole(profile));
-    if (!slot->table)
-        slot->table = entry->kind->open(&request, job);
+    if (!slot->table) {
+        Table *opened = entry->kind->open(&request, job);
+        slot->table = opened && entry->extend ? entry->extend(opened, &request) : opened;
+    }
     Table *table = slot->table ? table_hold(slot->table) : NULL;
     pthread_mutex_unlock(&slot->opening);
     return table;

@@ -90,6 +90,10 @@ NEVER_NULL Catalog *catalog_new(void);
 void catalog_free(Catalog *catalog);
 /* `kinds` and `context` must outlive the catalogue. */
 void catalog_register(Catalog *catalog, const TableKind *kinds, size_t count, void *context);
+/* Takes over a profile's table, just opened, and gives it with more columns. */
+typedef Table *TableExtension(Table *table, const TableRequest *request);
+/* Lets a higher layer add columns to a registered kind that is opened once and kept. */
+void catalog_extend(Catalog *catalog, const char *name, TableExtension *extend);
 /* Profiles are numbered in the order added, and are added before any kind is registered. */
 void catalog_add_profile(Catalog *catalog, const char *name, int64_t rank);
 

@@ -1,0 +1,28 @@
+/* Columns of `kernels` that are worked out from its others. Each few load on request, apart from the rest. */
+#ifndef OPSCOPE_ANALYSE_DERIVED_DERIVATION_H
+#define OPSCOPE_ANALYSE_DERIVED_DERIVATION_H
+
+#include "opscope/profile/profile.h"
+#include "opscope/table/builder.h"
+
+typedef struct {
+    const ColumnSpec *columns;
+    size_t column_count;
+    /* Loads its inputs into `kernels`, which starts empty and has the columns of earlier derivations too.
+     * Then it adds a cell for each row to each of `out`. A failure stays in the job. */
+    void (*derive)(Frame *kernels, const Profile *profile, Builder *out, Job *job);
+} Derivation;
+
+extern const Derivation BOUND_DERIVATION, IDLE_DERIVATION, LAUNCH_DERIVATION, UNLAUNCHED_DERIVATION;
+
+/* Adds the columns to `kernels`, and those about launches to `tasks`. */
+void derivations_register(Catalog *catalog);
+
+/* frame_want and frame_load. */
+bool derivation_load(Frame *kernels, const char *names, Job *job);
+/* A number, or NAN for a null cell, a text or a column that is not there. */
+double cell_value(const Column *column, size_t row);
+/* The key of a ratio, percentage or measure; KEY_NULL for NAN and what does not fit. */
+int64_t measure_key(double value);
+
+#endif

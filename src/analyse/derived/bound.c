@@ -1,0 +1,150 @@
+#include "opscope/analyse/derived/bound.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "opscope/analyse/derived/derivation.h"
+
+enum { BOUND, BOUND_RATIO, COUNTER_FAULT };
+
+static const ColumnSpec COLUMNS[] = {
+    [BOUND] = {"bound", "Bound", UNIT_TEXT, COLUMN_ON_REQUEST,
+               "The pipe that is busy for over 0.8 of the cycles, the busiest if several are; else none",
+               NULL},
+    [BOUND_RATIO] = {"busiest_ratio", "Busiest pipe", UNIT_RATIO, COLUMN_ON_REQUEST,
+                     "The largest of its pipe ratios", NULL},
+    [COUNTER_FAULT] = {"counter_fault", "Counter fault", UNIT_TEXT, COLUMN_ON_REQUEST,
+                       "Why its counters cannot be true; they are then left out of bound, flops and findings",
+                       NULL},
+};
+
+static const struct {
+    const char *units;
+    const char *advice;
+} PIPES[] = {
+    {"mac cube vec", "arithmetic: only less work or lower precision helps"},
+    {"mte1 mte2 mte3 fixpipe", "data movement: fuse it with its neighbours, or use narrower types"},
+    {"scalar", "control overhead: use larger tiles, and fewer loops and branches"},
+};
+
+/* For [aic_|aiv_]<unit>[_exe]<suffix>, the advice on that unit; else NULL. */
+static const char *advice_on_pipe(const char *name, const char *suffix) {
+    const char *unit = name + (text_starts_with(name, "aic_") || text_starts_with(name, "aiv_") ? 4 : 0);
+    const char *rest = unit + strcspn(unit, "_"), *advice = NULL;
+    if (!text_equal(rest + (text_starts_with(rest, "_exe") ? strlen("_exe") : 0), suffix))
+        return NULL;
+    char *word = mem_text_part(unit, (size_t)(rest - unit));
+    for (size_t i = 0; i < COUNT_OF(PIPES); i++)
+        advice = text_among(word, PIPES[i].units) ? PIPES[i].advice : advice;
+    free(word);
+    return advice;
+}
+
+Slice pipe_of_ratio(const char *column) {
+    return (Slice){column, advice_on_pipe(column, "_ratio") ? strlen(column) - strlen("_ratio") : 0};
+}
+
+const char *bound_advice(const char *bound, double mfu) {
+    if (mfu * 10 >= NEAR_PEAK_THOUSANDTHS)
+        return "near the peak FLOPS: only less work or lower precision helps";
+    const char *advice = advice_on_pipe(bound, "");
+    return advice ? advice : "no pipe is kept busy: enlarge, fuse or retune it";
+}
+
+/* The most that a counter can be: `fixed` + `per_duration` x the kernel's duration. Times come from cycles
+ * and a nominal clock, so they get some slack. */
+typedef struct {
+    double fixed, per_duration;
+    const char *excess;
+} Ceiling;
+
+static const Ceiling *ceiling_of(const char *column) {
+    static const Ceiling RATIO = {1, 0, "above 1"}, UTILIZATION = {110, 0, "far above 100%"},
+                         TIME = {1, 2, "far above the duration"};
+    if (pipe_of_ratio(column).length > 0)
+        return &RATIO;
+    if (text_among(column, "aicore_time aiv_time") || advice_on_pipe(column, "_time"))
+        return &TIME;
+    return text_equal(column, "cube_utilization") ? &UTILIZATION : NULL;
+}
+
+typedef struct {
+    const Column *column;
+    const Ceiling *ceiling;
+    int64_t pipe;                /* its key in `bound`, or KEY_NULL when it is no pipe's ratio */
+    int64_t negative, excessive; /* keys in `counter_fault` */
+} Counter;
+
+static int64_t fault_key(const Builder *faults, const char *column, const char *fault) {
+    char *text = mem_format("%s is %s", column, fault);
+    int64_t key = dict_intern(faults->encoding.dict, slice_of(text), faults->job);
+    free(text);
+    return key;
+}
+
+static Counter *list_counters(const Frame *kernels, const Builder *out, size_t *count, Job *job) {
+    Counter *counters = NULL;
+    for (size_t i = 0; i < frame_width(kernels); i++) {
+        const char *name = frame_spec(kernels, i)->name;
+        const Ceiling *ceiling = ceiling_of(name);
+        Slice pipe = pipe_of_ratio(name);
+        if (ceiling && !column_is_all_null(kernels->columns[i]))
+            ARRAY_APPEND(
+                counters, *count,
+                (Counter){kernels->columns[i], ceiling,
+                          pipe.length > 0 ? dict_intern(out[BOUND].encoding.dict, pipe, job) : KEY_NULL,
+                          fault_key(&out[COUNTER_FAULT], name, "negative"),
+                          fault_key(&out[COUNTER_FAULT], name, ceiling->excess)});
+    }
+    return counters;
+}
+
+typedef struct {
+    double ratio;
+    int64_t pipe, fault;
+} Reading;
+
+static Reading read_counters(const Counter *counters, size_t count, size_t row, double duration) {
+    Reading busiest = {0, KEY_NULL, KEY_NULL};
+    for (const Counter *counter = counters; count > 0; counter++, count--) {
+        double value = cell_value(counter->column, row), most = counter->ceiling->fixed;
+        if (counter->ceiling->per_duration > 0)
+            most += counter->ceiling->per_duration * duration;
+        if (value < 0 || value > most)
+            return (Reading){0, KEY_NULL, value < 0 ? counter->negative : counter->excessive};
+        if (counter->pipe != KEY_NULL && value > busiest.ratio)
+            busiest = (Reading){value, counter->pipe, KEY_NULL};
+    }
+    return busiest;
+}
+
+static void derive_bound(Frame *kernels, const Profile *profile, Builder *out, Job *job) {
+    for (size_t i = 0; i < frame_width(kernels); i++)
+        kernels->wanted[i] = ceiling_of(frame_spec(kernels, i)->name) != NULL;
+    if (!derivation_load(kernels, "task_duration", job))
+        return;
+    size_t count = 0;
+    Counter *counters = list_counters(kernels, out, &count, job);
+    const Column *durations = frame_column(kernels, "task_duration");
+    int64_t none = dict_intern(out[BOUND].encoding.dict, slice_of("none"), job);
+    Notice faulty = {SEVERITY_WARNING, profile->path, .count = 0};
+    int64_t first_fault = KEY_NULL;
+    for (size_t row = 0; row < kernels->rows && (row % BLOCK_ROWS != 0 || !job_stopped(job)); row++) {
+        Reading busiest = read_counters(counters, count, row, cell_value(durations, row));
+        bool counted = busiest.pipe != KEY_NULL;
+        builder_add_key(&out[BOUND],
+                        counted && busiest.ratio <= BOUND_THOUSANDTHS / 1e3 ? none : busiest.pipe);
+        builder_add_key(&out[BOUND_RATIO], counted ? measure_key(busiest.ratio) : KEY_NULL);
+        builder_add_key(&out[COUNTER_FAULT], busiest.fault);
+        if (busiest.fault != KEY_NULL && faulty.count++ == 0)
+            first_fault = busiest.fault;
+    }
+    if (faulty.count > 0 && !job_stopped(job))
+        notices_add(job->notices, faulty,
+                    "counters that cannot be true are left out of bound, flops and findings (first: %s); "
+                    "the filter `counter_fault is not null` lists their kernels",
+                    dict_text(out[COUNTER_FAULT].encoding.dict, first_fault).bytes);
+    free(counters);
+}
+
+const Derivation BOUND_DERIVATION = {COLUMNS, COUNT_OF(COLUMNS), derive_bound};

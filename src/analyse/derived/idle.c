@@ -1,0 +1,109 @@
+/* The device's idle time, charged to the kernel that ends it. */
+#include "opscope/analyse/activity.h"
+#include "opscope/analyse/derived/derivation.h"
+#include "opscope/base/budget.h"
+#include "opscope/query/partition.h"
+#include "opscope/query/sort.h"
+
+enum { IN_STEP, IN_CAPTURE };
+
+static const ColumnSpec IDLE_COLUMNS[] = {
+    [IN_STEP] = {"idle_before", "Idle before", UNIT_DURATION, COLUMN_ON_REQUEST,
+                 "Time just before it in which the device ran no kernel of its step; a step's add up to free",
+                 "idle"},
+    [IN_CAPTURE] = {"idle_across_steps", "Idle across steps", UNIT_DURATION, COLUMN_ON_REQUEST,
+                    "The same whatever the steps, so with the gaps between them", NULL},
+};
+
+/* Follows kernels in order of their starts. Ready when zeroed. */
+typedef struct {
+    bool begun;
+    int64_t settled; /* the time before this is busy, or has been charged */
+    int64_t end;
+    size_t last_row; /* the one that ends last */
+} Sweep;
+
+static int64_t sweep_past(Sweep *sweep, size_t row, Interval run, Work work) {
+    int64_t idle = sweep->begun ? MAX(run.start - sweep->settled, 0) : 0;
+    sweep->begun = true;
+    sweep->settled = MAX(sweep->settled, work == WORK_OTHER ? run.start : run.end);
+    sweep->last_row = run.end >= sweep->end ? row : sweep->last_row;
+    sweep->end = MAX(sweep->end, run.end);
+    return idle;
+}
+
+/* A copy counts as free time. When it comes last, no kernel follows to be charged, so it is itself. */
+static void sweep_finish(const Sweep *sweep, int64_t *idle) {
+    if (sweep->begun)
+        idle[sweep->last_row] += sweep->end - sweep->settled;
+}
+
+/* Adds each row's idle time within its step; without `steps`, or outside them, within the capture. */
+static void measure_idle(const Frame *kernels, const Rows *by_start, const Partition *steps, Builder *out) {
+    const Column *starts = frame_column(kernels, "task_start_time"),
+                 *durations = frame_column(kernels, "task_duration"),
+                 *numbers = frame_column(kernels, "step");
+    WorkKeys keys = work_keys(kernels);
+    size_t step_count = steps ? steps->firsts.count : 0;
+    int64_t *idle = budget_alloc(kernels->rows, sizeof *idle, out->job);
+    Sweep capture = {0}, *sweeps = idle ? budget_zeroed(step_count, sizeof *sweeps, out->job) : NULL;
+    for (size_t i = 0; sweeps && i < by_start->count; i++) {
+        size_t row = rows_at(by_start, i);
+        int64_t start = column_key(starts, row), duration = column_key(durations, row);
+        idle[row] = KEY_NULL;
+        if (start < 0 || duration < 0)
+            continue;
+        Interval run = {start, start + duration};
+        idle[row] = sweep_past(&capture, row, run, work_of(&keys, row));
+        if (steps && column_key(numbers, row) != KEY_NULL)
+            idle[row] = sweep_past(&sweeps[steps->group_of[i]], row, run, work_of(&keys, row));
+    }
+    for (size_t step = 0; sweeps && step < step_count; step++)
+        sweep_finish(&sweeps[step], idle);
+    if (capture.begun && (!steps || column_key(numbers, capture.last_row) == KEY_NULL))
+        sweep_finish(&capture, idle);
+    for (size_t row = 0; sweeps && row < kernels->rows; row++)
+        builder_add_key(out, idle[row]);
+    budget_free(sweeps);
+    budget_free(idle);
+}
+
+static void derive_idle(Frame *kernels, const Profile *profile, Builder *out, Job *job) {
+    (void)profile;
+    if (!derivation_load(kernels, "step " ACTIVITY_COLUMNS, job))
+        return;
+    Rows by_start = {kernels->rows, NULL};
+    Column *numbers = frame_column(kernels, "step");
+    Partition steps = {0};
+    if (sort_rows(&by_start, frame_column(kernels, "task_start_time"), false, job) &&
+        partition_rows(&steps, &by_start, &numbers, 1, job)) {
+        measure_idle(kernels, &by_start, &steps, &out[IN_STEP]);
+        measure_idle(kernels, &by_start, NULL, &out[IN_CAPTURE]);
+    }
+    partition_free(&steps);
+    rows_free(&by_start);
+}
+
+const Derivation IDLE_DERIVATION = {IDLE_COLUMNS, COUNT_OF(IDLE_COLUMNS), derive_idle};
+
+static const ColumnSpec UNLAUNCHED_COLUMN = {
+    "idle_unlaunched",
+    "Idle unlaunched",
+    UNIT_DURATION,
+    COLUMN_ON_REQUEST,
+    "The part of idle_before that passed before its launch call had returned: the host was late",
+    NULL};
+
+static void derive_unlaunched(Frame *kernels, const Profile *profile, Builder *out, Job *job) {
+    (void)profile;
+    if (!derivation_load(kernels, "idle_before launch_delay", job))
+        return;
+    const Column *idles = frame_column(kernels, "idle_before"),
+                 *delays = frame_column(kernels, "launch_delay");
+    for (size_t row = 0; row < kernels->rows; row++) {
+        int64_t beyond = key_between(column_key(delays, row), column_key(idles, row));
+        builder_add_key(out, beyond == KEY_NULL ? KEY_NULL : MAX(beyond, 0));
+    }
+}
+
+const Derivation UNLAUNCHED_DERIVATION = {&UNLAUNCHED_COLUMN, 1, derive_unlaunched};
