@@ -12,6 +12,7 @@ const Tab TABS[TAB_COUNT] = {
     [2] = {"Kernels", "kernels", table_view_new},
     [3] = {"Stacks", NULL, stacks_view_new},
     [4] = {"Steps", "steps", table_view_new},
+    [6] = {"Findings", "findings", table_view_new},
     [TAB_RANKS] = {"Ranks", "profiles", table_view_new},
     [8] = {"Tables", "tables", table_view_new},
 };

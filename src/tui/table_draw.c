@@ -4,6 +4,7 @@
 
 #include "opscope/query/filter.h"
 #include "opscope/table/cell.h"
+#include "opscope/tui/findings_view.h"
 #include "opscope/tui/table_view.h"
 
 enum {
@@ -51,7 +52,8 @@ static bool is_source_at(const TableView *view, size_t position) {
 }
 
 static bool is_sentence_at(const TableView *view, size_t position) {
-    return text_among(spec_at(view, position)->name, "message description") && is_text_at(view, position);
+    return text_among(spec_at(view, position)->name, "message description title reason") &&
+           is_text_at(view, position);
 }
 
 static bool lists_notices(const TableView *view) {
@@ -374,6 +376,8 @@ static void draw_caption(const TableView *view, Area *area) {
 static const char *why_empty(const App *app, const TableView *view) {
     if (view->absence)
         return view->absence;
+    if (view->style == &FINDINGS_STYLE && view->result.frame.rows == 0)
+        return feed_status(&view->feed) ? "No finding so far." : "No finding.";
     if (view->result.frame.rows > 0 && app->prompt.kind)
         return "No row passes the filter.";
     if (view->result.frame.rows > 0 && view->undo_count > 0)
@@ -385,8 +389,10 @@ static const char *why_empty(const App *app, const TableView *view) {
 
 void table_draw(App *app, View *base, Area area) {
     TableView *view = (TableView *)base;
-    if (view->overview.scene)
+    if (view->overview.scene) {
         overview_draw(&view->overview, &area);
+        findings_draw_top(app, view, &area);
+    }
     if (!view->result.frame.table) {
         area_take_top(&area, area.height > 2);
         area_paragraph(area, ROLE_WARNING, view->failure ? view->failure : "");
@@ -400,7 +406,7 @@ void table_draw(App *app, View *base, Area area) {
     int for_rows = (int)MIN(MAX(view->result.rows.count, 1), (size_t)most_rows);
     Area pane = area_take_bottom(&area, view->pane ? area.height - for_rows : 0);
 
-    if (!view->pane && table_view_has_row(view))
+    if (!view->pane && table_view_has_row(view) && table_view_style(view) != &FINDINGS_STYLE)
         draw_caption(view, &area);
 
     Layout layout;

@@ -27,6 +27,8 @@ static TableView *view_like(const TableView *view, const char *title) {
                       : view->statement
                           ? sql_view_new(title, view->statement, table_hold(view->source), scope)
                           : fixed_view_new(title, table_hold(view->source), scope));
+    if (!child->source && view->source)
+        child->source = table_hold(view->source);
     child->query.where = strings_copy(&view->applied.where);
     child->query.selection = selection_copy(&view->applied.selection);
     return child;
@@ -113,25 +115,59 @@ bool table_row_is_ready(App *app, TableView *view, Action then) {
     return table_view_has_row(view) && table_view_ensure(app, view, then);
 }
 
+static void push_call_sites(App *app, TableView *child, const char *caller) {
+    char *keys = mem_format("source %s stack_id stack", caller),
+         *columns = mem_format("source count total_time %s", caller);
+    strings_split(&child->query.group, keys, ' ');
+    strings_split(&child->query.columns, columns, ' ');
+    child->query.sort = mem_text("count");
+    child->pane = &STACK_PANE;
+    table_push_narrowed(app, child);
+    free(keys);
+    free(columns);
+}
+
+/* The column that names the operator or call under a row's stack; NULL when the rows have no stacks. */
+static const char *caller_column(const Schema *schema) {
+    static const char *const CALLERS[] = {"host_op", "op_name", "api_name"};
+    for (size_t i = 0; schema_find(schema, "stack_id") >= 0 && i < COUNT_OF(CALLERS); i++)
+        if (schema_find(schema, CALLERS[i]) >= 0)
+            return CALLERS[i];
+    return NULL;
+}
+
+static void say_no_stacks(App *app) {
+    app_say(app, ROLE_WARNING, "These rows have no stacks; kernels, their groups and host operators do");
+}
+
+void table_show_call_sites(App *app, const TableView *view) {
+    const char *caller = caller_column(&view->source->schema);
+    char *title = mem_format("Call sites of %s", view->view.title);
+    if (caller)
+        push_call_sites(app, view_like(view, title), caller);
+    else
+        say_no_stacks(app);
+    free(title);
+}
+
 void table_show_stack(App *app, TableView *view) {
     const TableKind *kind = table_view_kind(app, view);
     bool grouped = view->applied.group.count > 0;
-    const char *rows = grouped ? view->table : kind ? kind->sums_up : NULL;
-    if (schema_find(&view->result.frame.table->schema, "stack") >= 0) {
+    const char *summed = kind ? kind->sums_up : NULL;
+    const char *caller = grouped                               ? caller_column(&view->source->schema)
+                         : text_equal(summed, "host_calls")    ? "op_name"
+                         : text_among(summed, "kernels tasks") ? "host_op"
+                                                               : NULL;
+    if (view->is_evidence) {
+        table_show_call_sites(app, view);
+    } else if (schema_find(&view->result.frame.table->schema, "stack") >= 0) {
         table_toggle_pane(view, &STACK_PANE);
-    } else if (!text_among(rows, "kernels tasks host_calls")) {
-        app_say(app, ROLE_WARNING, "These rows have no stacks; kernels, their groups and host operators do");
+    } else if (!caller) {
+        say_no_stacks(app);
     } else if (table_row_is_ready(app, view, ACTION_STACK)) {
         char *row = row_title(view), *title = mem_format("Call sites of %s", row);
-        TableView *child = grouped || !kind ? grouped_rows(view, title) : summed_rows(app, view, kind, title);
-        bool of_host = text_equal(rows, "host_calls");
-        strings_split(&child->query.group,
-                      of_host ? "source op_name stack_id stack" : "source host_op stack_id stack", ' ');
-        strings_split(&child->query.columns,
-                      of_host ? "source count total_time op_name" : "source count total_time host_op", ' ');
-        child->query.sort = mem_text("count");
-        child->pane = &STACK_PANE;
-        table_push_narrowed(app, child);
+        push_call_sites(
+            app, grouped || !kind ? grouped_rows(view, title) : summed_rows(app, view, kind, title), caller);
         free(title);
         free(row);
     }

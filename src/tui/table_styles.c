@@ -1,4 +1,5 @@
 /* The tables whose screens differ from the plain one. */
+#include "opscope/tui/findings_view.h"
 #include "opscope/tui/memory_curve.h"
 #include "opscope/tui/table_view.h"
 
@@ -7,6 +8,7 @@ static const struct {
     const TableStyle *style;
 } STYLES[] = {
     {CURVE_TABLE, &CURVE_STYLE},
+    {FINDINGS_TABLE, &FINDINGS_STYLE},
 };
 
 const TableStyle *table_style_for(const char *table) {

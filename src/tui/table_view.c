@@ -6,6 +6,7 @@
 #include "opscope/query/aggregate.h"
 #include "opscope/query/sql.h"
 #include "opscope/tui/absence.h"
+#include "opscope/tui/findings_view.h"
 #include "opscope/tui/memory_curve.h"
 
 /* What a first screen shows. The other columns load when the cursor nears them. */
@@ -53,7 +54,8 @@ static void sum_up(Request *request, Job *job) {
     if (bar >= 0)
         result->frame.wanted[bar] = true;
     if (!frame_load(&result->frame, job) ||
-        (cost >= 0 && !aggregate_total(result->frame.columns[cost], &result->rows, &request->total, job)))
+        (cost >= 0 && !(schema->columns[cost].flags & COLUMN_NO_SUM) &&
+         !aggregate_total(result->frame.columns[cost], &result->rows, &request->total, job)))
         return;
     KeyRange range = KEY_RANGE_EMPTY;
     int64_t keys[BLOCK_ROWS];
@@ -80,9 +82,10 @@ static void answer(void *state, Job *job) {
     if (request->with_overview && !overview_build(request->session, request->scope, &request->overview, job))
         return;
     Catalog *catalog = request->session->catalog;
+    const char *name = request->style && request->style->preview ? request->style->preview : request->table;
     if (!request->source)
         request->source = request->statement ? sql_run(catalog, request->scope, request->statement, job)
-                                             : catalog_open(catalog, request->table, request->scope, job);
+                                             : catalog_open(catalog, name, request->scope, job);
     if (!request->source)
         return;
     bool has_curve = text_equal(request->table, CURVE_TABLE) && request->query.group.count == 0;
@@ -182,7 +185,8 @@ void table_view_choose_hints(const App *app, TableView *view) {
     view->drills = view->binned || view->applied.group.count > 0 ||
                    (kind && (kind->sums_up || text_among(kind->name, "profiles tables")));
     view->view.ungroups = table_view_before_grouping(view) >= 0;
-    bool has_stacks = text_among(view->table, "kernels tasks host_calls") ||
+    bool has_stacks = (view->table && schema_find(&view->source->schema, "stack_id") >= 0) ||
+                      text_equal(view->table, "host_calls") ||
                       (kind && text_among(kind->sums_up, "kernels host_calls"));
     view->view.hints =
         view->is_overview ? "Enter open, p call sites, Tab next view, : command, ] step, & filter, i details"
@@ -195,6 +199,8 @@ void table_view_choose_hints(const App *app, TableView *view) {
     if (text_equal(view->table, "profiles") && view->applied.group.count == 0)
         view->view.hints = "Enter switch rank, r next rank, s sort, & filter, i details, c columns, w export";
 
+    if (view->is_evidence && schema_find(&view->source->schema, "stack") >= 0)
+        view->view.hints = "Enter open, p stacks, s sort, & filter, i details, F group, c columns, w export";
     if (table_view_style(view)->hints)
         view->view.hints = view->style->hints;
     if (view->pane == &STACK_PANE)
@@ -302,6 +308,12 @@ void table_view_restore(App *app, TableView *view, Query query, size_t row) {
     start_request(app, view, row, false);
 }
 
+void table_view_replace_source(App *app, TableView *view, Table *source) {
+    table_release(view->source);
+    view->source = table_hold(source);
+    start_request(app, view, SAME_ROW, false);
+}
+
 const TableKind *table_view_kind(const App *app, const TableView *view) {
     return view->table ? catalog_kind(app->session->catalog, view->table) : NULL;
 }
@@ -366,6 +378,7 @@ static void unload_view(View *base) {
     TableView *view = (TableView *)base;
     result_free(&view->result);
     replace_extra(view->style, &view->extra, NULL);
+    feed_clear(&view->feed);
     overview_free(&view->overview);
     mem_replace(&view->failure, NULL);
     if (view->table || view->statement) {
@@ -398,7 +411,9 @@ View *table_view_new(const char *title, const char *table, Scope scope) {
     TableView *view = view_new(sizeof *view, &TABLE_OPS, title, scope);
     view->table = mem_text(table);
     view->style = table_style_for(table);
-    view->view.one_profile = text_equal(table, CURVE_TABLE);
+    if (view->style && view->style->columns)
+        strings_split(&view->query.columns, view->style->columns, ' ');
+    view->view.one_profile = text_among(table, CURVE_TABLE " " FINDINGS_TABLE);
     return &view->view;
 }
 

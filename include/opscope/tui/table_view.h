@@ -18,6 +18,8 @@ typedef struct {
  * Each member may be NULL. */
 typedef struct {
     const char *hints;
+    const char *columns; /* space-separated: those that it opens with */
+    const char *preview; /* a quicker table with some of the rows, shown until table_view_replace_source */
     /* Off the input thread, after each query. It may load more columns into the result's frame. What it
      * returns becomes the view's `extra`. */
     void *(*load)(const Session *session, Scope scope, Result *result, Job *job);
@@ -42,6 +44,15 @@ typedef struct {
     size_t first; /* the page's first frame */
     size_t next;  /* the next page's, or 0 when there is none */
 } StackPage;
+
+/* The findings that have come in for the view's scope. */
+typedef struct {
+    Frame findings;
+    size_t tiers;             /* that they cover */
+    size_t passed, unchecked; /* rules, once every tier is in */
+    char *failure;
+    Task *task;
+} FindingsFeed;
 
 struct TableView {
     View view;
@@ -78,6 +89,8 @@ struct TableView {
     StackPage stack_page;
     bool is_overview;
     Overview overview;
+    FindingsFeed feed;
+    bool is_evidence; /* p gives the stacks of all its rows */
 };
 
 NEVER_NULL View *table_view_new(const char *title, const char *table, Scope scope);
@@ -103,6 +116,8 @@ Scope table_view_scope(const TableView *view);
 void table_view_ask(App *app, TableView *view, Query query, bool undoable);
 /* The same, to return to an earlier state: the cursor goes to `row`. */
 void table_view_restore(App *app, TableView *view, Query query, size_t row);
+/* Runs the same query on another table of the same kind. */
+void table_view_replace_source(App *app, TableView *view, Table *source);
 /* Keeps a copy of `before` for undo, unless `after` is the same. */
 void table_view_remember(TableView *view, const Query *before, const Query *after);
 /* The place in `undo` of the query from before the user grouped the rows, or -1. */
@@ -151,6 +166,8 @@ void table_push_narrowed(App *app, TableView *child);
 void table_histogram(App *app, TableView *view, Job *job);
 /* p: the stack pane for rows that have a stack, the call sites for those that sum some up. */
 void table_show_stack(App *app, TableView *view);
+/* Those of all the rows that pass the view's filters, most frequent first. */
+void table_show_call_sites(App *app, const TableView *view);
 /* stack_pane.c */
 extern const Pane STACK_PANE;
 /* Unfolds the stack, turns to its next page, or folds it after the last. */

@@ -56,7 +56,7 @@ static bool describe_kernel(const Search *search, const WorkKeys *work, const Co
 
 static bool line_up(Search *search, Job *job) {
     static const char *const NAMES[] = {"task_start_time", "task_duration", "aiv_time",
-                                        "aiv_mte2_time",   "aiv_mte3_time", "aiv_time"};
+                                        "aiv_mte2_time",   "aiv_mte3_time", "bound"};
     const Column *columns[COUNT_OF(NAMES)];
     for (size_t i = 0; i < COUNT_OF(NAMES); i++)
         columns[i] = frame_column(search->frame, NAMES[i]);

@@ -48,6 +48,28 @@ static void measure_gaps(Inspection *inspection) {
                         name ? name : "an unnamed kernel");
 }
 
+/* With the trace: whether the device waited for launches, and the gaps by the code that was late. */
+static void trace_gaps(Inspection *inspection) {
+    Frame gaps;
+    bool traced = profile_trace_source(inspection->profile) != NULL;
+    if (inspection_peek(inspection, "kernels", traced ? "idle_before idle_unlaunched" : "idle_before",
+                        &gaps)) {
+        int64_t unlaunched = total_of(&gaps, "idle_unlaunched", inspection->job);
+        const Column *idle = frame_column(&gaps, "idle_before");
+        if (unlaunched != KEY_NULL) {
+            verdict_measure(inspection, "%s of the idle time passed before the next launch call had returned",
+                            share_text(unlaunched, total_of(&gaps, "idle_before", inspection->job)).text);
+            inspection->verdict.exhibit =
+                (Exhibit){"kernels", "source host_op idle_before count idle_unlaunched", "source host_op",
+                          "idle_before"};
+        }
+        for (size_t row = 0; inspection->marking && row < gaps.rows; row++)
+            if (column_key(idle, row) > 0)
+                inspection_mark(inspection, row, column_key(idle, row));
+    }
+    frame_free(&gaps);
+}
+
 void check_free(Inspection *inspection) {
     const Activity *activity = inspection->activity;
     if (!takes_too_much(inspection, activity->free, "idle"))
@@ -61,6 +83,8 @@ void check_free(Inspection *inspection) {
         advise_on_environment(inspection, HINTS[i]);
     if (steps)
         measure_gaps(inspection);
+    if (steps && inspection->tier == TIER_TRACE)
+        trace_gaps(inspection);
 }
 
 /* A collective's stake is its time without compute beside it. */
