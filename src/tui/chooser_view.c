@@ -21,7 +21,7 @@ static void draw_chooser(App *app, View *view, Area area) {
     (void)app;
     const Chooser *chooser = (Chooser *)view;
     Pen under = area_line(area_take_bottom(&area, area.height > 2), 0);
-    cursor_fit(&view->cursor, area.height);
+    cursor_fit(&view->cursor, area);
     for (int y = 0; y < area.height && view->cursor.top + (size_t)y < view->cursor.count; y++) {
         const Choice *choice = &chooser->choices[view->cursor.top + (size_t)y];
         bool current = view->cursor.top + (size_t)y == view->cursor.row;

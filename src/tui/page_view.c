@@ -74,7 +74,7 @@ static void draw_page(App *app, View *view, Area area) {
     if (value_width != page->wrapped_at)
         wrap(page, value_width);
     Pen under = area_line(area_take_bottom(&area, page->has_notes && !notes_beside), 0);
-    cursor_fit(&view->cursor, area.height);
+    cursor_fit(&view->cursor, area);
     for (int y = 0; y < area.height && view->cursor.top + (size_t)y < view->cursor.count; y++)
         draw_line(page, view->cursor.top + (size_t)y, area_line(area, y), label_width, notes_beside);
     const char *note = page->entries[page->lines[view->cursor.row].entry].note;

@@ -118,7 +118,7 @@ static void draw_tree(StacksView *view, Area area) {
     header.x += 2 + (header.end >= WIDE ? BAR_WIDTH : 0);
     pen_text(&header, ROLE_HEADER, view->by_layer ? "Layer" : "Frame");
     Cursor *cursor = &view->view.cursor;
-    cursor_fit(cursor, area.height);
+    cursor_fit(cursor, area);
     /* Stacks are deep, so the indentation starts from the shallowest row on screen. */
     size_t end = MIN(cursor->top + (size_t)area.height, cursor->count);
     uint32_t least_depth = UINT32_MAX;

@@ -413,7 +413,7 @@ void table_draw(App *app, View *base, Area area) {
     layout.root = lists_notices(view) ? common_folder(&app->session->profiles) : slice_of("");
     lay_out(view, area.width, &layout);
     want_visible(app, view, &layout);
-    cursor_fit(&base->cursor, area.height);
+    cursor_fit(&base->cursor, area);
     draw_header(view, &layout, header);
     for (int y = 0; y < area.height && base->cursor.top + (size_t)y < base->cursor.count; y++)
         draw_row(view, &layout, base->cursor.top + (size_t)y, area_line(area, y));

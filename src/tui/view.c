@@ -58,8 +58,9 @@ bool cursor_move(Cursor *cursor, Action action) {
     return true;
 }
 
-void cursor_fit(Cursor *cursor, int page) {
-    cursor->page = (size_t)MAX(page, 1);
+void cursor_fit(Cursor *cursor, Area lines) {
+    cursor->lines = lines;
+    cursor->page = (size_t)MAX(lines.height, 1);
     cursor->row = MIN(cursor->row, MAX(cursor->count, 1) - 1);
     cursor->top = MIN(cursor->top, cursor->count - MIN(cursor->page, cursor->count));
     cursor->top = MIN(cursor->top, cursor->row);

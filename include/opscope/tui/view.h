@@ -13,6 +13,7 @@ typedef struct Task Task;
 typedef struct {
     size_t row, count;
     size_t top, page; /* the rows on screen */
+    Area lines;       /* where they are, for the mouse */
 } Cursor;
 
 typedef struct {
@@ -61,8 +62,8 @@ void view_unload(View *view);
 
 /* False when the action is no vertical move. */
 bool cursor_move(Cursor *cursor, Action action);
-/* Scrolls so that the cursor is among `page` rows on screen. */
-void cursor_fit(Cursor *cursor, int page);
+/* Scrolls so that the cursor is on screen. The view then draws one row on each of these lines. */
+void cursor_fit(Cursor *cursor, Area lines);
 
 /* ViewOps.search for a view of few rows, given each row's text. The text stays the view's own. */
 void view_search_rows(App *app, View *view, const char *pattern, int step,
