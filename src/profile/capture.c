@@ -82,7 +82,7 @@ static void prefer_text_trace(Profile *profile) {
          kernels && !kernels->provider->read_trace && source + 1 < profile->sources + profile->source_count;
          source++)
         if (source->provider->read_trace == export_db_read && source[1].provider == source->provider + 1)
-            source->withheld = TRACE_TABLES;
+            source->withheld = ASCEND_TRACE_TABLES;
 }
 
 /* The sources from the files that all devices share, and from those of `device`. */

@@ -48,6 +48,11 @@ static const ColumnSpec COLLECTIVE_COLUMNS[] = {
     {"elements", "Elements", UNIT_COUNT, 0, "Elements, not bytes, in its input, where the file says", NULL},
     {"data_type", "Data type", UNIT_TEXT, 0, "The type of those elements", NULL},
     {"group_size", "Ranks", UNIT_COUNT, COLUMN_NO_SUM, "Ranks in the group, where the file says", NULL},
+    {"sdma_size", "SDMA", UNIT_BYTES, COLUMN_ON_REQUEST, "Moved within the host, over any link", NULL},
+    {"sdma_time", "SDMA time", UNIT_DURATION, COLUMN_ON_REQUEST, "Time that took, summed over the links",
+     NULL},
+    {"rdma_time", "RDMA time", UNIT_DURATION, COLUMN_ON_REQUEST,
+     "Time moving data between hosts, summed over the links", NULL},
 };
 
 static const ColumnSpec LINK_COLUMNS[] = {
@@ -126,9 +131,9 @@ static Transfer transfer_sum(Transfer a, Transfer b) {
     return (Transfer){key_sum(a.size, b.size), key_sum(a.time, b.time)};
 }
 
-static Transfer total_of(const Transfer *by) {
-    Transfer on_host = transfer_sum(transfer_sum(by[VIA_HCCS], by[VIA_PCIE]), by[VIA_SIO]);
-    return transfer_sum(on_host.size == 0 ? by[VIA_SDMA] : on_host, by[VIA_RDMA]);
+static Transfer within_host(const Transfer *by) {
+    Transfer by_link = transfer_sum(transfer_sum(by[VIA_HCCS], by[VIA_PCIE]), by[VIA_SIO]);
+    return by_link.size == 0 ? by[VIA_SDMA] : by_link;
 }
 
 static bool is_sum_of_operators(const char *name) {
@@ -146,8 +151,10 @@ void communication_add_collective(CommunicationRows *rows, const Collective *col
     sheet_key(sheet, collective->start);
     for (size_t i = 0; i < TIME_PARTS; i++)
         sheet_key(sheet, collective->times[i]);
-    Transfer total =
-        collective->has_transfers ? total_of(collective->transfers) : (Transfer){KEY_NULL, KEY_NULL};
+    const Transfer unknown = {KEY_NULL, KEY_NULL};
+    Transfer sdma = collective->has_transfers ? within_host(collective->transfers) : unknown,
+             rdma = collective->has_transfers ? collective->transfers[VIA_RDMA] : unknown,
+             total = transfer_sum(sdma, rdma);
     sheet_key(sheet, total.size);
     sheet_key(sheet, bandwidth_of(total));
     for (size_t i = 0; i < VIA_SDMA; i++)
@@ -155,6 +162,9 @@ void communication_add_collective(CommunicationRows *rows, const Collective *col
     sheet_key(sheet, collective->elements);
     sheet_text(sheet, collective->data_type);
     sheet_key(sheet, collective->group_size);
+    sheet_key(sheet, sdma.size);
+    sheet_key(sheet, sdma.time);
+    sheet_key(sheet, rdma.time);
 }
 
 void communication_add_link(CommunicationRows *rows, const Link *link) {

@@ -16,13 +16,13 @@
     .tables = (yields), .list_devices = kernel_csv_list_devices, .witness = kernels_witness, \
     .open = kernel_csv_open
 
-#define EXPORT_DB                                                                                    \
-    .tables = TRACE_TABLES " " MEMORY_TABLES " collectives", .list_devices = export_db_list_devices, \
-    .identify = export_db_identify, .witness = export_db_witness, .read_trace = export_db_read,      \
+#define EXPORT_DB                                                                                           \
+    .tables = ASCEND_TRACE_TABLES " " MEMORY_TABLES " collectives", .list_devices = export_db_list_devices, \
+    .identify = export_db_identify, .witness = export_db_witness, .read_trace = export_db_read,             \
     .open = export_db_open_any, .describe = describe_by_export_db
 
-#define CHROME_TRACE                                                                         \
-    .tables = TRACE_TABLES, .list_devices = chrome_names_devices, .read_trace = chrome_read, \
+#define CHROME_TRACE                                                                                \
+    .tables = ASCEND_TRACE_TABLES, .list_devices = chrome_names_devices, .read_trace = chrome_read, \
     .open = trace_table_open
 
 #define JSON_OR_GZIP "json(?:\\.gz)?"

@@ -32,6 +32,24 @@ static int64_t duration_of(Reader *reader, sqlite3_stmt *row) {
     return MIN(MAX(end - start, 0), NUMBER_LIMIT - 1);
 }
 
+/* What tells lanes apart, besides a thread's id or a group's name. Calls and pauses get lanes of their own,
+ * as in the text export: they are no part of a stack. */
+typedef enum { LANE_OF_OPERATORS, LANE_OF_CALLS, LANE_OF_PAUSES, LANE_OF_GROUP, LANE_USES } LaneUse;
+
+static uint32_t lane_of(Reader *reader, LaneUse use, uint64_t id, Lane lane) {
+    Trace *trace = reader->trace;
+    lane.process = id_map_offer(&reader->lanes, (int64_t)(id * LANE_USES + use), (uint32_t)trace->lane_count,
+                                reader->job);
+    if (lane.process == trace->lane_count && BUDGET_RESERVE(trace->lanes, trace->lane_count + 1, reader->job))
+        trace->lanes[trace->lane_count++] = lane;
+    return lane.process;
+}
+
+static uint32_t group_lane(Reader *reader, uint32_t name, int64_t device) {
+    return lane_of(reader, LANE_OF_GROUP, (uint64_t)device << 32 | name,
+                   (Lane){name, .device = device, .thread = KEY_NULL});
+}
+
 static void read_tasks(Reader *reader) {
     Trace *trace = reader->trace;
     EACH_ROW(reader, "TASK",
@@ -86,7 +104,8 @@ static void read_collectives(Reader *reader) {
         if (trace->tasks[i].link != KEY_NULL)
             id_map_offer(&parts, trace->tasks[i].link, (uint32_t)i, reader->job);
     uint32_t core = trace_intern(trace, slice_of(COMMUNICATION), reader->job);
-    EACH_ROW(reader, "COMMUNICATION_OP", "startNs, endNs, connectionId, opName, opType, deviceId") {
+    EACH_ROW(reader, "COMMUNICATION_OP",
+             "startNs, endNs, connectionId, opName, opType, deviceId, groupName") {
         DeviceTask task = BLANK_TASK;
         task.start = database_key(row, 0);
         task.duration = duration_of(reader, row);
@@ -96,6 +115,7 @@ static void read_collectives(Reader *reader) {
         uint32_t part = id_map_get(&parts, task.link);
         task.device = database_key(row, 5) == KEY_NULL && part != NO_INDEX ? trace->tasks[part].device
                                                                            : database_key(row, 5);
+        task.lane = group_lane(reader, db_string(&reader->strings, row, 6), task.device);
         task.core = core;
         task.is_kernel = true;
         task.is_task = false;
@@ -104,15 +124,66 @@ static void read_collectives(Reader *reader) {
     id_map_free(&parts);
 }
 
+/* As with kernels, several tasks can share one description. */
+static void read_comm_tasks(Reader *reader) {
+    Trace *trace = reader->trace;
+    DbStrings transports, links;
+    db_enum_read(&transports, &reader->database, "ENUM_HCCL_TRANSPORT_TYPE", trace->texts);
+    db_enum_read(&links, &reader->database, "ENUM_HCCL_LINK_TYPE", trace->texts);
+    IdMap records = {0};
+    CommTask *descriptions = NULL; /* with the group's name for a lane */
+    size_t count = 0;
+    EACH_ROW(reader, "COMMUNICATION_TASK_INFO",
+             "globalTaskId, size, srcRank, dstRank, taskType, transportType, linkType, groupName") {
+        if (database_key(row, 0) == KEY_NULL || !BUDGET_RESERVE(descriptions, count + 1, reader->job))
+            continue;
+        id_map_offer(&records, database_key(row, 0), (uint32_t)count, reader->job);
+        descriptions[count++] = (CommTask){.size = database_key(row, 1),
+                                           .source = trace_position(database_key(row, 2)),
+                                           .destination = trace_position(database_key(row, 3)),
+                                           .name = db_string(&reader->strings, row, 4),
+                                           .transport = db_string(&transports, row, 5),
+                                           .link = db_string(&links, row, 6),
+                                           .lane = db_string(&reader->strings, row, 7),
+                                           .collective = NO_INDEX};
+    }
+    for (size_t i = 0; descriptions && i < trace->task_count; i++) {
+        const DeviceTask *task = &trace->tasks[i];
+        uint32_t found = id_map_get(&records, task->record);
+        if (found == NO_INDEX)
+            continue;
+        CommTask part = descriptions[found];
+        part.start = task->start;
+        part.duration = task->duration;
+        part.lane = group_lane(reader, part.lane, task->device);
+        trace_add_comm_task(trace, &part, reader->job);
+    }
+    budget_free(descriptions);
+    id_map_free(&records);
+    id_map_free(&transports.codes);
+    id_map_free(&links.codes);
+}
+
+static void read_clocks(Reader *reader) {
+    EACH_ROW(reader, "AICORE_FREQ", "timestampNs, freq, deviceId") {
+        trace_add_clock(reader->trace,
+                        (ClockSample){database_key(row, 0), database_key(row, 1), database_key(row, 2)},
+                        reader->job);
+    }
+}
+
 /* The row's first four cells are its start, end, thread and name. */
 static Span span_of(Reader *reader, sqlite3_stmt *row, SpanKind kind) {
     Span span = BLANK_SPAN;
     span.kind = (uint8_t)kind;
     span.start = database_key(row, 0);
     span.duration = duration_of(reader, row);
-    /* The runtime's calls get lanes of their own, as in the text export: they are no part of a stack. */
-    int64_t thread = (int64_t)((uint64_t)sqlite3_column_int64(row, 2) << 1 | (kind == SPAN_API));
-    span.lane = id_map_offer(&reader->lanes, thread, (uint32_t)reader->lanes.size, reader->job);
+    uint64_t thread = (uint64_t)sqlite3_column_int64(row, 2); /* the process is in its upper half */
+    span.lane = lane_of(reader,
+                        kind == SPAN_API  ? LANE_OF_CALLS
+                        : kind == SPAN_GC ? LANE_OF_PAUSES
+                                          : LANE_OF_OPERATORS,
+                        thread, (Lane){NO_INDEX, .device = KEY_NULL, .thread = (uint32_t)thread});
     span.name = db_string(&reader->strings, row, 3);
     return span;
 }
@@ -130,6 +201,14 @@ static void read_calls(Reader *reader) {
         trace_add_span(reader->trace, &span, reader->job);
     }
     id_map_free(&levels);
+}
+
+static void read_pauses(Reader *reader) {
+    EACH_ROW(reader, "GC_RECORD", "startNs, endNs, globalTid, name") {
+        Span span = span_of(reader, row, SPAN_GC);
+        span.name = trace_intern(reader->trace, slice_of("GC"), reader->job);
+        trace_add_span(reader->trace, &span, reader->job);
+    }
 }
 
 typedef struct {
@@ -213,8 +292,9 @@ static void read_steps(Reader *reader) {
 }
 
 bool export_db_read(const Source *source, Trace *trace, Job *job) {
-    static void (*const STAGES[])(Reader *) = {read_tasks,  describe_kernels, read_collectives, read_calls,
-                                               read_stacks, read_operators,   read_connections, read_steps};
+    static void (*const STAGES[])(Reader *) = {
+        read_tasks,  describe_kernels, read_collectives, read_comm_tasks,  read_clocks, read_calls,
+        read_pauses, read_stacks,      read_operators,   read_connections, read_steps};
     Reader reader = {.trace = trace, .job = job};
     if (database_open(&reader.database, source->files.items[0], job))
         db_strings_read(&reader.strings, &reader.database, trace->texts);

@@ -59,14 +59,16 @@ uint32_t chrome_lane(ChromeReader *reader, const TraceEvent *event, bool thread)
         dict_intern(reader->lane_keys, (Slice){key, thread ? split + 1 + rest : split}, chrome->job);
     if (lane < 0 || (size_t)lane < known)
         return (uint32_t)lane;
-    if (!BUDGET_RESERVE(chrome->lanes, known + 1, chrome->job))
+    if (!BUDGET_RESERVE(chrome->trace->lanes, known + 1, chrome->job))
         return NO_INDEX;
+    chrome->trace->lane_count = known + 1;
     /* Ascend packs the device into the low bits of a process id. */
     int64_t number = event_integer(event, FIELD_PID);
-    chrome->lanes[lane] =
-        (Lane){NO_INDEX, NO_INDEX, number >= PID_WITH_DEVICE ? number & DEVICE_BITS : KEY_NULL};
+    chrome->trace->lanes[lane] =
+        (Lane){NO_INDEX, NO_INDEX, number >= PID_WITH_DEVICE ? number & DEVICE_BITS : KEY_NULL,
+               thread ? event_integer(event, FIELD_TID) : KEY_NULL};
     uint32_t process = thread ? chrome_lane(reader, event, false) : (uint32_t)lane;
-    chrome->lanes[lane].process = process;
+    chrome->trace->lanes[lane].process = process;
     return process == NO_INDEX ? NO_INDEX : (uint32_t)lane;
 }
 
@@ -93,9 +95,9 @@ static void take_metadata(ChromeReader *reader, const TraceEvent *event) {
     bool labels_device = label.length > strlen("NPU ") && memcmp(label.bytes, "NPU ", strlen("NPU ")) == 0;
     uint32_t lane = names || labels_device ? chrome_lane(reader, event, of_thread) : NO_INDEX;
     if (lane != NO_INDEX && names)
-        reader->chrome.lanes[lane].name = chrome_text(reader, event, ARG_NAME);
+        reader->chrome.trace->lanes[lane].name = chrome_text(reader, event, ARG_NAME);
     else if (lane != NO_INDEX)
-        reader->chrome.lanes[lane].device = chrome_number_in(label);
+        reader->chrome.trace->lanes[lane].device = chrome_number_in(label);
 }
 
 static void take_event(void *context, const TraceEvent *event) {
@@ -116,6 +118,9 @@ static void take_event(void *context, const TraceEvent *event) {
         break;
     case 'f':
         take_flow(reader, event, false);
+        break;
+    case 'C':
+        chrome_take_counter(reader, event);
         break;
     case 'M':
         take_metadata(reader, event);
@@ -159,7 +164,6 @@ bool chrome_read(const Source *source, Trace *trace, Job *job) {
             notices_add(job->notices, reader.untimed,
                         "an event lacks its start or duration: it counts, but has no place in time");
     }
-    budget_free(reader.chrome.lanes);
     budget_free(reader.chrome.flows);
     budget_free(reader.chrome.edges);
     return !job_stopped(job);

@@ -5,10 +5,6 @@
 #include "opscope/profile/kernels.h"
 #include "opscope/profile/trace/chrome.h"
 
-#define SORT_BY(rows, items, count, field, job)                                                           \
-    trace_sort(rows, &(items)->field, sizeof *(items), count, sizeof((items)->field) == sizeof(uint32_t), \
-               false, job)
-
 /* The link that an "E" gives replaces that of its "B". */
 static void close_edge(const ChromeTrace *chrome, const Edge *opening, int64_t time, int64_t link) {
     if (opening->opened == NO_INDEX)
@@ -70,6 +66,12 @@ static void settle_times(ChromeTrace *chrome) {
         settle(&trace->tasks[i].start, chrome->base, zero_is_missing);
     for (size_t i = 0; i < chrome->flow_count; i++)
         settle(&chrome->flows[i].time, chrome->base, zero_is_missing);
+    for (size_t i = 0; i < trace->comm_order.count; i++)
+        settle(&trace->comm_tasks[i].start, chrome->base, zero_is_missing);
+    for (size_t i = 0; i < trace->clock_order.count; i++) {
+        settle(&trace->clocks[i].time, chrome->base, zero_is_missing);
+        trace->clocks[i].device = trace->lanes[trace->clocks[i].device].device;
+    }
     size_t marks = trace->mark_count;
     trace->mark_count = 0;
     for (size_t i = 0; i < marks; i++) {
@@ -79,12 +81,12 @@ static void settle_times(ChromeTrace *chrome) {
 }
 
 static const char *process_name(const ChromeTrace *chrome, uint32_t lane) {
-    return trace_text(chrome->trace, chrome->lanes[chrome->lanes[lane].process].name);
+    return trace_text(chrome->trace, chrome->trace->lanes[chrome->trace->lanes[lane].process].name);
 }
 
 static bool is_collective(const ChromeTrace *chrome, const Span *span) {
     const char *process = process_name(chrome, span->lane),
-               *thread = trace_text(chrome->trace, chrome->lanes[span->lane].name);
+               *thread = trace_text(chrome->trace, chrome->trace->lanes[span->lane].name);
     if (process && !text_among(process, "HCCL Communication"))
         return false;
     /* A file that is cut off may have lost the names. */
@@ -124,7 +126,7 @@ static void place_by_process(ChromeTrace *chrome) {
     for (size_t i = 0; !trace->launches_nest && i < trace->task_count; i++) {
         DeviceTask *task = &trace->tasks[i];
         const char *process = process_name(chrome, task->lane);
-        task->device = chrome->lanes[chrome->lanes[task->lane].process].device;
+        task->device = trace->lanes[trace->lanes[task->lane].process].device;
         if (task->is_task && process && !text_starts_with(process, "Ascend Hardware"))
             task->is_task = task->is_kernel = false;
         if (task->is_task && task->device != KEY_NULL)
@@ -140,19 +142,10 @@ static void place_by_process(ChromeTrace *chrome) {
 /* Of the events that start together on a lane, a flow looks at this many, which keeps the work linear. */
 enum { MOST_TIES = 256 };
 
-/* The first position among rows, sorted by lane and start, that is not before the flow's end. */
-#define FIND_FIRST(position, rows, items, flow)                                                \
-    for (size_t high = (rows)->count; (position) < high;) {                                    \
-        size_t middle = ((position) + high) / 2, item = rows_at(rows, middle);                 \
-        bool before = (items)[item].lane != (flow)->lane ? (items)[item].lane < (flow)->lane   \
-                                                         : (items)[item].start < (flow)->time; \
-        *(before ? &(position) : &high) = middle + before;                                     \
-    }
-
 /* Of operators that start together, a launch is the innermost's and a backward pass the outermost's. */
 static uint32_t operator_at(const Trace *trace, const Flow *flow) {
     size_t at = 0;
-    FIND_FIRST(at, &trace->order, trace->spans, flow)
+    FIND_FIRST(at, &trace->order, trace->spans, flow->lane, flow->time)
     uint32_t found = NO_INDEX;
     for (size_t end = MIN(at + MOST_TIES, trace->order.count); at < end; at++) {
         const Span *span = &trace->spans[trace->order.index[at]];
@@ -166,7 +159,7 @@ static uint32_t operator_at(const Trace *trace, const Flow *flow) {
 
 static DeviceTask *unowned_task_at(const Trace *trace, const Rows *tasks, const Flow *flow) {
     size_t at = 0;
-    FIND_FIRST(at, tasks, trace->tasks, flow)
+    FIND_FIRST(at, tasks, trace->tasks, flow->lane, flow->time)
     DeviceTask *found = NULL;
     for (size_t end = MIN(at + MOST_TIES, tasks->count); at < end; at++) {
         DeviceTask *task = &trace->tasks[rows_at(tasks, at)];
@@ -258,6 +251,7 @@ bool chrome_finish(ChromeTrace *chrome) {
     pair_edges(chrome);
     settle_times(chrome);
     place_by_process(chrome);
+    chrome_group_planes(chrome);
     if (trace_order_spans(chrome->trace, chrome->job)) {
         follow_flows(chrome);
         pair_by_sequence(chrome);

@@ -11,6 +11,7 @@ typedef enum {
     IS_RANGE,
     IS_OPERATOR,
     IS_CALL,
+    IS_GC,
     IS_KERNEL,
     IS_COPY,
     IS_FILL,
@@ -30,6 +31,7 @@ static const struct {
     {"cuda_runtime cuda_driver Runtime runtime mtia_runtime xpu_runtime xpu_driver privateuse1_runtime "
      "privateuse1_driver",
      IS_CALL},
+    {"GC", IS_GC},
     {"kernel Kernel", IS_KERNEL},
     {"gpu_memcpy Memcpy", IS_COPY},
     {"gpu_memset Memset", IS_FILL},
@@ -146,7 +148,9 @@ static bool is_needless(const Trace *trace, const TraceEvent *event, Role role) 
 
 static void add_span(ChromeReader *reader, const TraceEvent *event, Role role, Span *span) {
     Trace *trace = reader->chrome.trace;
-    span->kind = role == IS_PYTHON     ? SPAN_PYTHON
+    bool is_gc = role == IS_GC || (role == IS_PYTHON && slice_is(event_text(event, FIELD_NAME), "Python GC"));
+    span->kind = is_gc                 ? SPAN_GC
+                 : role == IS_PYTHON   ? SPAN_PYTHON
                  : role == IS_RANGE    ? SPAN_RANGE
                  : role == IS_OPERATOR ? SPAN_OPERATOR
                  : role == IS_CALL     ? SPAN_API
@@ -196,6 +200,11 @@ static void read_times(ChromeReader *reader, const TraceEvent *event, bool only_
 void chrome_take_span(ChromeReader *reader, const TraceEvent *event, bool only_opens) {
     Trace *trace = reader->chrome.trace;
     Role role = role_of(reader, event);
+    if (role == IS_UNKNOWN && !only_opens && event_has(event, ARG_DESTINATION) &&
+        !event_has(event, ARG_TASK_TYPE)) {
+        chrome_take_comm_task(reader, event);
+        return;
+    }
     bool needless = is_needless(trace, event, role);
     Span span = BLANK_SPAN;
     if ((needless && !only_opens) || (span.lane = chrome_lane(reader, event, true)) == NO_INDEX)

@@ -35,6 +35,18 @@ void trace_add_mark(Trace *trace, StepMark mark, Job *job) {
         trace->marks[trace->mark_count++] = mark;
 }
 
+void trace_add_comm_task(Trace *trace, const CommTask *task, Job *job) {
+    size_t count = trace->comm_order.count;
+    if (has_room(count, job) && BUDGET_RESERVE(trace->comm_tasks, count + 1, job))
+        trace->comm_tasks[trace->comm_order.count++] = *task;
+}
+
+void trace_add_clock(Trace *trace, ClockSample sample, Job *job) {
+    size_t count = trace->clock_order.count;
+    if (has_room(count, job) && BUDGET_RESERVE(trace->clocks, count + 1, job))
+        trace->clocks[trace->clock_order.count++] = sample;
+}
+
 bool trace_sort(Rows *rows, const void *field, size_t item_size, size_t count, bool narrow, bool descending,
                 Job *job) {
     int64_t *keys = budget_alloc(count, sizeof *keys, job);

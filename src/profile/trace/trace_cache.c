@@ -19,13 +19,17 @@ static TraceCache *caches;
 void trace_release(Trace *trace) {
     if (!trace || --trace->holders > 0)
         return;
-    Rows *lists[] = {&trace->order, &trace->kernels, &trace->device_tasks, &trace->operators, &trace->calls};
+    Rows *lists[] = {&trace->order, &trace->kernels, &trace->device_tasks, &trace->operators,
+                     &trace->calls, &trace->pauses,  &trace->comm_order,   &trace->clock_order};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         rows_free(lists[i]);
     dict_release(trace->texts);
     budget_free(trace->spans);
     budget_free(trace->tasks);
     budget_free(trace->marks);
+    budget_free(trace->lanes);
+    budget_free(trace->comm_tasks);
+    budget_free(trace->clocks);
     budget_free(trace->nodes);
     budget_free(trace->times);
     free(trace);

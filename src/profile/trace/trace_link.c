@@ -29,6 +29,8 @@ static void list_spans(Trace *trace, Job *job) {
             trace_add_mark(trace, (StepMark){step, span->start, span->duration, false}, job);
         } else if (step == KEY_NULL && (is_operator || span->kind == SPAN_API)) {
             append(is_operator ? &trace->operators : &trace->calls, i, job);
+        } else if (span->kind == SPAN_GC) {
+            append(&trace->pauses, i, job);
         }
     }
     if (trace->operators.count > 0 && !job_stopped(job))
@@ -89,6 +91,34 @@ static void list_tasks(Trace *trace, Job *job) {
     rows_free(&by_start);
 }
 
+/* A part belongs to the collective of its group that is under way at its middle. */
+static void find_collectives(Trace *trace, Job *job) {
+    Rows collectives = {0};
+    for (size_t i = 0; trace->comm_order.count > 0 && i < trace->kernels.count; i++) {
+        const DeviceTask *task = &trace->tasks[trace->kernels.index[i]];
+        if (!task->is_task && task->start != KEY_NULL && task->duration != KEY_NULL)
+            append(&collectives, trace->kernels.index[i], job);
+    }
+    bool sorted = collectives.count > 0 && SORT_BY(&collectives, trace->tasks, trace->task_count, lane, job);
+    for (size_t i = 0; sorted && i < trace->comm_order.count; i++) {
+        CommTask *part = &trace->comm_tasks[i];
+        int64_t time = part->start + MAX(part->duration, 0) / 2;
+        size_t after = 0;
+        FIND_FIRST(after, &collectives, trace->tasks, part->lane, time + 1)
+        const DeviceTask *whole = after > 0 ? &trace->tasks[collectives.index[after - 1]] : NULL;
+        if (whole && whole->lane == part->lane && time <= whole->start + whole->duration)
+            part->collective = collectives.index[after - 1];
+    }
+    rows_free(&collectives);
+}
+
+static void order_by_time(Trace *trace, Job *job) {
+    if (trace->comm_order.count > 0)
+        SORT_BY(&trace->comm_order, trace->comm_tasks, trace->comm_order.count, start, job);
+    if (trace->clock_order.count > 0)
+        SORT_BY(&trace->clock_order, trace->clocks, trace->clock_order.count, time, job);
+}
+
 static int64_t add_bounded(int64_t sum, int64_t time) {
     return time == KEY_NULL ? sum : MIN(sum + time, NUMBER_LIMIT - 1);
 }
@@ -117,7 +147,7 @@ static void time_operators(Trace *trace, Job *job) {
     }
     for (const DeviceTask *task = trace->tasks; times && task && task < trace->tasks + trace->task_count;
          task++) {
-        if (trace->only_device != KEY_NULL && task->device != KEY_NULL && task->device != trace->only_device)
+        if (!trace_counts_task(trace, task))
             continue;
         for (uint32_t span = task->owner; span != NO_INDEX && position[span] != NO_INDEX;
              span = trace->spans[span].parent) {
@@ -130,7 +160,8 @@ static void time_operators(Trace *trace, Job *job) {
 }
 
 bool trace_link(Trace *trace, Job *job) {
-    static void (*const STAGES[])(Trace *, Job *) = {list_spans, find_launches, list_tasks, time_operators};
+    static void (*const STAGES[])(Trace *, Job *) = {list_spans,       find_launches, list_tasks,
+                                                     find_collectives, order_by_time, time_operators};
     rows_free(&trace->order);
     for (size_t i = 0; i < COUNT_OF(STAGES) && !job_stopped(job); i++)
         STAGES[i](trace, job);

@@ -4,13 +4,6 @@
 
 #include "opscope/profile/trace/trace.h"
 
-/* Processes and threads are named by events that may come last, so some spans are placed only at the end. */
-typedef struct {
-    uint32_t name;    /* text */
-    uint32_t process; /* of a thread: the lane that stands for its process */
-    int64_t device;   /* of a process */
-} Lane;
-
 typedef enum { FLOW_TO_DEVICE, FLOW_TO_BACKWARD } FlowKind;
 
 /* One end of an arrow. It has the lane and start of the event that it points at. */
@@ -30,9 +23,9 @@ typedef struct {
     bool opens, is_task;
 } Edge;
 
+/* Processes and threads are named by events that may come last, so some spans are placed only at the end. */
 typedef struct {
     Trace *trace;
-    Lane *lanes;
     Flow *flows;
     size_t flow_count;
     Edge *edges;
@@ -46,5 +39,7 @@ typedef struct {
 
 /* chrome_finish.c: settles times and kinds, and follows the flows. */
 bool chrome_finish(ChromeTrace *chrome);
+/* chrome_device.c: moves each part of a collective from its plane's lane to its group's. */
+void chrome_group_planes(ChromeTrace *chrome);
 
 #endif

@@ -22,6 +22,12 @@
     X(CONNECTION, "connection_id") \
     X(LEVEL, "level") \
     X(NOTIFY_ID, "notify_id") \
+    X(SOURCE, "src rank") \
+    X(DESTINATION, "dst rank") \
+    X(SIZE, "size(Byte)") \
+    X(TRANSPORT, "transport type") \
+    X(LINK, "link type") \
+    X(MEGAHERTZ, "MHz") \
     X(ITERATION, "Iteration ID")
 /* clang-format on */
 
@@ -51,5 +57,9 @@ uint32_t chrome_lane(ChromeReader *reader, const TraceEvent *event, bool thread)
 /* chrome_spans.c: an "X", or with `only_opens` a "B"; and an "E". */
 void chrome_take_span(ChromeReader *reader, const TraceEvent *event, bool only_opens);
 void chrome_take_end(ChromeReader *reader, const TraceEvent *event);
+
+/* chrome_device.c: an "X" on a plane's lane, and a "C". */
+void chrome_take_comm_task(ChromeReader *reader, const TraceEvent *event);
+void chrome_take_counter(ChromeReader *reader, const TraceEvent *event);
 
 #endif

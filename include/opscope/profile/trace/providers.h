@@ -5,8 +5,8 @@
 #include "opscope/profile/profile.h"
 
 /* What any provider with read_trace yields. */
-#define TRACE_HOST_TABLES "tasks host_calls api_calls host_steps"
-#define TRACE_TABLES "kernels " TRACE_HOST_TABLES
+#define TRACE_TABLES "kernels tasks host_calls api_calls gc_pauses host_steps"
+#define ASCEND_TRACE_TABLES TRACE_TABLES " communication_tasks clock_samples"
 
 /* In the kernels and tasks of a trace: the row's task there. */
 #define TASK_INDEX "task_index"

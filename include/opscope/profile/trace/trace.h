@@ -8,8 +8,18 @@
 #include "opscope/profile/profile.h"
 #include "opscope/table/id_map.h"
 
-/* Of two spans with the same times, the earlier kind contains the later. */
-typedef enum { SPAN_PYTHON, SPAN_RANGE, SPAN_OPERATOR, SPAN_API, SPAN_IGNORED } SpanKind;
+/* Of two spans with the same times, the earlier kind contains the later. SPAN_GC is a pause of Python for
+ * garbage collection. */
+typedef enum { SPAN_PYTHON, SPAN_RANGE, SPAN_OPERATOR, SPAN_API, SPAN_GC, SPAN_IGNORED } SpanKind;
+
+/* A thread, a stream or a group of ranks; or the process that has those. On Ascend, a thread's operators, API
+ * calls and pauses each have a lane of their own. */
+typedef struct {
+    uint32_t name;    /* text; a database names only its groups */
+    uint32_t process; /* the lane that stands for its process; itself when there is none */
+    int64_t device;   /* of a process */
+    int64_t thread;   /* its id, when that is a number */
+} Lane;
 
 /* Times are in nanoseconds. A missing number is KEY_NULL; a missing text code or index, NO_INDEX. */
 typedef struct {
@@ -42,6 +52,20 @@ typedef struct {
     bool on_device; /* a graph iteration, which stands in where the framework marks no step */
 } StepMark;
 
+/* A part of a collective: a copy, a reduction, a signal or a wait for one. */
+typedef struct {
+    int64_t start, duration, size;
+    uint32_t source, destination;   /* positions in the group */
+    uint32_t name, transport, link; /* texts */
+    uint32_t lane;                  /* that of its group's collectives */
+    uint32_t collective;            /* a task */
+} CommTask;
+
+/* The cores' clock from then on. */
+typedef struct {
+    int64_t time, megahertz, device;
+} ClockSample;
+
 /* A tree of frames. */
 typedef struct {
     uint32_t parent, name;
@@ -60,6 +84,11 @@ struct Trace {
     size_t task_count;
     StepMark *marks;
     size_t mark_count;
+    Lane *lanes;
+    size_t lane_count;
+    CommTask *comm_tasks;
+    ClockSample *clocks;
+    Rows comm_order, clock_order; /* they count those two, and end up by time */
     bool has_call_stacks; /* operators carry their Python stacks, so Python spans only add the modules */
     int64_t only_device;  /* whose tasks count towards the operators' times; KEY_NULL for all */
     bool launches_nest;   /* launch calls run inside their operators, on the same thread */
@@ -70,6 +99,7 @@ struct Trace {
     bool has_python;
     Rows kernels, device_tasks; /* of the tasks, by start */
     Rows operators, calls;      /* of the spans: operators and ranges, by start; API calls */
+    Rows pauses;                /* of the spans */
     OperatorTimes *times;       /* by position among the operators */
 };
 
@@ -86,9 +116,26 @@ uint32_t trace_intern(Trace *trace, Slice text, Job *job);
 void trace_add_span(Trace *trace, const Span *span, Job *job);
 void trace_add_task(Trace *trace, const DeviceTask *task, Job *job);
 void trace_add_mark(Trace *trace, StepMark mark, Job *job);
+void trace_add_comm_task(Trace *trace, const CommTask *task, Job *job);
+void trace_add_clock(Trace *trace, ClockSample sample, Job *job);
+/* A position in a group, from the number that a file gives. */
+static inline uint32_t trace_position(int64_t written) {
+    return written >= 0 && written < NO_INDEX ? (uint32_t)written : NO_INDEX;
+}
 /* Sorts row numbers by an int64_t, or with `narrow` a uint32_t, at `field` in the first of `count` items. */
 bool trace_sort(Rows *rows, const void *field, size_t item_size, size_t count, bool narrow, bool descending,
                 Job *job);
+#define SORT_BY(rows, items, count, field, job)                                                           \
+    trace_sort(rows, &(items)->field, sizeof *(items), count, sizeof((items)->field) == sizeof(uint32_t), \
+               false, job)
+/* Of rows sorted by lane and start: the first position that is not before `time` on `wanted`. */
+#define FIND_FIRST(position, rows, items, wanted, time)                                                    \
+    for (size_t high = (rows)->count; (position) < high;) {                                                \
+        size_t middle = ((position) + high) / 2, item = rows_at(rows, middle);                             \
+        bool before =                                                                                      \
+            (items)[item].lane != (wanted) ? (items)[item].lane < (wanted) : (items)[item].start < (time); \
+        *(before ? &(position) : &high) = middle + before;                                                 \
+    }
 /* Fills `order`, once every span is there. */
 bool trace_order_spans(Trace *trace, Job *job);
 
@@ -101,6 +148,10 @@ static inline int64_t trace_time_from_base(int64_t time, int64_t base) {
         return KEY_NULL;
     return time < year_2001 && base != KEY_NULL && base < NUMBER_LIMIT - year_2001 ? time + base : time;
 }
+/* Whether the task counts towards its operator's times. */
+static inline bool trace_counts_task(const Trace *trace, const DeviceTask *task) {
+    return trace->only_device == KEY_NULL || task->device == KEY_NULL || task->device == trace->only_device;
+}
 /* N of "ProfilerStep#N", or KEY_NULL. */
 int64_t step_in_name(const char *name);
 /* The step under way at that time on the host, or KEY_NULL. */
@@ -109,6 +160,10 @@ int64_t trace_step_at(const Trace *trace, int64_t time);
 /* trace_nest.c, trace_link.c: in this order, after the reader. */
 bool trace_nest(Trace *trace, Job *job);
 bool trace_link(Trace *trace, Job *job);
+
+/* trace_callers.c: for each of some API calls or pauses, the span whose stack is its own, or NO_INDEX. From
+ * budget_alloc. */
+uint32_t *trace_callers(const Trace *trace, const Rows *spans, Job *job);
 
 /* trace_cache.c: reads the source once, and again only if memory ran short meanwhile. */
 Trace *trace_acquire(const Source *source, Job *job);
