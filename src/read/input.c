@@ -61,7 +61,7 @@ bool input_read(const Input *input, uint64_t offset, void *bytes, size_t length,
 }
 
 bool window_extend(Window *window, const Input *input, size_t more, Job *job) {
-    uint64_t end = window->offset + window->length;
+    uint64_t end = window_end_offset(window);
     more = (size_t)MIN(more, input->size - end);
     if (!BUDGET_RESERVE(window->bytes, window->length + more + INPUT_PADDING, job) ||
         !input_read(input, end, window->bytes + window->length, more, job))

@@ -57,22 +57,33 @@ static size_t read_inflated(Stream *stream, char *bytes, size_t length, Job *job
     return length - inflater->avail_out;
 }
 
-bool stream_advance(Stream *stream, size_t used, size_t more, Job *job) {
-    Window *window = &stream->window;
-    window->offset += used;
-    window->length -= used;
-    if (used > 0)
-        memmove(window->bytes, window->bytes + used, window->length);
+static bool extend(Stream *stream, Window *window, size_t more, Job *job) {
     if (!BUDGET_RESERVE(window->bytes, window->length + more + INPUT_PADDING, job))
         return false;
     char *space = window->bytes + window->length;
     size_t got = stream->ended      ? 0
+                 : stream->supply   ? stream->supply(stream->supplier, window_end_offset(window), space, more)
                  : stream->inflater ? read_inflated(stream, space, more, job)
                                     : read_file(stream, space, more, job);
     stream->ended |= got < more;
     window->length += got;
     memset(window->bytes + window->length, 0, INPUT_PADDING);
     return !job_stopped(job);
+}
+
+bool stream_advance(Stream *stream, size_t used, size_t more, Job *job) {
+    Window *window = &stream->window;
+    window->offset += used;
+    window->length -= used;
+    if (used > 0)
+        memmove(window->bytes, window->bytes + used, window->length);
+    return extend(stream, window, more, job);
+}
+
+bool stream_read_into(Stream *stream, Window *window, uint64_t offset, size_t length, Job *job) {
+    window->offset = offset;
+    window->length = 0;
+    return extend(stream, window, length, job);
 }
 
 bool stream_skip_to_tail(Stream *stream, size_t length, Job *job) {

@@ -5,6 +5,20 @@
 
 typedef enum { STARTS_NOTHING, STARTS_EVENT, NEEDS_MORE } Verdict;
 
+bool trace_is_followed_well(TraceParser *parser) {
+    const char *at = skip_space(parser->at);
+    bool listed = *at == ',';
+    at = listed ? skip_space(at + 1) : at;
+    bool opens = listed && *at == '{', closes = *at == ']';
+    at = opens || closes ? skip_space(at + 1) : at;
+    bool members_follow = closes && *at == ',';
+    if (members_follow || (closes && *at == '}'))
+        at = skip_space(at + 1);
+    parser->at = at;
+    return at == parser->end ||
+           ((opens || members_follow) && at[0] == '"' && (at[1] | 0x20) >= 'a' && (at[1] | 0x20) <= 'z');
+}
+
 bool trace_starts_member(const char *at) {
     static const char *const KEYS[] = {"\"traceEvents\"", "\"baseTimeNanoseconds\"", "\"distributedInfo\""};
     for (size_t i = 0; i < COUNT_OF(KEYS); i++)

@@ -6,8 +6,7 @@
 #include <string.h>
 
 #include "opscope/base/debug.h"
-#include "opscope/read/stream.h"
-#include "opscope/read/trace_parse.h"
+#include "opscope/read/trace_ahead.h"
 
 enum { DEFAULT_BLOCK_SIZE = 256 << 10, WINDOW_LIMIT = INPUT_RECORD_LIMIT + TRACE_LOOKAHEAD };
 
@@ -35,8 +34,9 @@ typedef struct {
     const TraceSink *sink;
     ArgIndex args;
     Stream stream;
-    size_t at;      /* in the window */
-    bool in_object; /* the file is of the object form */
+    TraceAhead *ahead; /* NULL in the plain scan */
+    size_t at;         /* in the window */
+    bool in_object;    /* the file is of the object form */
     bool in_events, closed, stopped;
     uint64_t events;
     uint64_t searched; /* the offset up to which no further record evidently starts */
@@ -73,17 +73,21 @@ static bool stop_at_limit(Scanner *scanner) {
     return false;
 }
 
+static size_t block_size_of(const TraceSink *sink) {
+    return sink->block_size ? sink->block_size : DEFAULT_BLOCK_SIZE;
+}
+
 /* Reads on, keeping the text from the cursor. False at the file's end; past the limit it also stops the scan.
  */
 static bool read_more(Scanner *scanner) {
     Stream *stream = &scanner->stream;
-    size_t kept = stream->window.length - scanner->at,
-           block = scanner->sink->block_size ? scanner->sink->block_size : DEFAULT_BLOCK_SIZE;
+    size_t kept = stream->window.length - scanner->at;
     if (stream->ended || scanner->stopped)
         return false;
     if (kept > WINDOW_LIMIT)
         return stop_at_limit(scanner);
     uint64_t before = stream->consumed;
+    size_t block = scanner->ahead ? trace_ahead_gap(scanner->ahead) : block_size_of(scanner->sink);
     scanner->stopped =
         !stream_advance(stream, scanner->at, MAX(block, MIN(kept, WINDOW_LIMIT + 1 - kept)), scanner->job);
     scanner->at = 0;
@@ -93,10 +97,7 @@ static bool read_more(Scanner *scanner) {
 
 static TraceParser parser_at(const Scanner *scanner) {
     TraceParser parser;
-    parser.at = here(scanner);
-    parser.end = window_end(scanner);
-    parser.args = &scanner->args;
-    parser.damage = 0;
+    trace_parser_init(&parser, here(scanner), window_end(scanner), &scanner->args);
     return parser;
 }
 
@@ -194,28 +195,12 @@ static void scan_damaged_event(Scanner *scanner) {
     }
 }
 
-/* A stray quote and brace can close a record early. What follows is then the rest of a string, and no record.
- * Steps the parser over what it looks at. */
-static bool is_followed_well(TraceParser *parser) {
-    const char *at = skip_space(parser->at);
-    bool listed = *at == ',';
-    at = listed ? skip_space(at + 1) : at;
-    bool opens = listed && *at == '{', closes = *at == ']';
-    at = opens || closes ? skip_space(at + 1) : at;
-    bool members_follow = closes && *at == ',';
-    if (members_follow || (closes && *at == '}'))
-        at = skip_space(at + 1);
-    parser->at = at;
-    return at == parser->end ||
-           ((opens || members_follow) && at[0] == '"' && (at[1] | 0x20) >= 'a' && (at[1] | 0x20) <= 'z');
-}
-
 static void scan_event(Scanner *scanner) {
     TraceParser parser = parser_at(scanner);
     TraceEvent event;
     bool parsed = trace_parse_event(&parser, &event);
     const char *after = parser.at;
-    bool ends = parsed && is_followed_well(&parser);
+    bool ends = parsed && trace_is_followed_well(&parser);
     if (parsed && after - here(scanner) > INPUT_RECORD_LIMIT) {
         stop_at_limit(scanner);
     } else if (ran_out(scanner, &parser)) {
@@ -227,6 +212,25 @@ static void scan_event(Scanner *scanner) {
     } else {
         scan_damaged_event(scanner);
     }
+}
+
+/* Delivers the run of events that were parsed ahead from the cursor on. False when there is none. */
+static bool take_parsed_events(Scanner *scanner) {
+    TraceBlock *block = scanner->ahead ? trace_ahead_block(scanner->ahead) : NULL;
+    uint64_t first = offset_of(scanner, here(scanner)), offset = first;
+    while (block && trace_block_seek(block, offset) == offset && scanner->job->error == ERROR_NONE) {
+        TraceEvent event;
+        offset = trace_block_take(block, &event);
+        scanner->events++;
+        scanner->sink->event(scanner->sink->context, &event);
+    }
+    Window *window = &scanner->stream.window;
+    if (offset > window_end_offset(window)) {
+        *window = (Window){window->bytes, offset, 0};
+        memset(window->bytes, 0, INPUT_PADDING);
+    }
+    scanner->at = (size_t)(offset - window->offset);
+    return offset > first;
 }
 
 static void scan_member(Scanner *scanner) {
@@ -261,7 +265,9 @@ static void scan_opening(Scanner *scanner) {
     move_to(scanner, at + (*at == '[' || *at == '{'));
 }
 
-static void scan_all(Scanner *scanner) {
+static void scan_all(void *context, TraceAhead *ahead) {
+    Scanner *scanner = context;
+    scanner->ahead = ahead;
     scan_opening(scanner);
     while (!scanner->stopped && scanner->job->error == ERROR_NONE) {
         const char *at = skip_space(here(scanner));
@@ -272,7 +278,8 @@ static void scan_all(Scanner *scanner) {
             break;
         } else if (*at == '{') {
             scanner->in_events = true;
-            scan_event(scanner);
+            if (!take_parsed_events(scanner))
+                scan_event(scanner);
         } else if (*at == '"' && scanner->in_object && (!scanner->in_events || trace_starts_member(at))) {
             if (scanner->in_events)
                 count_damage(scanner, DAMAGE_OUTSIDE, at);
@@ -286,21 +293,22 @@ static void scan_all(Scanner *scanner) {
             skip_damage(scanner);
         }
     }
+    if (!scanner->stopped && (scanner->in_events || (scanner->in_object && !scanner->closed)))
+        count_damage(scanner, DAMAGE_CUT, window_end(scanner));
+    if (scanner->stream.damaged)
+        count_damage(scanner, DAMAGE_GZIP, window_end(scanner));
 }
 
-bool trace_scan(const Input *input, const TraceSink *sink, Job *job) {
+static bool scan(const Input *input, const TraceSink *sink, bool parses_ahead, Job *job) {
     double started = clock_ms();
     Scanner scanner = {.sink = sink, .args.names = sink->arg_names, .job = job};
     for (size_t i = 0; i < sink->arg_count; i++)
         scanner.args.by_length[strlen(sink->arg_names[i])] |= 1U << i;
     job_expect(job, input->size);
-    if (stream_open(&scanner.stream, input, job)) {
-        scan_all(&scanner);
-        if (!scanner.stopped && (scanner.in_events || (scanner.in_object && !scanner.closed)))
-            count_damage(&scanner, DAMAGE_CUT, window_end(&scanner));
-        if (scanner.stream.damaged)
-            count_damage(&scanner, DAMAGE_GZIP, window_end(&scanner));
-    }
+    if (parses_ahead)
+        trace_ahead_run(input, &scanner.args, block_size_of(sink), &scanner.stream, scan_all, &scanner, job);
+    else if (stream_open(&scanner.stream, input, job))
+        scan_all(&scanner, NULL);
     bool damaged = false;
     for (Damage kind = 0; kind < DAMAGE_KINDS && !job_stopped(job); kind++) {
         damaged |= scanner.counts[kind] > 0;
@@ -318,4 +326,12 @@ bool trace_scan(const Input *input, const TraceSink *sink, Job *job) {
     stream_close(&scanner.stream);
     buffer_free(&scanner.mended);
     return !job_stopped(job);
+}
+
+bool trace_scan(const Input *input, const TraceSink *sink, Job *job) {
+    return scan(input, sink, true, job);
+}
+
+bool trace_scan_plain(const Input *input, const TraceSink *sink, Job *job) {
+    return scan(input, sink, false, job);
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "opscope/base/parallel.h"
 #include "opscope/read/string_scan.h"
 #include "opscope/read/trace_scan.h"
 #include "opscope/table/column.h"
@@ -72,7 +73,9 @@ static void take_member(void *context, Slice key, Slice value) {
     }
 }
 
-static Outcome scan(Slice content, size_t block_size) {
+typedef bool Scan(const Input *input, const TraceSink *sink, Job *job);
+
+static Outcome scan_with(Scan *scanner, Slice content, size_t block_size) {
     static const char *const ARGS[] = {"Call stack", "serial"};
     Outcome outcome = {0};
     Job job;
@@ -82,8 +85,8 @@ static Outcome scan(Slice content, size_t block_size) {
     const char *path = scratch_file("trace.json", content);
     outcome.succeeded =
         input_open(&input, path, &job) &&
-        trace_scan(&input, &(TraceSink){ARGS, COUNT_OF(ARGS), take_event, take_member, &outcome, block_size},
-                   &job);
+        scanner(&input, &(TraceSink){ARGS, COUNT_OF(ARGS), take_event, take_member, &outcome, block_size},
+                &job);
     Notice *list = notices_list(notices, &outcome.notices);
     for (size_t i = 0; i < outcome.notices; i++)
         buffer_format(&outcome.log, "\n%zu from %zu: %s", (size_t)list[i].count, (size_t)list[i].byte - 1,
@@ -94,6 +97,10 @@ static Outcome scan(Slice content, size_t block_size) {
     job_free(&job);
     notices_free(notices);
     return outcome;
+}
+
+static Outcome scan(Slice content, size_t block_size) {
+    return scan_with(trace_scan, content, block_size);
 }
 
 static Slice all_of(const Buffer *buffer) {
@@ -248,7 +255,7 @@ static void add_gzip_member(Buffer *out, Slice text) {
     z_stream deflater = {0};
     unsigned char packed[8192];
     assert_int_equal(deflateInit2(&deflater, 6, Z_DEFLATED, 15 + 16, 8, Z_DEFAULT_STRATEGY), Z_OK);
-    char *copy = mem_text_part(text.bytes, text.length);
+    char *copy = mem_copy(text.bytes, text.length, 1);
     deflater.next_in = (unsigned char *)copy;
     deflater.avail_in = (unsigned)text.length;
     deflater.next_out = packed;
@@ -390,6 +397,33 @@ TEST(gzip_members_join_and_a_broken_one_spares_those_before) {
     }
 }
 
+/* Several traces in a row, so that the ring of blocks goes round. */
+TEST(parsing_ahead_on_any_threads_agrees_with_the_plain_scan) {
+    FOR_EACH_CASE(100) {
+        Buffer text = {0}, packed = {0};
+        for (uint64_t traces = 1 + random_below(8); traces-- > 0;) {
+            Written written = write_trace(!random_one_in(3));
+            buffer_add_bytes(&text, written.text.data, written.text.length);
+            add_gzip_member(&packed, all_of(&written.text));
+            buffer_free(&written.text);
+        }
+        Slice content = all_of(random_one_in(3) ? &packed : &text);
+        content.length -= random_one_in(4) ? random_below(content.length) : 0;
+        Outcome plain = scan_with(trace_scan_plain, content, 0);
+        for (size_t threads = 1; threads <= 4; threads++) {
+            parallel_set_threads(threads);
+            Outcome split = scan(content, 100 + random_below(random_one_in(2) ? 500 : 4000));
+            assert_string_equal(buffer_text(&split.log), buffer_text(&plain.log));
+            assert_true(split.has_base == plain.has_base && split.succeeded == plain.succeeded);
+            buffer_free(&split.log);
+        }
+        parallel_set_threads(1);
+        buffer_free(&plain.log);
+        buffer_free(&packed);
+        buffer_free(&text);
+    }
+}
+
 static void add_named(Buffer *out, size_t record, const char *name, size_t repeats) {
     buffer_add(out, "{\"ph\": \"X\", \"name\": \"");
     buffer_repeat(out, name, repeats);
@@ -485,6 +519,7 @@ int main(void) {
         RUN(the_block_size_changes_nothing),
         RUN(a_cut_at_any_offset_keeps_the_whole_records),
         RUN(gzip_members_join_and_a_broken_one_spares_those_before),
+        RUN(parsing_ahead_on_any_threads_agrees_with_the_plain_scan),
         RUN(a_mended_name_reads_as_it_was_meant),
         RUN(a_record_may_have_16_mib_and_no_more),
         RUN(a_torn_list_does_not_swallow_the_file_up_to_the_limit),

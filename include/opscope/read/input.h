@@ -35,8 +35,12 @@ bool window_read(Window *window, const Input *input, uint64_t offset, size_t len
 bool window_extend(Window *window, const Input *input, size_t more, Job *job);
 void window_free(Window *window);
 
+static inline uint64_t window_end_offset(const Window *window) {
+    return window->offset + window->length;
+}
+
 static inline bool window_ends_file(const Window *window, const Input *input) {
-    return window->offset + window->length == input->size;
+    return window_end_offset(window) == input->size;
 }
 
 #endif

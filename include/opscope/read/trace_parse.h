@@ -38,6 +38,15 @@ typedef struct {
     const char *damage_at[DAMAGE_KINDS]; /* where each was first met */
 } TraceParser;
 
+/* It leaves `damage_at` unset, since this runs for every event. */
+static inline void trace_parser_init(TraceParser *parser, const char *at, const char *end,
+                                     const ArgIndex *args) {
+    parser->at = at;
+    parser->end = end;
+    parser->args = args;
+    parser->damage = 0;
+}
+
 static inline const char *skip_space(const char *at) {
     while (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t')
         at++;
@@ -64,6 +73,9 @@ typedef struct {
     bool has_members; /* the file is of the object form */
 } TraceText;
 
+/* A stray quote and brace can close a record early. What follows is then the rest of a string, and no record.
+ * Steps the parser, which stands after the record, over what it looks at. */
+bool trace_is_followed_well(TraceParser *parser);
 /* Whether a top-level key that readers care about starts there. */
 bool trace_starts_member(const char *at);
 /* The first byte after `from` at which an event or such a key evidently starts. NULL when there is none, or

@@ -20,6 +20,9 @@ typedef struct {
     size_t block_size; /* bytes read at a time; 0 for the default */
 } TraceSink;
 
+/* Parses on several threads. The sink is called on just one, in the file's order. */
 bool trace_scan(const Input *input, const TraceSink *sink, Job *job);
+/* The plain twin, which defines the result: one thread parses each event as it comes to it. */
+bool trace_scan_plain(const Input *input, const TraceSink *sink, Job *job);
 
 #endif
