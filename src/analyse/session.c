@@ -7,6 +7,7 @@
 #include "opscope/analyse/derived/derivation.h"
 #include "opscope/analyse/findings/findings.h"
 #include "opscope/analyse/live_memory.h"
+#include "opscope/analyse/split.h"
 #include "opscope/profile/frames.h"
 #include "opscope/profile/mindspore/mindspore.h"
 #include "opscope/profile/raw/raw.h"
@@ -15,7 +16,8 @@ Session *session_open(const Search *search, Job *job) {
     Session *session = mem_alloc(1, sizeof *session);
     session->library = search->library ? search->library : DEFAULT_LIBRARY_PATTERN;
     pattern_free(pattern_new(session->library, 0, ERROR_USAGE, job));
-    if (job_stopped(job) || !discover(search, &session->profiles, job)) {
+    if (job_stopped(job) || (search->split && !split_check(search->split, job)) ||
+        !discover(search, &session->profiles, job)) {
         session_free(session);
         return NULL;
     }
@@ -24,6 +26,8 @@ Session *session_open(const Search *search, Job *job) {
     derivations_register(session->catalog);
     op_groups_register(session->catalog);
     steps_register(session->catalog);
+    split_register(&session->profiles, session->catalog);
+    split_apply(session->catalog, search->split);
     host_groups_register(session->catalog);
     live_memory_register(session->catalog);
     raw_register(&session->profiles, session->catalog);

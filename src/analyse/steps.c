@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "opscope/analyse/analysers.h"
+#include "opscope/analyse/odd_steps.h"
 #include "opscope/base/budget.h"
 #include "opscope/profile/kernel_schema.h"
 #include "opscope/query/partition.h"
@@ -31,6 +32,8 @@ static const ColumnSpec COLUMNS[] = {
                           "The host's span of the step", NULL},
     {"preparing", "Preparing", UNIT_DURATION, COLUMN_ON_REQUEST | COLUMN_COARSE,
      "From the step's start on the host to its first kernel; outside the span", NULL},
+    {"mark", "Mark", UNIT_TEXT, COLUMN_ON_REQUEST,
+     "warm-up or outlier, for a span far from the median step's", NULL},
 };
 
 /* The length of a union of intervals that arrive in order of their starts. */
@@ -114,13 +117,18 @@ static void add_empty_row(Sheet *sheet, int64_t number) {
         sheet_key(sheet, text_among(COLUMNS[i].name, "span free first_start") ? KEY_NULL : 0);
 }
 
+/* Whether the rows are the framework's own steps, whole, so that the host's figures apply to them. */
+static bool are_as_marked(const TableRequest *request) {
+    return !request->scope.window.narrowed && !catalog_split(request->catalog);
+}
+
 /* The steps that the host marks, in order, if that costs no further file. Needs frame_free and rows_free. */
 static void load_marks(const TableRequest *request, Frame *marks, Rows *order, Job *job) {
     char *of_kernels = catalog_origin(request->catalog, "kernels", request->scope.profile, job);
     char *of_marks = catalog_origin(request->catalog, "host_steps", request->scope.profile, job);
     *marks = (Frame){0};
     *order = (Rows){0};
-    if (!request->scope.window.narrowed && text_equal(of_kernels, of_marks) &&
+    if (are_as_marked(request) && text_equal(of_kernels, of_marks) &&
         catalog_load(request->catalog, "host_steps", request->scope, "step", marks, job)) {
         order->count = marks->rows;
         sort_rows(order, frame_column(marks, "step"), false, job);
@@ -287,8 +295,7 @@ static Column *time_to_first_kernel(const Frame *measured, Column *host_starts, 
 
 /* From the trace; without one, `preparing` is the vendor's own figure. */
 static Column *host_column(const Steps *steps, const Frame *measured, const char *name, Job *job) {
-    /* The host's figures are of whole steps, and a window may hold a part of one. */
-    if (steps->request.scope.window.narrowed)
+    if (!are_as_marked(&steps->request))
         return column_constant(unit_encoding(UNIT_DURATION), KEY_NULL, measured->rows, job);
     if (text_equal(name, "wall_time"))
         return look_up(steps, measured, "host_steps", name, job);
@@ -298,6 +305,12 @@ static Column *host_column(const Steps *steps, const Frame *measured, const char
     return time_to_first_kernel(measured, look_up(steps, measured, "host_steps", "host_start", job), job);
 }
 
+static Column *column_on_request(const Steps *steps, const Frame *measured, const char *name, Job *job) {
+    return text_equal(name, "mark") ? step_marks_of(steps->request.catalog, steps->request.scope.profile,
+                                                    frame_column(measured, "step"), job)
+                                    : host_column(steps, measured, name, job);
+}
+
 static bool load_steps(void *state, Frame *frame, Job *job) {
     const Steps *steps = state;
     Frame measured;
@@ -305,7 +318,7 @@ static bool load_steps(void *state, Frame *frame, Job *job) {
                   frame_fill_from(frame, steps->measured, job);
     for (size_t i = MEASURED_COLUMNS; loaded && i < COUNT_OF(COLUMNS); i++)
         if (frame_lacks(frame, i))
-            loaded = (frame->columns[i] = host_column(steps, &measured, COLUMNS[i].name, job)) != NULL;
+            loaded = (frame->columns[i] = column_on_request(steps, &measured, COLUMNS[i].name, job)) != NULL;
     frame_free(&measured);
     return loaded;
 }
@@ -317,9 +330,11 @@ static void release_steps(void *state) {
 }
 
 static const char *source_of_steps(const TableRequest *request, Job *job) {
-    if (catalog_offers(request->catalog, "traced_steps", request->scope.profile, job))
+    bool has_kernels = catalog_offers(request->catalog, "kernels", request->scope.profile, job);
+    if (!(has_kernels && catalog_split(request->catalog)) &&
+        catalog_offers(request->catalog, "traced_steps", request->scope.profile, job))
         return "traced_steps";
-    if (catalog_offers(request->catalog, "kernels", request->scope.profile, job))
+    if (has_kernels)
         return "kernels";
     return catalog_offers(request->catalog, "reported_steps", request->scope.profile, job) ? "reported_steps"
                                                                                            : NULL;
@@ -350,7 +365,7 @@ static const TableKind KIND = {.name = "steps",
                                .flags = TABLE_TAKES_WINDOW,
                                .open = open_steps,
                                .origin = origin_of_steps,
-                               .lead = "step span computing not_overlapped free",
+                               .lead = "step span +mark computing not_overlapped free",
                                .sums_up = "kernels"};
 
 void steps_register(Catalog *catalog) {

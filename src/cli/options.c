@@ -56,33 +56,35 @@ static void set_weight(const Setting *setting) {
 }
 
 /* X(identifier, name, letter, argument, common to all commands, help) */
-#define OPTIONS(X)                                                                                    \
-    X(TABLE, "table", 't', "TABLE", false, "the table to query")                                      \
-    X(WHERE, "where", 0, "EXPR", false, "keep rows, as in: duration > 1ms and type ~ Conv")           \
-    X(SELECT, "select", 0, "SEL", false, "keep the names that match a glob, @3 or @3..7")             \
-    X(EXCLUDE, "exclude", 0, "SEL", false, "drop the names that match")                               \
-    X(GROUP, "group", 0, "COL,...", false, "one row for each group, with its count and times")        \
-    X(HAVING, "having", 0, "EXPR", false, "keep the groups that pass")                                \
-    X(SORT, "sort", 0, "COL[:asc|:desc]", false, "order the rows; descending unless told")            \
-    X(LIMIT, "limit", 0, "N", false, "at most N rows")                                                \
-    X(PAGE, "page", 0, "N", false, "which page of --limit rows, counted from 0")                      \
-    X(COLUMNS, "columns", 0, "COL,...", false, "the columns to print")                                \
-    X(CONDITION, "condition", 0, "JSON", false, "MindInsight's filter, sort and page; prints JSON")   \
-    X(WEIGHT, "weight", 0, "KIND", false, "for stacks: device, host or count")                        \
-    X(FORMAT, "format", 0, "FORMAT", true, "table, csv, json or markdown")                            \
-    X(OUTPUT, "output", 'o', "FILE", true, "write to FILE, whole or not at all")                      \
-    X(MATCH, "match", 0, "REGEX", true, "keep the profiles whose path contains a match")              \
-    X(RANK, "rank", 0, "N", true, "keep the profiles of this rank")                                   \
-    X(DEVICE, "device", 0, "N", true, "keep the profiles of this device")                             \
-    X(STEP, "step", 0, "N[..M]", true, "look at these steps only")                                    \
-    X(LIBRARY, "library", 0, "REGEX", true, "the paths in stacks that are not your own code")         \
-    X(RAW, "raw", 0, NULL, true, "decode a raw capture even beside its export")                       \
-    X(JOBS, "jobs", 0, "N", true, "threads; by default the usable cores, at most 8")                  \
-    X(MAX_MEMORY, "max-memory", 0, "SIZE", true, "such as 2GB; by default half of what is available") \
-    X(THEME, "theme", 0, "NAME", true, "the explorer's colours: a name or a JSON file")               \
-    X(ASCII, "ascii", 0, NULL, true, "draw with ASCII only")                                          \
-    X(DEBUG, "debug", 0, NULL, true, "log what was matched, chosen and skipped, with times")          \
-    X(HELP, "help", 'h', NULL, true, "show this text")                                                \
+#define OPTIONS(X)                                                                                        \
+    X(TABLE, "table", 't', "TABLE", false, "the table to query")                                          \
+    X(WHERE, "where", 0, "EXPR", false, "keep rows, as in: duration > 1ms and type ~ Conv")               \
+    X(SELECT, "select", 0, "SEL", false, "keep the names that match a glob, @3 or @3..7")                 \
+    X(EXCLUDE, "exclude", 0, "SEL", false, "drop the names that match")                                   \
+    X(GROUP, "group", 0, "COL,...", false, "one row for each group, with its count and times")            \
+    X(HAVING, "having", 0, "EXPR", false, "keep the groups that pass")                                    \
+    X(SORT, "sort", 0, "COL[:asc|:desc]", false, "order the rows; descending unless told")                \
+    X(LIMIT, "limit", 0, "N", false, "at most N rows")                                                    \
+    X(PAGE, "page", 0, "N", false, "which page of --limit rows, counted from 0")                          \
+    X(COLUMNS, "columns", 0, "COL,...", false, "the columns to print")                                    \
+    X(CONDITION, "condition", 0, "JSON", false, "MindInsight's filter, sort and page; prints JSON")       \
+    X(WEIGHT, "weight", 0, "KIND", false, "for stacks: device, host or count")                            \
+    X(FORMAT, "format", 0, "FORMAT", true, "table, csv, json or markdown")                                \
+    X(OUTPUT, "output", 'o', "FILE", true, "write to FILE, whole or not at all")                          \
+    X(MATCH, "match", 0, "REGEX", true, "keep the profiles whose path contains a match")                  \
+    X(RANK, "rank", 0, "N", true, "keep the profiles of this rank")                                       \
+    X(DEVICE, "device", 0, "N", true, "keep the profiles of this device")                                 \
+    X(STEP, "step", 0, "N[..M]", true, "look at these steps only; N.. runs to the last")                  \
+    X(WINDOW, "window", 0, "FROM..TO", true, "look at this time only, in microseconds as CSV has them")   \
+    X(SPLIT_AT, "split-at", 0, "PATTERN", true, "start a step at each kernel whose name or type matches") \
+    X(LIBRARY, "library", 0, "REGEX", true, "the paths in stacks that are not your own code")             \
+    X(RAW, "raw", 0, NULL, true, "decode a raw capture even beside its export")                           \
+    X(JOBS, "jobs", 0, "N", true, "threads; by default the usable cores, at most 8")                      \
+    X(MAX_MEMORY, "max-memory", 0, "SIZE", true, "such as 2GB; by default half of what is available")     \
+    X(THEME, "theme", 0, "NAME", true, "the explorer's colours: a name or a JSON file")                   \
+    X(ASCII, "ascii", 0, NULL, true, "draw with ASCII only")                                              \
+    X(DEBUG, "debug", 0, NULL, true, "log what was matched, chosen and skipped, with times")              \
+    X(HELP, "help", 'h', NULL, true, "show this text")                                                    \
     X(VERSION, "version", 'V', NULL, true, "show the version and commit")
 
 #define OPTION_IDENTIFIER(identifier, ...) OPTION_##identifier,
@@ -161,6 +163,12 @@ static void apply(OptionId id, const Setting *setting) {
         break;
     case OPTION_STEP:
         step_range_parse(value, &options->steps, job);
+        break;
+    case OPTION_WINDOW:
+        window_parse(value, &options->window, job);
+        break;
+    case OPTION_SPLIT_AT:
+        options->search.split = value;
         break;
     case OPTION_JOBS:
         set_size(setting, 1, &options->threads);

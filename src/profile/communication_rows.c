@@ -194,11 +194,12 @@ static Column *steps_by_start(const Frame *own, const Frame *kernels, Job *job) 
         if (text_equal(frame_text(kernels, "task_type", row), COMMUNICATION) &&
             frame_key(kernels, "task_start_time", row) != KEY_NULL)
             id_map_offer(&by_start, frame_key(kernels, "task_start_time", row), (uint32_t)row, job);
+    const char *step = frame_column(kernels, MARKED_STEP_COLUMN) ? MARKED_STEP_COLUMN : "step";
     Builder steps;
     builder_init(&steps, unit_encoding(UNIT_ID), job);
     for (size_t row = 0; row < own->rows; row++) {
         uint32_t kernel = id_map_get(&by_start, frame_key(own, "start_time", row));
-        builder_add_key(&steps, kernel == NO_INDEX ? KEY_NULL : frame_key(kernels, "step", kernel));
+        builder_add_key(&steps, kernel == NO_INDEX ? KEY_NULL : frame_key(kernels, step, kernel));
     }
     id_map_free(&by_start);
     return builder_finish(&steps);
@@ -208,7 +209,7 @@ Table *collectives_with_steps(Table *collectives, const Profile *profile, Job *j
     Frame own = {0}, kernels = {0};
     bool loaded = collectives && frame_open(&own, collectives, "start_time", job) &&
                   catalog_load(profile->catalog, "kernels", scope_whole(profile->number),
-                               "step task_type task_start_time", &kernels, job);
+                               "step task_type task_start_time " MARKED_STEP_COLUMN, &kernels, job);
     Column *steps = loaded ? steps_by_start(&own, &kernels, job) : NULL;
     frame_free(&own);
     frame_free(&kernels);

@@ -12,6 +12,7 @@
 typedef struct {
     pthread_mutex_t opening;
     Table *table;
+    Table *split; /* the same, renumbered */
 } Slot;
 
 typedef struct {
@@ -26,6 +27,8 @@ struct Catalog {
     size_t entry_count;
     Strings profiles;
     int64_t *ranks;
+    char *split;
+    Renumbering *renumber;
 };
 
 Catalog *catalog_new(void) {
@@ -38,12 +41,14 @@ void catalog_free(Catalog *catalog) {
         return;
     for (size_t i = 0; i < catalog->entry_count; i++) {
         for (size_t profile = 0; profile < catalog->profiles.count; profile++) {
+            table_release(catalog->entries[i].slots[profile].split);
             table_release(catalog->entries[i].slots[profile].table);
             pthread_mutex_destroy(&catalog->entries[i].slots[profile].opening);
         }
         free(catalog->entries[i].slots);
     }
     strings_free(&catalog->profiles);
+    free(catalog->split);
     free(catalog->ranks);
     free(catalog->entries);
     free(catalog);
@@ -143,7 +148,9 @@ static Table *open_kept(Catalog *catalog, const Entry *entry, size_t profile, Jo
         Table *opened = entry->kind->open(&request, job);
         slot->table = opened && entry->extend ? entry->extend(opened, &request) : opened;
     }
-    Table *table = slot->table ? table_hold(slot->table) : NULL;
+    if (catalog->split && slot->table && !slot->split)
+        slot->split = catalog->renumber(table_hold(slot->table), &request, job);
+    Table *table = slot->table ? table_hold(slot->split ? slot->split : slot->table) : NULL;
     pthread_mutex_unlock(&slot->opening);
     return table;
 }
@@ -153,14 +160,35 @@ void catalog_forget(Catalog *catalog, size_t profile) {
         Slot *slot = &entry->slots[profile];
         if (pthread_mutex_trylock(&slot->opening) != 0)
             continue;
-        Table *table = slot->table;
-        slot->table = NULL;
+        Table *table = slot->table, *split = slot->split;
+        slot->table = slot->split = NULL;
         pthread_mutex_unlock(&slot->opening);
+        table_release(split);
         table_release(table);
         TableRequest request = request_for(catalog, entry, scope_whole(profile));
         if (entry->kind->forget)
             entry->kind->forget(&request);
     }
+}
+
+void catalog_set_split(Catalog *catalog, const char *pattern, Renumbering *renumber) {
+    mem_replace(&catalog->split, mem_text(pattern));
+    catalog->renumber = renumber;
+    for (const Entry *entry = catalog->entries; entry < catalog->entries + catalog->entry_count; entry++) {
+        for (Slot *slot = entry->slots; slot < entry->slots + catalog->profiles.count; slot++) {
+            table_release(slot->split);
+            slot->split = NULL;
+            if (slot->table && (!timing_of(&slot->table->schema) ||
+                                (entry->kind->flags & (TABLE_TAKES_STEPS | TABLE_TAKES_WINDOW)))) {
+                table_release(slot->table);
+                slot->table = NULL;
+            }
+        }
+    }
+}
+
+const char *catalog_split(const Catalog *catalog) {
+    return catalog->split;
 }
 
 bool kind_follows_window(const TableKind *kind, const Schema *schema) {

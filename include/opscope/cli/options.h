@@ -11,6 +11,7 @@ typedef struct {
     const Command *command; /* NULL for the explorer */
     Search search;
     StepRange steps;
+    TimeWindow window;
     const char *table;
     const char *statement; /* of `sql` */
     Query query;
@@ -25,7 +26,7 @@ typedef struct {
 } Options;
 
 static inline Scope options_scope(const Options *options, size_t profile) {
-    return (Scope){.profile = profile, .steps = options->steps};
+    return (Scope){.profile = profile, .steps = options->steps, .window = options->window};
 }
 
 /* It reads on after a fault, so that --format still applies to the error. Needs options_free either way. */

@@ -11,6 +11,7 @@ typedef struct {
     char *match;          /* a pattern that the profile's path must contain, or NULL */
     int64_t rank, device; /* KEY_NULL for any */
     const char *library;  /* the pattern of paths that are not the user's own code; NULL for the default */
+    const char *split;    /* the pattern of the kernels that start a step, or NULL */
     bool raw;             /* decode raw data even where it has been exported */
     bool stand_in;        /* when none fits those two, a MindSpore directory gives a profile without files */
 } Search;

@@ -29,6 +29,10 @@ typedef struct {
     TimeWindow window;
 } Scope;
 
+static inline bool steps_are_open(StepRange steps) {
+    return steps.narrowed && steps.last == NO_LAST_STEP;
+}
+
 static inline Scope scope_whole(size_t profile) {
     return (Scope){.profile = profile};
 }
@@ -121,6 +125,17 @@ Table *catalog_open_with(Catalog *catalog, const char *name, Scope scope, const 
 /* Drops the tables kept for a profile, and its cached trace; they are read again when next asked for. Tables
  * that other jobs hold stay valid, and one that is being opened stays kept. */
 void catalog_forget(Catalog *catalog, size_t profile);
+
+/* The column that keeps the profile's own step while a split gives `step` other numbers. */
+#define MARKED_STEP_COLUMN "marked_step"
+
+/* Takes over a profile's table, and gives it with other steps. */
+typedef Table *Renumbering(Table *table, const TableRequest *request, Job *job);
+/* While there is a pattern, every profile's table passes through `renumber`. Kept tables with times stay
+ * kept; the others may rest on the steps, and are dropped. No job may be using the catalogue. */
+void catalog_set_split(Catalog *catalog, const char *pattern, Renumbering *renumber);
+/* That pattern, or NULL. */
+const char *catalog_split(const Catalog *catalog);
 /* Whether a window narrows the kind's table, which has that schema. */
 bool kind_follows_window(const TableKind *kind, const Schema *schema);
 

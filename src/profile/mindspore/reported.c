@@ -21,6 +21,8 @@
 #define STEP_LIST(X) \
     COLUMN(X, "step", UNIT_ID) \
     COLUMN(X, "span", UNIT_DURATION) \
+    COLUMN(X, "start_point", UNIT_TIMESTAMP) \
+    COLUMN(X, "end_point", UNIT_TIMESTAMP) \
     COLUMN(X, "communication", UNIT_DURATION) \
     COLUMN(X, "not_overlapped", UNIT_DURATION)
 /* clang-format on */
@@ -149,6 +151,8 @@ static Table *open_steps(const TableRequest *request, Job *job) {
         size_t row = grid_add_row(&grid);
         grid_set_key(&grid, row, "step", step);
         grid_set_key(&grid, row, "span", step_trace_time(&trace, step, "total"));
+        grid_set_key(&grid, row, "start_point", step_trace_time(&trace, step, "start_point"));
+        grid_set_key(&grid, row, "end_point", step_trace_time(&trace, step, "end_point"));
         grid_set_key(&grid, row, "communication", time_communicating(&trace, step, intervals));
     }
     budget_free(intervals);
