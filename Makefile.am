@@ -32,7 +32,7 @@ reference: opscope-demo opscope-reference
 dist_doc_DATA = README.md $(wildcard $(srcdir)/docs/*.md)
 
 themedir = $(pkgdatadir)/themes
-dist_theme_DATA = themes/default.json themes/monochrome.json
+dist_theme_DATA = themes/default.json themes/light.json themes/colorblind.json themes/monochrome.json
 
 man_MANS = man/opscope.1
 KEY_TABLES = include/opscope/tui/keys.def include/opscope/tui/commands.def

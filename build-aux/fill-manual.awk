@@ -15,7 +15,7 @@ FILENAME ~ /\.def$/ {
     if (/^KEY_GROUP\(/)
         keys = keys ".SS " quoted[2] "\n"
     else if (/^KEY\(/)
-        keys = keys entry(quoted[4], quoted[6])
+        keys = keys entry(quoted[4], quoted[6]) "Action: \\fI" roff(quoted[2]) "\\fR.\n"
     else if (/^COMMAND\(/)
         commands = commands entry(":" substr($1, 9, length($1) - 9) " " quoted[2], quoted[4])
     next

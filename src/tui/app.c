@@ -6,9 +6,12 @@
 
 #include "opscope/analyse/analysers.h"
 #include "opscope/base/debug.h"
+#include "opscope/base/path.h"
 #include "opscope/base/pattern.h"
 #include "opscope/tui/chrome.h"
 #include "opscope/tui/command.h"
+#include "opscope/tui/config.h"
+#include "opscope/tui/mouse.h"
 #include "opscope/tui/navigate.h"
 #include "opscope/tui/page_view.h"
 #include "opscope/tui/sql_prompt.h"
@@ -40,6 +43,21 @@ bool app_say_failure(App *app, const Job *job) {
     return job->error != ERROR_NONE;
 }
 
+void app_say_notices(App *app, Notices *notices) {
+    size_t count;
+    Notice *list = notices_list(notices, &count);
+    for (size_t i = 0; i < count; i++)
+        notices_add(app->job->notices, list[i], "%s", list[i].message);
+    if (count > 0) {
+        char *more =
+            count > 1 ? mem_format(" (%s lists %zu more)", key_for(ACTION_NOTICES).text, count - 1) : NULL;
+        app_say(app, ROLE_WARNING, "%s: %s%s", list->file ? path_name(list->file) : "Note", list->message,
+                more ? more : "");
+        free(more);
+    }
+    free(list);
+}
+
 void app_copy(App *app, const char *text) {
     terminal_copy(text);
     app_say(app, ROLE_TEXT, "Copied: %s", text);
@@ -50,7 +68,7 @@ static void search_on(App *app, int step) {
     if (app->search)
         view->ops->search(app, view, app->search, step);
     else
-        app_say(app, ROLE_WARNING, "Nothing to search for yet: press /");
+        app_say(app, ROLE_WARNING, "Nothing to search for yet: press %s", key_for(ACTION_SEARCH).text);
 }
 
 static bool accept_search(App *app, const char *text, Job *job) {
@@ -135,7 +153,7 @@ static void perform_in_view(App *app, View *view, Action action) {
         break;
     default:
         if (!cursor_move(&view->cursor, action) && !action_moves(action))
-            app_say(app, ROLE_WARNING, "%s (%s) does nothing on this screen", BINDINGS[action].keys,
+            app_say(app, ROLE_WARNING, "%s (%s) does nothing on this screen", key_for(action).text,
                     BINDINGS[action].name);
     }
 }
@@ -160,6 +178,8 @@ void app_perform(App *app, Action action) {
         terminal_repaint();
     else if (action == ACTION_SUSPEND)
         terminal_suspend();
+    else if (action == ACTION_MOUSE)
+        mouse_toggle(app);
     else if (action == ACTION_RELOAD)
         navigate_open_session(app);
     else if (action == ACTION_CANCEL && foreground_task(app))
@@ -168,9 +188,17 @@ void app_perform(App *app, Action action) {
         perform_in_view(app, view, action);
 }
 
+/* The mouse waits for a load as the keys with the same effect do. */
+static Action action_for_input(int code) {
+    MouseEvent event;
+    if (!keyboard_mouse(code, &event))
+        return action_for_key(code);
+    return event.kind == MOUSE_CLICK && event.y < CHROME_TOP_LINES ? ACTION_VIEW : ACTION_DOWN;
+}
+
 static bool must_wait(const App *app, int code) {
     const Task *task = foreground_task(app);
-    Action action = action_for_key(code);
+    Action action = action_for_input(code);
     if (!task || app->prompt.kind || action == ACTION_COUNT || action == ACTION_CANCEL)
         return false;
     if (app->opening)
@@ -180,15 +208,18 @@ static bool must_wait(const App *app, int code) {
 
 static void handle_key(App *app, int code) {
     Action action = action_for_key(code);
+    MouseEvent event;
     mem_replace(&app->message, NULL);
-    if (app->prompt.kind)
+    if (keyboard_mouse(code, &event))
+        mouse_handle(app, event);
+    else if (app->prompt.kind)
         prompt_key(app, code);
-    else if (action == ACTION_VIEW && app->session)
-        navigate_to_tab(app, (size_t)(code - '1'));
+    else if (action == ACTION_VIEW && app->session && view_for_key(code) < TAB_COUNT)
+        navigate_to_tab(app, view_for_key(code));
     else if (action != ACTION_COUNT)
         app_perform(app, action);
     else if (code > ' ' && code < CODE_DELETE)
-        app_say(app, ROLE_WARNING, "%c does nothing; ? lists the keys", code);
+        app_say(app, ROLE_WARNING, "%c does nothing; %s lists the keys", code, key_for(ACTION_HELP).text);
     navigate_load(app);
 }
 
@@ -204,7 +235,7 @@ static void receive_key(App *app, int code) {
     const Task *task = foreground_task(app);
     bool only_moves = true, for_prompt = false, slow = task && clock_ms() - task->started_ms > SLOW_MS;
     for (size_t i = 0; i < app->typed_count; i++) {
-        only_moves &= action_moves(action_for_key(app->typed_ahead[i]));
+        only_moves &= action_moves(action_for_input(app->typed_ahead[i]));
         for_prompt |= opens_something_to_cancel(action_for_key(app->typed_ahead[i]));
     }
     if (action_for_key(code) == ACTION_CANCEL ? slow || !for_prompt
@@ -228,7 +259,7 @@ static void run(App *app) {
         navigate_load(app);
         work_off_keys(app);
         /* All waiting keys are taken before one draw, so a held key never queues up redraws. */
-        for (int code; !app->quitting && (code = terminal_next_key()) != NO_KEY;) {
+        for (int code; !app->quitting && (code = keyboard_next()) != NO_KEY;) {
             receive_key(app, code);
             work_off_keys(app);
         }
@@ -245,12 +276,14 @@ static void run(App *app) {
 }
 
 bool tui_run(const TuiOptions *options, Job *job) {
-    if (!theme_load(options->theme, job) || !terminal_open(job))
+    if (!config_load(options->theme, job) || !terminal_open(job))
         return false;
     draw_use_ascii(options->ascii);
     App *app = mem_alloc(1, sizeof *app);
     app->options = options;
     app->job = job;
+    app_say_notices(app, job->notices);
+    chrome_draw(app);
     navigate_open_session(app);
     run(app);
     tasks_stop(app);

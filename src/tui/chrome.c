@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "opscope/base/debug.h"
+#include "opscope/tui/mouse.h"
 #include "opscope/tui/navigate.h"
 
 enum { MESSAGE_LINES = 4, TABS_NEED_LINES = 8, PROGRESS_WIDTH = 20, TRACE_SHOWN_AFTER_MS = 200 };
@@ -82,18 +83,24 @@ static void draw_title(const App *app, Pen pen) {
               profile == ALL_PROFILES ? "all profiles" : app->session->profiles.items[profile]->name);
 }
 
+static void click_action(App *app, size_t action) {
+    app_perform(app, (Action)action);
+}
+
 static void draw_tabs(const App *app, Pen pen) {
     size_t notices = notices_count(app->job->notices, SEVERITY_INFO);
     int needed = 0;
     for (size_t i = 0; i < TAB_COUNT; i++)
-        needed += TABS[i].title ? draw_width(TABS[i].title) + 4 : 0;
+        needed += TABS[i].title ? draw_width(TABS[i].title) + draw_width(key_for_view(i).text) + 3 : 0;
     if (notices > 0) {
         char *badge = mem_format("! %zu notice%s", notices, text_plural(notices));
         if (draw_width(badge) + needed > pen.end)
             mem_replace(&badge, mem_format("! %zu", notices));
         pen.end -= draw_width(badge) + needed < pen.end;
+        int end = pen.end;
         pen_text_at_end(
             &pen, notices_count(app->job->notices, SEVERITY_WARNING) > 0 ? ROLE_WARNING : ROLE_FAINT, badge);
+        mouse_target((Pen){pen.y, pen.end, end}, 1, click_action, ACTION_NOTICES);
         free(badge);
     }
     bool titled = needed <= pen.end;
@@ -101,9 +108,11 @@ static void draw_tabs(const App *app, Pen pen) {
         bool current = i == app->tab && app->depth > 0;
         if (!TABS[i].title)
             continue;
-        pen_format(&pen, current ? ROLE_TAB_CURRENT : ROLE_KEY, " %zu ", i + 1);
+        int start = pen.x;
+        pen_format(&pen, current ? ROLE_TAB_CURRENT : ROLE_KEY, " %s ", key_for_view(i).text);
         if (titled || current)
             pen_format(&pen, current ? ROLE_TAB_CURRENT : ROLE_TAB, "%s ", TABS[i].title);
+        mouse_target((Pen){pen.y, start, pen.x}, 1, navigate_to_tab, i);
     }
 }
 
@@ -121,8 +130,16 @@ static void draw_progress(Pen *pen, const Task *task) {
     } else {
         pen_format(pen, ROLE_TEXT, "%.1f s ", (clock_ms() - task->started_ms) / 1000);
     }
-    pen_text(pen, ROLE_KEY, " Esc");
+    pen_format(pen, ROLE_KEY, " %s", key_for(ACTION_CANCEL).text);
     pen_text(pen, ROLE_TEXT, " cancel");
+}
+
+/* A hint is written with the default key, and shown with the user's. */
+static void rebind_hint(char **hint) {
+    size_t length = strcspn(*hint, " ");
+    char *keys = keys_translate((Slice){*hint, length});
+    mem_replace(hint, mem_format("%s%s", keys, *hint + length));
+    free(keys);
 }
 
 /* Hints that do not fit are dropped from the middle: the first and the last two matter most. */
@@ -132,8 +149,10 @@ static void draw_hints(Pen *pen, const App *app, const View *view) {
     strings_add(&hints, "? help");
     strings_add(&hints, view->ungroups ? "q ungroup" : app->depth > 1 ? "q back" : "q quit");
     int needed = 0;
-    for (size_t i = 0; i < hints.count; i++)
+    for (size_t i = 0; i < hints.count; i++) {
+        rebind_hint(&hints.items[i]);
         needed += draw_width(hints.items[i]) + 2;
+    }
     while (needed > pen_room(pen) && hints.count > 2) {
         needed -= draw_width(hints.items[hints.count - 3]) + 2;
         strings_remove(&hints, hints.count - 3);

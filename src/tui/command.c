@@ -87,18 +87,24 @@ static bool run_rank(App *app, const char *argument, Job *job) {
 }
 
 static bool run_theme(App *app, const char *argument, Job *job) {
-    (void)app;
-    if (theme_load(argument, job))
+    Job loading;
+    job_init(&loading, notices_new());
+    if (theme_load(argument, &loading))
         theme_apply();
+    else
+        job_set_error(job, loading.error, "%s", loading.message);
+    app_say_notices(app, loading.notices);
+    notices_free(loading.notices);
+    job_free(&loading);
     return !job_stopped(job);
 }
 
 static bool run_row(App *app, const char *argument, Job *job) {
-    Cursor *cursor = &app_view(app)->cursor;
+    View *view = app_view(app);
     int64_t row;
     if (!number_parse_integer(argument, &row) || row < 0)
         return job_fail(job, ERROR_USAGE, "\"%s\" is not a row number", argument);
-    cursor->row = MAX(MIN((size_t)row, cursor->count), 1) - 1;
+    view_go_to_row(app, view, MAX(MIN((size_t)row, view->cursor.count), 1) - 1);
     return true;
 }
 

@@ -4,7 +4,7 @@
 
 #include "opscope/tui/navigate.h"
 
-enum { NOTES_NEED_WIDTH = 130, VALUE_WIDTH_BESIDE_NOTES = 48 };
+enum { NOTES_NEED_WIDTH = 130, LEAST_BESIDE_NOTES = 48, WIDEST_BESIDE_NOTES = 80 };
 
 typedef struct {
     char *label; /* a heading when there is no value */
@@ -23,8 +23,7 @@ typedef struct {
     View view;
     Entry *entries;
     size_t entry_count;
-    int label_width;
-    bool has_notes;
+    int label_width, note_width;
     Line *lines;
     int wrapped_at; /* the width of a value for which the lines were made */
     Buffer searched;
@@ -68,12 +67,15 @@ static void draw_line(const Page *page, size_t row, Pen pen, int label_width, bo
 static void draw_page(App *app, View *view, Area area) {
     (void)app;
     Page *page = (Page *)view;
-    bool notes_beside = page->has_notes && area.width >= NOTES_NEED_WIDTH;
+    bool notes_beside = page->note_width > 0 && area.width >= NOTES_NEED_WIDTH;
     int label_width = MIN(page->label_width, area.width / 3);
-    int value_width = notes_beside ? VALUE_WIDTH_BESIDE_NOTES : MAX(area.width - label_width - 4, 2);
+    int value_width = MAX(area.width - label_width - 4, 2);
+    if (notes_beside)
+        value_width =
+            MAX(MIN(value_width - page->note_width - 2, (int)WIDEST_BESIDE_NOTES), (int)LEAST_BESIDE_NOTES);
     if (value_width != page->wrapped_at)
         wrap(page, value_width);
-    Pen under = area_line(area_take_bottom(&area, page->has_notes && !notes_beside), 0);
+    Pen under = area_line(area_take_bottom(&area, page->note_width > 0 && !notes_beside), 0);
     cursor_fit(&view->cursor, area);
     for (int y = 0; y < area.height && view->cursor.top + (size_t)y < view->cursor.count; y++)
         draw_line(page, view->cursor.top + (size_t)y, area_line(area, y), label_width, notes_beside);
@@ -127,12 +129,12 @@ View *page_view_new(const char *title, Scope scope) {
 
 void page_add_entry(View *page, const char *label, const char *value, const char *note) {
     Page *own = (Page *)page;
-    int width = value ? draw_width(label) : 0;
+    int width = value ? draw_width(label) : 0, note_width = note ? draw_width(note) : 0;
     /* Until it is drawn, each entry is one line, so that keys typed ahead find rows to move over. */
     ARRAY_APPEND(own->lines, page->cursor.count, (Line){own->entry_count, true, NULL});
     ARRAY_APPEND(own->entries, own->entry_count, (Entry){mem_text(label), mem_text(value), note});
     own->label_width = MAX(own->label_width, width);
-    own->has_notes |= note != NULL;
+    own->note_width = MAX(own->note_width, note_width);
 }
 
 void page_add_heading(View *page, const char *heading) {

@@ -222,7 +222,7 @@ static void edit(Prompt *prompt, int code) {
 
 void prompt_key(App *app, int code) {
     Prompt *prompt = &app->prompt;
-    Action action = action_for_key(code);
+    Action action = action_in_prompt(code);
     if (code == '\t') {
         complete(app);
         return;

@@ -3,6 +3,7 @@
 
 #include "opscope/base/path.h"
 #include "opscope/profile/launches.h"
+#include "opscope/tui/mouse.h"
 #include "opscope/tui/source_file.h"
 #include "opscope/tui/stacks_view.h"
 
@@ -128,7 +129,12 @@ static void draw_tree(StacksView *view, Area area) {
         draw_tree_row(view, view->listed[row], least_depth, area_line(area, (int)(row - cursor->top)));
 }
 
+static void click_box(App *app, size_t node) {
+    stacks_show_node((StacksView *)app_view(app), (uint32_t)node);
+}
+
 static void draw_box(const StacksView *view, uint32_t index, Pen pen) {
+    mouse_target(pen, 1, click_box, index);
     const TreeNode *node = &view->tree.nodes[index];
     bool current = index == view->current;
     Role role = current             ? ROLE_FLAME_CURRENT

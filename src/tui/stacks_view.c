@@ -40,8 +40,7 @@ static const TreeNode *node_at(const StacksView *view, uint32_t node) {
     return &view->tree.nodes[node];
 }
 
-/* Lists the rows anew, and puts the cursor on `node`, unfolding what hides it. */
-static void show_node(StacksView *view, uint32_t node) {
+void stacks_show_node(StacksView *view, uint32_t node) {
     Cursor *cursor = &view->view.cursor;
     bool inside = node == view->top;
     for (uint32_t above = node_at(view, node)->parent; above != NO_INDEX;
@@ -119,7 +118,7 @@ static void take_tree(App *app, void *owner, void *state, const Job *job) {
     view->view.has_rows = view->shape != SHAPE_FLAME;
     view->top = TREE_ROOT;
     unfold_at_start(view);
-    show_node(view, TREE_ROOT);
+    stacks_show_node(view, TREE_ROOT);
 }
 
 static void load_stacks(App *app, View *base) {
@@ -277,7 +276,7 @@ static bool act_on_stacks(App *app, View *base, Action action) {
             return false;
         next = view->shape == SHAPE_FLAME ? move_in_flame(view, action) : move_in_tree(view, action);
     }
-    show_node(view, next);
+    stacks_show_node(view, next);
     if (action == ACTION_STACK)
         ((TableView *)app_view(app))->pane = &STACK_PANE;
     return true;
@@ -309,7 +308,9 @@ static void search_frames(App *app, View *base, const char *pattern, int step) {
         app_say(app, ROLE_WARNING, "No match for %s%s", pattern,
                 view->shows_library ? "" : "; L shows library frames");
     else if (!job_stopped(&job))
-        show_node(view, step > 0 ? (after != NO_INDEX ? after : first) : before != NO_INDEX ? before : last);
+        stacks_show_node(view, step > 0             ? (after != NO_INDEX ? after : first)
+                               : before != NO_INDEX ? before
+                                                    : last);
     pattern_free(compiled);
     job_free(&job);
 }

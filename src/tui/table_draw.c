@@ -5,6 +5,7 @@
 #include "opscope/query/filter.h"
 #include "opscope/table/cell.h"
 #include "opscope/tui/findings_view.h"
+#include "opscope/tui/mouse.h"
 #include "opscope/tui/table_view.h"
 
 enum {
@@ -218,17 +219,30 @@ static void lay_out(TableView *view, int screen_width, Layout *layout) {
         view->widths[view->result.shown[layout->slots[i].position]].drawn = layout->slots[i].width;
 }
 
+static void click_column(App *app, size_t position) {
+    table_view_current(app)->column = position;
+}
+
+static void click_header(App *app, size_t position) {
+    click_column(app, position);
+    app_perform(app, ACTION_SORT);
+}
+
 static void draw_header(const TableView *view, const Layout *layout, Pen pen) {
     if (layout->count > 0 && layout->slots[layout->count - 1].position + 1 < view->result.shown_count)
         pen_text_at_end(&pen, ROLE_KEY, glyph(GLYPH_MORE_RIGHT));
     for (size_t i = 0; i < layout->count; i++) {
         const Slot *slot = &layout->slots[i];
         char *title = title_at(view, slot->position);
+        int start = pen.x;
         pen_text(&pen, ROLE_KEY, i == 1 && slot->position > 1 ? glyph(GLYPH_MORE_LEFT) : i > 0 ? " " : "");
         pen_text(&pen, ROLE_TEXT, " ");
         pen_cell(&pen, slot->position == view->column ? ROLE_HEADER_CURRENT : ROLE_HEADER, title, slot->width,
                  is_text_at(view, slot->position) ? ALIGN_LEFT : ALIGN_RIGHT);
         pen.x += slot->bar > 0 ? slot->bar + 1 : 0;
+        Area rows = view->view.cursor.lines;
+        mouse_target((Pen){pen.y, start, MIN(pen.x, pen.end)}, 1, click_header, slot->position);
+        mouse_target((Pen){rows.top, start, pen.x}, rows.height, click_column, slot->position);
         free(title);
     }
 }

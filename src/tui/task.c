@@ -1,6 +1,5 @@
 #include "opscope/tui/task.h"
 
-#include <signal.h>
 #include <stdlib.h>
 
 #include "opscope/base/debug.h"
@@ -22,13 +21,7 @@ void task_start(App *app, Task **slot, void *owner, const TaskOps *ops, void *st
     job_init(&task->job, app->job->notices);
     app->tasks = task;
 
-    /* Curses redraws in its handler for a stop, which only the input thread may do. */
-    sigset_t stop, before;
-    sigemptyset(&stop);
-    sigaddset(&stop, SIGTSTP);
-    pthread_sigmask(SIG_BLOCK, &stop, &before);
     task->threaded = pthread_create(&task->thread, NULL, run_task, task) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!task->threaded)
         run_task(task);
 }

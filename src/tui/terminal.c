@@ -13,25 +13,51 @@
 #include <unistd.h>
 
 #include "opscope/base/buffer.h"
+#include "opscope/tui/keyboard.h"
+#include "opscope/tui/terminfo.h"
 #include "opscope/tui/theme.h"
 
-enum { ESCAPE_DELAY_MS = 25 };
-
-static const int ENDING_SIGNALS[] = {SIGTERM, SIGHUP, SIGINT, SIGQUIT};
-static const int CRASH_SIGNALS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+static const int ENDING_SIGNALS[] = {SIGTERM, SIGHUP, SIGINT, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
+static const int CRASH_SIGNALS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS, SIGPIPE};
 
 static SCREEN *screen;
+static bool with_mouse;
 static int wake_pipe[2] = {-1, -1};
 static sigset_t usual_mask;
-static volatile sig_atomic_t ending_signal;
+static volatile sig_atomic_t ending_signal, told_to_stop, continued;
+
+/* Presses and the wheel, in the form that has no last column where the terminal knows it. */
+static void report_mouse(bool on) {
+    const char *request = on ? "\033[?1000h\033[?1006h" : "\033[?1006l\033[?1000l";
+    ssize_t written = write(STDOUT_FILENO, request, strlen(request));
+    (void)written;
+}
 
 static void give_back(void) {
-    if (screen)
-        endwin();
+    if (!screen || isendwin())
+        return;
+    if (with_mouse)
+        report_mouse(false);
+    endwin();
+}
+
+/* A job that was ended while it was stopped must not ask for the terminal, which would stop it again. */
+static void take_back(void) {
+    continued = false;
+    if (ending_signal)
+        return;
+    refresh();
+    if (with_mouse)
+        report_mouse(true);
 }
 
 static void note_signal(int number) {
-    ending_signal = number;
+    if (number == SIGTSTP)
+        told_to_stop = true;
+    else if (number == SIGCONT)
+        continued = true;
+    else
+        ending_signal = number;
 }
 
 static void give_back_and_crash(int number) {
@@ -39,76 +65,79 @@ static void give_back_and_crash(int number) {
     raise(number);
 }
 
-/* Signals are let in only while waiting, so that none slips in between a check and the sleep. */
+/* A signal that is ignored, as under nohup, or that a sanitizer handles, stays so. */
+static void catch_if_default(int number, struct sigaction action) {
+    struct sigaction before;
+    if (sigaction(number, NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+        sigaction(number, &action, NULL);
+}
+
+static void defer(int number, sigset_t *blocked) {
+    catch_if_default(number, (struct sigaction){.sa_handler = note_signal});
+    sigaddset(blocked, number);
+}
+
+/* Signals are let in only while waiting, so that none slips in between a check and the sleep. Curses starts
+ * afterwards, and so handles none but a resize. */
 static void catch_signals(void) {
     sigset_t blocked;
     sigemptyset(&blocked);
     sigaddset(&blocked, SIGWINCH);
-    for (size_t i = 0; i < COUNT_OF(ENDING_SIGNALS); i++) {
-        sigaction(ENDING_SIGNALS[i], &(struct sigaction){.sa_handler = note_signal}, NULL);
-        sigaddset(&blocked, ENDING_SIGNALS[i]);
-    }
+    defer(SIGTSTP, &blocked);
+    defer(SIGCONT, &blocked);
+    for (size_t i = 0; i < COUNT_OF(ENDING_SIGNALS); i++)
+        defer(ENDING_SIGNALS[i], &blocked);
     pthread_sigmask(SIG_BLOCK, &blocked, &usual_mask);
-    for (size_t i = 0; i < COUNT_OF(CRASH_SIGNALS); i++) {
-        struct sigaction before;
-        if (sigaction(CRASH_SIGNALS[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
-            sigaction(CRASH_SIGNALS[i],
-                      &(struct sigaction){.sa_handler = give_back_and_crash, .sa_flags = (int)SA_RESETHAND},
-                      NULL);
+    for (size_t i = 0; i < COUNT_OF(CRASH_SIGNALS); i++)
+        catch_if_default(CRASH_SIGNALS[i], (struct sigaction){.sa_handler = give_back_and_crash,
+                                                              .sa_flags = (int)SA_RESETHAND});
+}
+
+/* Curses prefers these variables to the window's size, and would never follow a resize. */
+static void trust_window_size(void) {
+    struct winsize size;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 && size.ws_col > 0) {
+        unsetenv("LINES");
+        unsetenv("COLUMNS");
     }
-}
-
-/* A host often lacks the description of the user's terminal, and nearly all of them speak xterm. */
-static SCREEN *start_curses(Job *job) {
-    static const char *const FALLBACKS[] = {"xterm-256color", "xterm", "vt100"};
-    SCREEN *started = newterm(NULL, stdout, stdin);
-    const char *term = getenv("TERM");
-    for (size_t i = 0; !started && i < COUNT_OF(FALLBACKS); i++)
-        if ((started = newterm(FALLBACKS[i], stdout, stdin)))
-            notices_add(job->notices, (Notice){.severity = SEVERITY_INFO},
-                        "this host does not know the terminal \"%s\": %s is used", term ? term : "",
-                        FALLBACKS[i]);
-    return started;
-}
-
-/* Terminals send these whatever their description says. */
-static void define_common_keys(void) {
-    static const struct {
-        const char *sequence;
-        int code;
-    } KEYS[] = {{"\033[1~", KEY_HOME}, {"\033[H", KEY_HOME},  {"\033OH", KEY_HOME}, {"\033[4~", KEY_END},
-                {"\033[F", KEY_END},   {"\033OF", KEY_END},   {"\033[Z", KEY_BTAB}, {"\033[A", KEY_UP},
-                {"\033[B", KEY_DOWN},  {"\033[C", KEY_RIGHT}, {"\033[D", KEY_LEFT}};
-    for (size_t i = 0; i < COUNT_OF(KEYS); i++)
-        define_key(KEYS[i].sequence, KEYS[i].code);
 }
 
 bool terminal_open(Job *job) {
-    if (pipe2(wake_pipe, O_CLOEXEC | O_NONBLOCK) != 0 || !(screen = start_curses(job)))
-        return job_fail(job, ERROR_OUTPUT, "cannot use this terminal; `opscope report` needs none");
     catch_signals();
+    trust_window_size();
+    if (pipe2(wake_pipe, O_CLOEXEC | O_NONBLOCK) != 0 || !(screen = terminfo_start(job))) {
+        terminal_close();
+        return job_fail(job, ERROR_OUTPUT, "cannot draw on this terminal: set TERM, or use `opscope report`");
+    }
     mem_on_exhausted(give_back);
-    raw();
-    noecho();
-    nonl();
-    keypad(stdscr, TRUE);
-    nodelay(stdscr, TRUE);
     idlok(stdscr, TRUE);
-    set_escdelay(ESCAPE_DELAY_MS);
-    define_common_keys();
+    keyboard_start();
     theme_apply();
+    take_back();
     return true;
 }
 
 void terminal_close(void) {
     give_back();
-    delscreen(screen);
+    if (screen)
+        delscreen(screen);
     screen = NULL;
     for (size_t i = 0; i < COUNT_OF(ENDING_SIGNALS); i++)
         signal(ENDING_SIGNALS[i], SIG_DFL);
     pthread_sigmask(SIG_SETMASK, &usual_mask, NULL);
     if (ending_signal)
         raise(ending_signal);
+}
+
+/* After SIGSTOP the shell has had the terminal, and may have changed its modes and its screen. */
+static void follow_job_control(void) {
+    if (told_to_stop) {
+        told_to_stop = false;
+        terminal_suspend();
+    } else if (continued && !ending_signal) {
+        give_back();
+        take_back();
+    }
 }
 
 bool terminal_wait(int timeout_ms) {
@@ -123,7 +152,10 @@ bool terminal_wait(int timeout_ms) {
     int waiting = 0;
     bool at_end =
         (sources[0].revents & POLLIN) && (ioctl(STDIN_FILENO, FIONREAD, &waiting) != 0 || waiting == 0);
-    return !ending_signal && !at_end && !(sources[0].revents & (POLLHUP | POLLERR | POLLNVAL));
+    if (at_end || (sources[0].revents & (POLLHUP | POLLERR | POLLNVAL)))
+        return false;
+    follow_job_control();
+    return !ending_signal;
 }
 
 void terminal_wake(void) {
@@ -132,42 +164,52 @@ void terminal_wake(void) {
     (void)written;
 }
 
-int terminal_next_key(void) {
-    int code;
-    while ((code = getch()) == KEY_RESIZE)
-        continue;
-    return code == ERR ? NO_KEY : code;
+void terminal_use_mouse(bool on) {
+    with_mouse = on;
+    if (screen)
+        report_mouse(on);
+}
+
+bool terminal_has_mouse(void) {
+    return with_mouse;
+}
+
+/* What lending the terminal has put aside. Meanwhile signals come in, and ^Z stops the process. */
+typedef struct {
+    struct sigaction on_stop;
+    sigset_t mask;
+} Loan;
+
+static Loan lend(void) {
+    Loan loan;
+    give_back();
+    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &loan.on_stop);
+    pthread_sigmask(SIG_SETMASK, &usual_mask, &loan.mask);
+    return loan;
+}
+
+static void reclaim(const Loan *loan) {
+    pthread_sigmask(SIG_SETMASK, &loan->mask, NULL);
+    sigaction(SIGTSTP, &loan->on_stop, NULL);
+    take_back();
 }
 
 void terminal_suspend(void) {
-    endwin();
-    struct sigaction of_curses;
-    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &of_curses);
+    Loan loan = lend();
     kill(0, SIGTSTP);
-    sigaction(SIGTSTP, &of_curses, NULL);
-    refresh();
+    reclaim(&loan);
 }
 
 int terminal_run(char *const *arguments) {
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &usual_mask);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    endwin();
-    struct sigaction on_interrupt, on_quit, on_stop;
-    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &on_stop);
+    Loan loan = lend();
     pid_t child;
-    int failure = posix_spawnp(&child, arguments[0], NULL, &attributes, arguments, environ);
+    int failure = posix_spawnp(&child, arguments[0], NULL, NULL, arguments, environ);
     while (failure == 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
         continue;
-    /* A key that interrupted the program was not meant for the explorer. Ignoring a signal drops it. */
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = SIG_IGN}, &on_interrupt);
-    sigaction(SIGQUIT, &(struct sigaction){.sa_handler = SIG_IGN}, &on_quit);
-    sigaction(SIGINT, &on_interrupt, NULL);
-    sigaction(SIGQUIT, &on_quit, NULL);
-    sigaction(SIGTSTP, &on_stop, NULL);
-    posix_spawnattr_destroy(&attributes);
-    refresh();
+    /* A key that interrupted the program was not meant for the explorer. */
+    if (ending_signal == SIGINT || ending_signal == SIGQUIT)
+        ending_signal = 0;
+    reclaim(&loan);
     return failure;
 }
 

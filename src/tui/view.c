@@ -27,6 +27,15 @@ void view_unload(View *view) {
     view->loaded = false;
 }
 
+void view_go_to_row(App *app, View *view, size_t row) {
+    if (row == view->cursor.row)
+        return;
+    Action step = row > view->cursor.row ? ACTION_DOWN : ACTION_UP;
+    view->cursor.row = step == ACTION_DOWN ? row - 1 : row + 1;
+    if (!view->ops->act(app, view, step))
+        cursor_move(&view->cursor, step);
+}
+
 bool cursor_move(Cursor *cursor, Action action) {
     size_t page = MAX(cursor->page, 1), distance;
     switch (action) {

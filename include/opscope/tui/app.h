@@ -50,6 +50,8 @@ PRINTF_LIKE(3, 4) void app_say(App *app, Role role, const char *format, ...);
 const char *app_remedy(const Job *job);
 /* Shows the job's error, if it has one. Returns whether it had. */
 bool app_say_failure(App *app, const Job *job);
+/* Shows the gravest of them, and keeps all among the explorer's own. */
+void app_say_notices(App *app, Notices *notices);
 void app_copy(App *app, const char *text);
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "opscope/tui/app.h"
 
+enum { CHROME_TOP_LINES = 2 }; /* the title and the tabs */
+
 void chrome_draw(App *app);
 
 #endif

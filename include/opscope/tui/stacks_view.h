@@ -27,6 +27,9 @@ static inline SampleRequest stacks_view_samples(const StacksView *view) {
 }
 
 NEVER_NULL View *stacks_view_new(const char *title, const char *table, Scope scope);
+/* Lists the rows anew, and puts the cursor on `node`, unfolding what hides it. */
+void stacks_show_node(StacksView *view, uint32_t node);
+
 /* stacks_draw.c */
 void stacks_draw(App *app, View *view, Area area);
 /* stacks_share.c */

@@ -4,7 +4,7 @@
 
 #include "opscope/base/job.h"
 
-enum { NO_KEY = -1, WAIT_FOREVER = -1 };
+enum { WAIT_FOREVER = -1 };
 
 bool terminal_open(Job *job);
 /* After a fatal signal, it also raises that signal again. */
@@ -15,8 +15,10 @@ void terminal_close(void);
 bool terminal_wait(int timeout_ms);
 /* From any thread. */
 void terminal_wake(void);
-/* A byte or a curses key code; NO_KEY when none is waiting. */
-int terminal_next_key(void);
+
+/* Whether the terminal reports the mouse while the explorer has it. It may be set before terminal_open. */
+void terminal_use_mouse(bool on);
+bool terminal_has_mouse(void);
 
 void terminal_suspend(void);
 /* Lends the terminal to a program until it ends. `arguments` ends in NULL. Returns 0, or an errno. */

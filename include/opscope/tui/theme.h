@@ -3,7 +3,7 @@
 #define OPSCOPE_TUI_THEME_H
 
 #include "opscope/base/buffer.h"
-#include "opscope/base/job.h"
+#include "opscope/read/json_file.h"
 
 /* clang-format off */
 #define ROLES(X) \
@@ -36,6 +36,9 @@ typedef enum { ROLES(ROLE_IDENTIFIER) ROLE_COUNT } Role;
 /* A name or a file; NULL for the default. Roles that it leaves out keep the default's look, and a mistake
  * in it is a notice. It fails only when there is no such theme. */
 bool theme_load(const char *name, Job *job);
+/* The steps of loading: forgetting the palette, and reading one file, whose tree it frees. */
+void theme_clear(void);
+void theme_lay_over(cJSON *root, const char *file, Job *job);
 /* Hands the loaded theme to curses, which must be running. */
 void theme_apply(void);
 /* Draws in this role from here on. */

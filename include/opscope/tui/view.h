@@ -33,7 +33,7 @@ typedef struct {
 struct View {
     const ViewOps *ops;
     char *title;
-    const char *hints; /* static: "key meaning" pairs, separated by commas */
+    const char *hints; /* static: "key meaning" pairs with the default keys, separated by commas */
     Scope scope;
     Cursor cursor;
     bool loaded;      /* `load` has been called since the last `unload` */
@@ -59,6 +59,9 @@ static inline Scope view_scope(const View *view) {
 NEVER_NULL void *view_new(size_t size, const ViewOps *ops, const char *title, Scope scope);
 void view_free(View *view);
 void view_unload(View *view);
+
+/* The cursor arrives by a step, so that the view follows it as it does a key. */
+void view_go_to_row(App *app, View *view, size_t row);
 
 /* False when the action is no vertical move. */
 bool cursor_move(Cursor *cursor, Action action);
