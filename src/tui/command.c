@@ -71,6 +71,15 @@ static bool run_step(App *app, const char *argument, Job *job) {
     return true;
 }
 
+static bool run_window(App *app, const char *argument, Job *job) {
+    Scope scope = app_view(app)->scope;
+    scope.window = (TimeWindow){0};
+    if (!text_equal(argument, "all") && !window_parse(argument, &scope.window, job))
+        return false;
+    navigate_set_scope(app, scope);
+    return true;
+}
+
 static bool run_rank(App *app, const char *argument, Job *job) {
     const Profiles *profiles = &app->session->profiles;
     int64_t rank;

@@ -5,6 +5,7 @@
 #include "opscope/tui/background.h"
 #include "opscope/tui/stacks_view.h"
 #include "opscope/tui/table_view.h"
+#include "opscope/tui/timeline_view.h"
 
 const Tab TABS[TAB_COUNT] = {
     [TAB_OVERVIEW] = {"Overview", "op_types", overview_view_new},
@@ -12,6 +13,7 @@ const Tab TABS[TAB_COUNT] = {
     [2] = {"Kernels", "kernels", table_view_new},
     [3] = {"Stacks", NULL, stacks_view_new},
     [4] = {"Steps", "steps", table_view_new},
+    [5] = {"Timeline", NULL, timeline_view_new},
     [6] = {"Findings", "findings", table_view_new},
     [TAB_RANKS] = {"Ranks", "profiles", table_view_new},
     [8] = {"Tables", "tables", table_view_new},

@@ -1,10 +1,11 @@
 /* The pane that shows which code launched the row under the cursor, innermost first. */
+#include "opscope/tui/stack_pane.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "opscope/profile/launches.h"
 #include "opscope/tui/source_file.h"
-#include "opscope/tui/table_view.h"
 
 typedef struct {
     StackFrame *frames;
@@ -14,8 +15,7 @@ typedef struct {
     ptrdiff_t source;
 } Stack;
 
-static Stack stack_of_row(App *app, const TableView *view) {
-    const char *text = frame_text(&view->result.frame, "stack", table_view_row(view));
+static Stack parse_stack(App *app, const char *text) {
     Stack stack = {0};
     stack.frames = stack_frames(text ? text : "", &stack.count);
     for (size_t i = 0; i < stack.count; i++) {
@@ -127,38 +127,41 @@ static int draw_unfolded(App *app, const Stack *stack, size_t first, size_t end,
     return lines;
 }
 
-void stack_pane_turn(TableView *view) {
-    StackPage *page = &view->stack_page;
-    view->unfolded = !view->unfolded || page->next > 0;
+void stack_page_turn(StackPage *page, bool *unfolded) {
+    *unfolded = !*unfolded || page->next > 0;
     page->first = page->next;
     page->next = 0;
 }
 
+void stack_pane_turn(TableView *view) {
+    stack_page_turn(&view->stack_page, &view->unfolded);
+}
+
 /* Returns the end of the page, which only drawing can know. */
-static size_t settle_page(App *app, TableView *view, const Stack *stack, int height) {
-    StackPage *page = &view->stack_page;
-    if (page->row != table_view_row(view) || MAX(page->first, page->next) >= stack->python)
-        *page = (StackPage){.row = table_view_row(view)};
+static size_t settle_page(App *app, const ShownStack *shown, const Stack *stack, int height) {
+    StackPage *page = shown->page;
+    if (page->row != shown->row || MAX(page->first, page->next) >= stack->python)
+        *page = (StackPage){.row = shown->row};
     if (stack->python <= (size_t)height)
         page->first = 0;
     size_t end = MIN(page->first + (size_t)MAX(height, 1), stack->python);
     while (end > page->first + 1 && draw_unfolded(app, stack, page->first, end, (Area){0}) > height)
         end--;
-    page->next = view->unfolded && end < stack->python ? end : 0;
+    page->next = shown->unfolded && end < stack->python ? end : 0;
     return end;
 }
 
-static void draw_rule(const TableView *view, const Stack *stack, size_t end, Pen rule) {
-    const StackPage *page = &view->stack_page;
+static void draw_rule(const ShownStack *shown, const Stack *stack, size_t end, Pen rule) {
+    const StackPage *page = shown->page;
     Buffer text = {0};
     if (page->first > 0 || page->next > 0)
         buffer_format(&text, "%zu-%zu of ", page->first + 1, end);
     buffer_format(&text, "%zu Python frame%s", stack->python, text_plural(stack->python));
     if (stack->python > 0)
         buffer_format(&text, ", Space %s",
-                      page->next > 0   ? "for more"
-                      : view->unfolded ? "folds"
-                                       : "unfolds");
+                      page->next > 0    ? "for more"
+                      : shown->unfolded ? "folds"
+                                        : "unfolds");
     pen_rule(&rule, stack->own_chain > 0 ? "Stack of the forward operator" : "Stack", text.data);
     buffer_free(&text);
 }
@@ -181,11 +184,10 @@ static bool any_has_python(const Column *stacks) {
     return false;
 }
 
-static void explain_absence(const App *app, const TableView *view, const Stack *stack, Area area) {
-    size_t profile = view_profile(&view->view);
+static void explain_absence(const App *app, const ShownStack *shown, const Stack *stack, Area area) {
+    size_t profile = shown->profile;
     bool unlinked = stack->count == 0 || (stack->count == 1 && slice_is(stack->frames[0].text, NO_STACK));
-    bool others_have = any_has_python(frame_column(&view->result.frame, "stack")) ||
-                       (!unlinked && slice_is(stack->frames[0].text, NO_STACK));
+    bool others_have = shown->others_have_python || (!unlinked && slice_is(stack->frames[0].text, NO_STACK));
     char *text =
         !others_have
             ? mem_format("Note: %s.",
@@ -199,30 +201,48 @@ static void explain_absence(const App *app, const TableView *view, const Stack *
     free(text);
 }
 
-static void draw_stack(App *app, TableView *view, Area area) {
+void stack_pane_draw(App *app, const ShownStack *shown, Area area) {
     Pen rule = area_line(area_take_top(&area, 1), 0);
-    if (!frame_column(&view->result.frame, "stack")) {
+    Stack stack = parse_stack(app, shown->text);
+    bool is_backward = stack.own_chain > 0;
+    int lines = area.height > 12 || stack.python == 0 ? 3 : is_backward ? 1 : 2;
+    draw_chain(&stack, stack.own_chain, stack.count, is_backward ? "backward: " : "", lines, &area);
+    draw_chain(&stack, 0, stack.own_chain, "forward: ", lines, &area);
+    size_t end = settle_page(app, shown, &stack, area.height);
+    draw_rule(shown, &stack, end, rule);
+    if (stack.python == 0)
+        explain_absence(app, shown, &stack, area);
+    else if (shown->unfolded)
+        draw_unfolded(app, &stack, shown->page->first, end, area);
+    else
+        draw_folded(app, &stack, &area);
+    free(stack.frames);
+}
+
+static void draw_stack(App *app, TableView *view, Area area) {
+    const Column *stacks = frame_column(&view->result.frame, "stack");
+    if (!stacks) {
+        Pen rule = area_line(area_take_top(&area, 1), 0);
         pen_rule(&rule, "Stack", NULL);
         area_paragraph(area, ROLE_FAINT,
                        view->stalled ? "The trace was not read; p p tries again."
                                      : "Reading the trace. The table can be used meanwhile.");
         return;
     }
-    Stack stack = stack_of_row(app, view);
-    bool is_backward = stack.own_chain > 0;
-    int lines = area.height > 12 || stack.python == 0 ? 3 : is_backward ? 1 : 2;
-    draw_chain(&stack, stack.own_chain, stack.count, is_backward ? "backward: " : "", lines, &area);
-    draw_chain(&stack, 0, stack.own_chain, "forward: ", lines, &area);
-    size_t end = settle_page(app, view, &stack, area.height);
-    draw_rule(view, &stack, end, rule);
+    size_t row = table_view_row(view);
+    stack_pane_draw(app,
+                    &(ShownStack){column_text(stacks, row), row, view_profile(&view->view),
+                                  any_has_python(stacks), view->unfolded, &view->stack_page},
+                    area);
     hint_at_space(view);
-    if (stack.python == 0)
-        explain_absence(app, view, &stack, area);
-    else if (view->unfolded)
-        draw_unfolded(app, &stack, view->stack_page.first, end, area);
-    else
-        draw_folded(app, &stack, &area);
+}
+
+bool stack_edit(App *app, const char *text) {
+    Stack stack = parse_stack(app, text);
+    if (stack.source >= 0)
+        source_edit(app, &stack.frames[stack.source]);
     free(stack.frames);
+    return stack.source >= 0;
 }
 
 static void want_stack(Frame *frame) {
@@ -237,17 +257,15 @@ void table_edit_source(App *app, TableView *view) {
     frame_want(frame, has_stack ? "stack" : "source");
     if (!table_view_has_row(view) || !table_view_ensure(app, view, ACTION_EDIT))
         return;
-    Stack stack = stack_of_row(app, view);
+    if (stack_edit(app, frame_text(frame, "stack", table_view_row(view))))
+        return;
     const char *source = frame_text(frame, "source", table_view_row(view)),
                *colon = source ? strrchr(source, ':') : NULL;
-    if (stack.source >= 0)
-        source_edit(app, &stack.frames[stack.source]);
-    else if (colon)
+    if (colon)
         source_edit(app, &(StackFrame){FRAME_CODE, .file = {source, (size_t)(colon - source)},
                                        .line = strtoll(colon + 1, NULL, 10)});
     else
         app_say(app, ROLE_WARNING,
                 has_stack ? "This row has no line of Python"
                           : "p lists the lines of Python behind a row; e opens one");
-    free(stack.frames);
 }

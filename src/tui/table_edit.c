@@ -5,6 +5,7 @@
 #include "opscope/query/filter.h"
 #include "opscope/tui/navigate.h"
 #include "opscope/tui/table_view.h"
+#include "opscope/tui/timeline_view.h"
 
 static const Schema *schema_of(const TableView *view) {
     return &view->result.frame.table->schema;
@@ -266,6 +267,12 @@ static bool act(App *app, TableView *view, Action action, Job *job) {
         break;
     case ACTION_STACK:
         table_show_stack(app, view);
+        break;
+    case ACTION_TIMELINE:
+        timeline_show_row(app, view);
+        break;
+    case ACTION_WINDOW:
+        app_say(app, ROLE_WARNING, "Zoom view 6 to a range, and :window there restricts this table to it");
         break;
     case ACTION_EDIT:
         table_edit_source(app, view);
