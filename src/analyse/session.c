@@ -23,6 +23,8 @@ Session *session_open(const Search *search, Job *job) {
     }
     session->catalog = catalog_new();
     profiles_register(&session->profiles, session->library, session->catalog);
+    for (size_t i = 0; i < session->profiles.count; i++)
+        session->profiles.items[i]->peak_tflops = search->peak_tflops;
     derivations_register(session->catalog);
     op_groups_register(session->catalog);
     steps_register(session->catalog);

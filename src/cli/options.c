@@ -43,6 +43,17 @@ static void add_columns(const Setting *setting, Strings *columns) {
         job_set_error(setting->job, ERROR_USAGE, "--%s needs at least one column", setting->name);
 }
 
+static void set_peak(const Setting *setting) {
+    Decimal number;
+    double peak =
+        decimal_parse(setting->value, strlen(setting->value), &number) ? decimal_to_double(number) : 0;
+    if (peak > 0 && peak < (double)NUMBER_LIMIT)
+        setting->options->search.peak_tflops = peak;
+    else
+        job_set_error(setting->job, ERROR_USAGE,
+                      "--peak-tflops needs a number above 0, such as 312, not \"%s\"", setting->value);
+}
+
 static void set_weight(const Setting *setting) {
     static const char *const NAMES[] = {
         [WEIGHT_DEVICE] = "device", [WEIGHT_HOST] = "host", [WEIGHT_COUNT] = "count"};
@@ -78,6 +89,7 @@ static void set_weight(const Setting *setting) {
     X(WINDOW, "window", 0, "FROM..TO", true, "look at this time only, in microseconds as CSV has them")   \
     X(SPLIT_AT, "split-at", 0, "PATTERN", true, "start a step at each kernel whose name or type matches") \
     X(LIBRARY, "library", 0, "REGEX", true, "the paths in stacks that are not your own code")             \
+    X(PEAK_TFLOPS, "peak-tflops", 0, "N", true, "the peak of one device, against which mfu is measured")  \
     X(RAW, "raw", 0, NULL, true, "decode a raw capture even beside its export")                           \
     X(JOBS, "jobs", 0, "N", true, "threads; by default the usable cores, at most 8")                      \
     X(MAX_MEMORY, "max-memory", 0, "SIZE", true, "such as 2GB; by default half of what is available")     \
@@ -142,6 +154,9 @@ static void apply(OptionId id, const Setting *setting) {
         break;
     case OPTION_WEIGHT:
         set_weight(setting);
+        break;
+    case OPTION_PEAK_TFLOPS:
+        set_peak(setting);
         break;
     case OPTION_LIBRARY:
         options->search.library = value;

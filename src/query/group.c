@@ -141,7 +141,7 @@ static void add_other_numbers(Grouping *grouping, Schema *schema) {
         bool weighted = spec.unit == UNIT_RATIO || spec.unit == UNIT_PERCENT || spec.unit == UNIT_MEASURE;
         if ((spec.flags & (COLUMN_INTERNAL | COLUMN_NO_SUM)) || !(summed || weighted))
             continue;
-        spec.flags = COLUMN_ON_REQUEST;
+        spec.flags = COLUMN_ON_REQUEST | (weighted ? spec.flags & COLUMN_COARSE : 0);
         add_column(grouping, schema, spec,
                    (Recipe){i, false, summed ? AGGREGATE_SUM : AGGREGATE_WEIGHTED_MEAN});
     }

@@ -32,6 +32,8 @@ void table_copy_command(App *app, const TableView *view) {
     buffer_add(&command, view->statement ? "opscope sql" : "opscope query");
     share_add_profiles(&command, app, scope.profile);
     share_add_option(&command, "", mem_text(view->statement));
+    double peak = app->options->search->peak_tflops;
+    share_add_option(&command, "--peak-tflops", peak > 0 ? mem_text(number_format_real(peak).text) : NULL);
     share_add_option(&command, "--library", mem_text(app->options->search->library));
     share_add_option(&command, "-t", mem_text(view->table));
     share_add_option(&command, "--step", scope.steps.narrowed ? step_range_text(scope.steps) : NULL);

@@ -5,8 +5,9 @@
 
 #include "opscope/table/compose.h"
 
-static const Derivation *const OF_KERNELS[] = {&BOUND_DERIVATION, &IDLE_DERIVATION, &LAUNCH_DERIVATION,
-                                               &UNLAUNCHED_DERIVATION};
+static const Derivation *const OF_KERNELS[] = {
+    &BOUND_DERIVATION,      &IDLE_DERIVATION,  &LAUNCH_DERIVATION, &UNLAUNCHED_DERIVATION,
+    &SHAPE_WORK_DERIVATION, &FLOPS_DERIVATION, &MFU_DERIVATION};
 
 typedef struct {
     const Derivation *derivation;

@@ -55,6 +55,65 @@ static uint32_t annotation_around(const Trace *trace, const DeviceTask *task, bo
     return NO_INDEX;
 }
 
+/* An mstx range may end on another thread than it began, so it covers the launches of every thread. */
+typedef struct {
+    const Trace *trace;
+    Rows by_start;
+    uint32_t *outer; /* by position: that of the latest range still open at its start, or NO_INDEX */
+} MstxRanges;
+
+static const Span *mstx_at(const MstxRanges *ranges, size_t position) {
+    return &ranges->trace->spans[ranges->by_start.index[position]];
+}
+
+/* From a position that starts no later, the innermost range that is open at `time`. */
+static uint32_t still_open(const MstxRanges *ranges, uint32_t position, int64_t time) {
+    while (position != NO_INDEX &&
+           mstx_at(ranges, position)->start + mstx_at(ranges, position)->duration <= time)
+        position = ranges->outer[position];
+    return position;
+}
+
+static MstxRanges list_mstx(const Trace *trace, Job *job) {
+    MstxRanges ranges = {trace, {0}, NULL};
+    Rows *rows = &ranges.by_start;
+    for (size_t i = 0; i < trace->span_count; i++) {
+        const Span *span = &trace->spans[i];
+        if (span->kind == SPAN_MSTX && span->start != KEY_NULL && span->duration > 0 &&
+            BUDGET_RESERVE(rows->index, rows->count + 1, job))
+            rows->index[rows->count++] = (uint32_t)i;
+    }
+    if (rows->count > 0 &&
+        trace_sort(rows, &trace->spans->duration, sizeof(Span), trace->span_count, false, true, job) &&
+        SORT_BY(rows, trace->spans, trace->span_count, start, job))
+        ranges.outer = budget_alloc(rows->count, sizeof *ranges.outer, job);
+    for (size_t i = 0; ranges.outer && i < rows->count; i++)
+        ranges.outer[i] = still_open(&ranges, i > 0 ? (uint32_t)i - 1 : NO_INDEX, mstx_at(&ranges, i)->start);
+    return ranges;
+}
+
+static uint32_t mstx_around(const MstxRanges *ranges, int64_t time) {
+    size_t low = 0, high = ranges->outer ? ranges->by_start.count : 0;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        bool started = mstx_at(ranges, middle)->start <= time;
+        *(started ? &low : &high) = middle + started;
+    }
+    uint32_t position = low > 0 ? still_open(ranges, (uint32_t)low - 1, time) : NO_INDEX;
+    return position != NO_INDEX ? ranges->by_start.index[position] : NO_INDEX;
+}
+
+/* The operator stands for the launch where there is one: the call itself can come later, from a queue. */
+static uint32_t range_of(const MstxRanges *ranges, const DeviceTask *task, bool labelled) {
+    const Span *spans = ranges->trace->spans;
+    uint32_t launcher = task->owner != NO_INDEX ? task->owner : task->launch;
+    uint32_t annotation = annotation_around(ranges->trace, task, labelled),
+             mstx = launcher != NO_INDEX ? mstx_around(ranges, spans[launcher].start) : NO_INDEX;
+    return mstx == NO_INDEX || (annotation != NO_INDEX && spans[annotation].start > spans[mstx].start)
+               ? annotation
+               : mstx;
+}
+
 static void derive_launch(Frame *kernels, const Profile *profile, Builder *out, Job *job) {
     const Source *source = profile_trace_source(profile);
     if (!derivation_load(kernels, source ? MATCH_COLUMNS : "task_duration", job))
@@ -62,9 +121,10 @@ static void derive_launch(Frame *kernels, const Profile *profile, Builder *out, 
     Trace *trace = source ? trace_acquire(source, job) : NULL;
     uint32_t *tasks = trace ? trace_match(trace, kernels, source->files.items[0], job) : NULL;
     bool labelled = tasks && labels_annotations(trace);
+    MstxRanges mstx = tasks ? list_mstx(trace, job) : (MstxRanges){0};
     for (size_t row = 0; row < kernels->rows && job->error == ERROR_NONE; row++) {
         const DeviceTask *task = tasks && tasks[row] != NO_INDEX ? &trace->tasks[tasks[row]] : NULL;
-        uint32_t range = task ? annotation_around(trace, task, labelled) : NO_INDEX;
+        uint32_t range = task ? range_of(&mstx, task, labelled) : NO_INDEX;
         builder_add_key(&out[LAUNCH_DELAY], task ? launch_delay(trace, task) : KEY_NULL);
         builder_add_text(&out[RANGE], range != NO_INDEX ? span_name(trace, range) : NULL);
     }
@@ -72,6 +132,8 @@ static void derive_launch(Frame *kernels, const Profile *profile, Builder *out, 
         notices_add(
             job->notices, (Notice){.severity = SEVERITY_INFO, .file = profile->path},
             "launch_delay and range come from a trace or the profiler's database, and there is neither");
+    rows_free(&mstx.by_start);
+    budget_free(mstx.outer);
     budget_free(tasks);
     trace_release(trace);
 }

@@ -1,4 +1,5 @@
 /* Every rule, with its thresholds and advice. Findings with equal stakes keep this order. */
+#include "opscope/analyse/derived/bound.h"
 #include "opscope/analyse/findings/checks.h"
 
 /* clang-format off */
@@ -20,6 +21,8 @@
     }
 #define KERNELS_IN_ORDER \
     { "kernels", "op_name task_duration stake input_shapes source", NULL, "task_start_time:asc" }
+
+#define NEAR_PEAK PERCENT(NEAR_PEAK_THOUSANDTHS / 10)
 
 #define REPEATED_RUN(flagged)                                                                        \
     "The same run of {0} to {1} kernels comes more than {2} times, over more than {3} of the span, " \
@@ -82,6 +85,41 @@ const Rule RULES[] = {
      .needs = "the OP State column, which " LEVEL1 " records in recent versions of CANN",
      .advice = "Only a note: eager mode usually runs like this. It costs time if op-compile fires too.",
      .exhibit = {"kernels", "op_type count total_time share", "op_type", "total_time"}},
+    {.id = "block-dim",
+     .check = check_block_dim,
+     .fires_when = "A kernel over {0} has a number of blocks that is no multiple of the cores of its kind",
+     .limits = {US(20)},
+     .stake = "its time, by the share of the cores' turns that have no block",
+     .needs = "each kernel's blocks and the number of cores, which " LEVEL1
+              " with aic_metrics=PipeUtilization records",
+     .advice = "Some cores sit out the last wave of blocks. Change the batch or shape, or retune the tiling.",
+     .exhibit = {"kernels", "op_type count stake total_time block_dim input_shapes input_data_types",
+                 "op_type block_dim input_shapes input_data_types", NULL}},
+    {.id = "no-bound",
+     .check = check_no_bound,
+     .fires_when = "A kernel over {0} has no pipe ratio above {1}, and is under {2} of the peak FLOPS",
+     .limits = {US(20), THOUSANDTHS(BOUND_THOUSANDTHS), NEAR_PEAK},
+     .stake = "its time, by how far its busiest pipe is below that ratio",
+     .needs = "pipe ratios, which " LEVEL1 " with aic_metrics=PipeUtilization records",
+     .advice = "No unit of the core is kept busy. Enlarge, fuse or retune these kernels.",
+     .exhibit = {"kernels", "op_type count stake total_time busiest_ratio input_shapes input_data_types",
+                 "op_type input_shapes input_data_types", NULL}},
+    {.id = "low-mfu",
+     .check = check_low_mfu,
+     .fires_when =
+         "A shape of matmul takes {0} or more of the span, and runs at under {1} of the TFLOPS of the "
+         "fastest shape of its data type and under {2} of the peak",
+     .limits = {PERCENT(1), PERCENT(50), NEAR_PEAK},
+     .stake = "the time saved at the rate of that fastest shape",
+     .needs = "shapes, which " LEVEL1 " records on Ascend, and record_shapes=True on a GPU",
+     .advice =
+         "Pad its dimensions to multiples of 256, or try the other layout of the weight. If it has few rows, "
+         "batch more. cube_utilization can read 100% all the same.",
+     .gpu_advice =
+         "Pad its dimensions to multiples of 64. If it has few rows, batch more. Check its data type: "
+         "on a GPU, shapes of all types are compared.",
+     .exhibit = {"kernels", "input_shapes count stake tflops mfu total_time input_data_types",
+                 "input_shapes input_data_types", NULL}},
     {.id = "conversion",
      .check = check_conversion,
      .fires_when = "TransData, Cast and Transpose take {0} or more of the compute time",

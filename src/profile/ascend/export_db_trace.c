@@ -203,6 +203,16 @@ static void read_calls(Reader *reader) {
     id_map_free(&levels);
 }
 
+/* A mark has no end, and is left out. */
+static void read_mstx_ranges(Reader *reader) {
+    EACH_ROW(reader, "MSTX_EVENTS", "startNs, endNs, globalTid, message") {
+        if (database_key(row, 1) <= database_key(row, 0))
+            continue;
+        Span span = span_of(reader, row, SPAN_MSTX);
+        trace_add_span(reader->trace, &span, reader->job);
+    }
+}
+
 static void read_pauses(Reader *reader) {
     EACH_ROW(reader, "GC_RECORD", "startNs, endNs, globalTid, name") {
         Span span = span_of(reader, row, SPAN_GC);
@@ -293,8 +303,8 @@ static void read_steps(Reader *reader) {
 
 bool export_db_read(const Source *source, Trace *trace, Job *job) {
     static void (*const STAGES[])(Reader *) = {
-        read_tasks,  describe_kernels, read_collectives, read_comm_tasks,  read_clocks, read_calls,
-        read_pauses, read_stacks,      read_operators,   read_connections, read_steps};
+        read_tasks,  describe_kernels, read_collectives, read_comm_tasks,  read_clocks,      read_calls,
+        read_pauses, read_stacks,      read_operators,   read_connections, read_mstx_ranges, read_steps};
     Reader reader = {.trace = trace, .job = job};
     if (database_open(&reader.database, source->files.items[0], job))
         db_strings_read(&reader.strings, &reader.database, trace->texts);

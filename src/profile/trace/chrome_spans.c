@@ -12,6 +12,7 @@ typedef enum {
     IS_OPERATOR,
     IS_CALL,
     IS_GC,
+    IS_MSTX,
     IS_KERNEL,
     IS_COPY,
     IS_FILL,
@@ -32,6 +33,7 @@ static const struct {
      "privateuse1_driver",
      IS_CALL},
     {"GC", IS_GC},
+    {"mstx msproftx", IS_MSTX},
     {"kernel Kernel", IS_KERNEL},
     {"gpu_memcpy Memcpy", IS_COPY},
     {"gpu_memset Memset", IS_FILL},
@@ -53,6 +55,21 @@ static void write_shapes(Slice dims, Buffer *out) {
             buffer_add_char(out, byte);
         else if (byte == ',')
             buffer_add_char(out, dims.bytes[i - 1] == ']' || depth <= 1 ? ';' : ',');
+    }
+}
+
+/* ["", "[2, 2]", "False"] is ;2,2;0 */
+static void write_values(Slice values, Buffer *out) {
+    bool quoted = false;
+    for (size_t i = 0; i < values.length; i++) {
+        char byte = values.bytes[i];
+        quoted ^= byte == '"';
+        if ((byte >= '0' && byte <= '9') || byte == '-')
+            buffer_add_char(out, byte);
+        else if (byte == 'T' || byte == 'F')
+            buffer_add_char(out, byte == 'T' ? '1' : '0');
+        else if (byte == ',')
+            buffer_add_char(out, quoted ? ',' : ';');
     }
 }
 
@@ -149,12 +166,14 @@ static bool is_needless(const Trace *trace, const TraceEvent *event, Role role) 
 static void add_span(ChromeReader *reader, const TraceEvent *event, Role role, Span *span) {
     Trace *trace = reader->chrome.trace;
     bool is_gc = role == IS_GC || (role == IS_PYTHON && slice_is(event_text(event, FIELD_NAME), "Python GC"));
-    span->kind = is_gc                 ? SPAN_GC
-                 : role == IS_PYTHON   ? SPAN_PYTHON
-                 : role == IS_RANGE    ? SPAN_RANGE
-                 : role == IS_OPERATOR ? SPAN_OPERATOR
-                 : role == IS_CALL     ? SPAN_API
-                                       : SPAN_IGNORED;
+    bool is_mstx = role == IS_MSTX || (role == IS_UNKNOWN && event_has(event, ARG_EVENT_TYPE));
+    span->kind = is_gc                                       ? SPAN_GC
+                 : is_mstx && !event_has(event, ARG_TASK_ID) ? SPAN_MSTX
+                 : role == IS_PYTHON                         ? SPAN_PYTHON
+                 : role == IS_RANGE                          ? SPAN_RANGE
+                 : role == IS_OPERATOR                       ? SPAN_OPERATOR
+                 : role == IS_CALL                           ? SPAN_API
+                                                             : SPAN_IGNORED;
     span->name = chrome_text(reader, event, FIELD_NAME);
     span->link = event_integer(event, role == IS_OPERATOR ? ARG_SEQUENCE
                                       : role == IS_CALL   ? ARG_CORRELATION
@@ -166,6 +185,9 @@ static void add_span(ChromeReader *reader, const TraceEvent *event, Role role, S
     Slice dims = event_text(event, ARG_DIMS);
     if (dims.length > strlen("[]") && *dims.bytes == '[')
         span->shapes = chrome_intern_rewritten(reader, dims, write_shapes);
+    if (span->shapes != NO_INDEX && span->name != NO_INDEX && event_has(event, ARG_VALUES) &&
+        strstr(trace_text(trace, span->name), "convolution"))
+        span->values = chrome_intern_rewritten(reader, event_text(event, ARG_VALUES), write_values);
     trace->has_call_stacks |= role == IS_OPERATOR && span->detail != NO_INDEX;
     trace->launches_nest |= role == IS_CALL;
     trace_add_span(trace, span, reader->chrome.job);

@@ -62,7 +62,7 @@ bool trace_sort(Rows *rows, const void *field, size_t item_size, size_t count, b
 }
 
 static bool is_placed(const Span *span) {
-    return span->kind != SPAN_IGNORED && span->start != KEY_NULL && span->duration != KEY_NULL;
+    return span->kind < SPAN_IGNORED && span->start != KEY_NULL && span->duration != KEY_NULL;
 }
 
 static bool contains_first(const Span *a, const Span *b) {

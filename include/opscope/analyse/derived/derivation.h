@@ -13,7 +13,8 @@ typedef struct {
     void (*derive)(Frame *kernels, const Profile *profile, Builder *out, Job *job);
 } Derivation;
 
-extern const Derivation BOUND_DERIVATION, IDLE_DERIVATION, LAUNCH_DERIVATION, UNLAUNCHED_DERIVATION;
+extern const Derivation BOUND_DERIVATION, IDLE_DERIVATION, LAUNCH_DERIVATION, UNLAUNCHED_DERIVATION,
+    SHAPE_WORK_DERIVATION, FLOPS_DERIVATION, MFU_DERIVATION;
 
 /* Adds the columns to `kernels`, and those about launches to `tasks`. */
 void derivations_register(Catalog *catalog);

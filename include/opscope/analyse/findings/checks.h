@@ -18,6 +18,13 @@ void check_aicpu(Inspection *inspection);
 void check_dynamic_shape(Inspection *inspection);
 void check_conversion(Inspection *inspection);
 
+/* core_use.c */
+void check_block_dim(Inspection *inspection);
+void check_no_bound(Inspection *inspection);
+
+/* slow_matmuls.c */
+void check_low_mfu(Inspection *inspection);
+
 /* matmul_shape.c */
 void check_shape(Inspection *inspection);
 

@@ -12,6 +12,8 @@
     X(CALL_STACK, "Call stack") \
     X(SEQUENCE, "Sequence number") \
     X(DIMS, "Input Dims") \
+    X(VALUES, "Concrete Inputs") \
+    X(EVENT_TYPE, "event_type") \
     X(CORRELATION, "correlation") \
     X(STREAM, "stream") \
     X(DEVICE, "device") \
@@ -32,7 +34,8 @@
 /* clang-format on */
 
 #define ARG_IDENTIFIER(identifier, name) ARG_##identifier,
-enum { BEFORE_ARGS = FIRST_ARG - 1, CHROME_ARGS(ARG_IDENTIFIER) };
+enum { BEFORE_ARGS = FIRST_ARG - 1, CHROME_ARGS(ARG_IDENTIFIER) AFTER_ARGS };
+_Static_assert((int)AFTER_ARGS <= (int)TRACE_MAX_FIELDS, "an event has room for no more arguments");
 
 typedef struct {
     ChromeTrace chrome;

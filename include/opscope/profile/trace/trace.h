@@ -9,8 +9,8 @@
 #include "opscope/table/id_map.h"
 
 /* Of two spans with the same times, the earlier kind contains the later. SPAN_GC is a pause of Python for
- * garbage collection. */
-typedef enum { SPAN_PYTHON, SPAN_RANGE, SPAN_OPERATOR, SPAN_API, SPAN_GC, SPAN_IGNORED } SpanKind;
+ * garbage collection. From SPAN_IGNORED on, spans are not nested: an mstx range belongs to no one thread. */
+typedef enum { SPAN_PYTHON, SPAN_RANGE, SPAN_OPERATOR, SPAN_API, SPAN_GC, SPAN_IGNORED, SPAN_MSTX } SpanKind;
 
 /* A thread, a stream or a group of ranks; or the process that has those. On Ascend, a thread's operators, API
  * calls and pauses each have a lane of their own. */
@@ -28,6 +28,7 @@ typedef struct {
     uint32_t name, lane;
     uint32_t detail; /* text: an operator's Python stack, or the nearest one above it; an API call's level */
     uint32_t shapes;
+    uint32_t values;      /* text: a convolution's other arguments, written like shapes; true is 1 */
     uint32_t forward;     /* the forward operator of this backward one, or of the nearest one above it */
     uint32_t parent;      /* the innermost operator or range that contains it */
     uint32_t path, layer; /* nodes: the spans that contain it and itself; the modules among those */
@@ -105,7 +106,7 @@ struct Trace {
 
 #define BLANK_SPAN                                                                                    \
     ((Span){KEY_NULL, KEY_NULL, KEY_NULL, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, \
-            NO_INDEX, NO_INDEX, SPAN_IGNORED, false})
+            NO_INDEX, NO_INDEX, NO_INDEX, SPAN_IGNORED, false})
 #define BLANK_TASK                                                                                          \
     ((DeviceTask){KEY_NULL, KEY_NULL, KEY_NULL, KEY_NULL, KEY_NULL, KEY_NULL, KEY_NULL, KEY_NULL, KEY_NULL, \
                   KEY_NULL, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, false,    \

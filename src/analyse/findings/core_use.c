@@ -1,0 +1,113 @@
+/* The rules on kernels that leave cores, or a core's pipes, unused. */
+#include <inttypes.h>
+
+#include "opscope/analyse/derived/derivation.h"
+#include "opscope/analyse/derived/device.h"
+#include "opscope/analyse/findings/checks.h"
+
+enum { LEAST_DURATION, MOST_RATIO, NEAR_PEAK };
+
+typedef struct {
+    size_t checked, flagged;
+    Wide time, stake;
+} Tally;
+
+static void flag(Inspection *inspection, Tally *tally, size_t row, int64_t duration, int64_t stake) {
+    tally->flagged++;
+    tally->time += duration;
+    tally->stake += stake;
+    inspection_mark(inspection, row, stake);
+}
+
+static int64_t bounded(Wide time) {
+    return (int64_t)MIN(time, NUMBER_LIMIT - 1);
+}
+
+/* "3 of 9 kernels over 20 us <what> <limit>; they take 1.2 ms" */
+static void measure_tally(Inspection *inspection, const Tally *tally, const char *what, const char *limit) {
+    verdict_measure(inspection, "%s of %s kernels over %s %s %s", number_format_count(tally->flagged).text,
+                    number_format_count(tally->checked).text,
+                    limit_text(rule_limit(inspection, LEAST_DURATION)).text, what, limit);
+    if (tally->flagged > 0)
+        verdict_measure(inspection, "they take %s", number_format_time(bounded(tally->time)).text);
+}
+
+static void count_waves(Inspection *inspection, const Column *blocks, DeviceRating device) {
+    const Column *kinds = frame_column(inspection->kernels, "task_type"),
+                 *durations = frame_column(inspection->kernels, "task_duration");
+    int64_t cube = column_find_text(kinds, "AI_CORE"), mixed = column_find_text(kinds, "MIX_AIC"),
+            vector = column_find_text(kinds, "AI_VECTOR_CORE");
+    Tally tally = {0};
+    for (size_t row = 0; row < blocks->rows; row++) {
+        int64_t kind = column_key(kinds, row), count = column_key(blocks, row),
+                duration = column_key(durations, row);
+        int64_t cores = kind == cube || kind == mixed ? device.cube_cores
+                        : kind == vector              ? device.vector_cores
+                                                      : 0;
+        if (cores == 0 || count <= 0 || duration <= rule_limit(inspection, LEAST_DURATION).value)
+            continue;
+        tally.checked++;
+        int64_t unused = (cores - count % cores) % cores;
+        if (unused > 0)
+            flag(inspection, &tally, row, duration,
+                 number_divide((Wide)duration * unused, (Wide)count + unused));
+    }
+    Buffer cores = {0};
+    buffer_format(&cores, "%" PRId64 " cube", device.cube_cores);
+    if (device.vector_cores > 0)
+        buffer_format(&cores, " or %" PRId64 " vector", device.vector_cores);
+    buffer_add(&cores, " cores");
+    measure_tally(inspection, &tally, "have blocks that are no multiple of the", buffer_text(&cores));
+    buffer_free(&cores);
+    if (tally.flagged > 0)
+        verdict_fire(inspection, bounded(tally.stake), "%s kernel%s some cores without work",
+                     number_format_count(tally.flagged).text, tally.flagged == 1 ? " leaves" : "s leave");
+}
+
+void check_block_dim(Inspection *inspection) {
+    Frame frame = {0}, whole = {0};
+    if (inspection_knows_cores(inspection) && inspection_load(inspection, "kernels", "block_dim", &frame) &&
+        catalog_load(inspection->catalog, "kernels", scope_whole(inspection->scope.profile), "block_dim",
+                     &whole, inspection->job)) {
+        const Column *blocks = frame_column(&frame, "block_dim");
+        DeviceRating device = device_rating(inspection->profile, whole.table, inspection->job);
+        if (device.cube_cores > 0 && blocks->encoding.storage == STORE_FIXED && blocks->range.max > 0)
+            count_waves(inspection, blocks, device);
+        else
+            verdict_skip(inspection, NULL);
+    }
+    frame_free(&whole);
+    frame_free(&frame);
+}
+
+static void weigh_pipes(Inspection *inspection, const Column *ratios, const Column *mfu) {
+    const Column *durations = frame_column(inspection->kernels, "task_duration");
+    Limit most = rule_limit(inspection, MOST_RATIO);
+    int64_t ceiling = measure_key((double)most.value / 1000);
+    Tally tally = {0};
+    for (size_t row = 0; row < ratios->rows; row++) {
+        int64_t ratio = column_key(ratios, row), duration = column_key(durations, row);
+        if (ratio == KEY_NULL || duration <= rule_limit(inspection, LEAST_DURATION).value)
+            continue;
+        tally.checked++;
+        bool near_peak = cell_value(mfu, row) * 10 >= (double)rule_limit(inspection, NEAR_PEAK).value;
+        if (ratio <= ceiling && !near_peak)
+            flag(inspection, &tally, row, duration,
+                 number_divide((Wide)duration * (ceiling - ratio), ceiling));
+    }
+    measure_tally(inspection, &tally, "have no pipe ratio above", limit_text(most).text);
+    if (tally.flagged > 0)
+        verdict_fire(inspection, bounded(tally.stake), "%s kernel%s no pipe of the core busy",
+                     number_format_count(tally.flagged).text, tally.flagged == 1 ? " keeps" : "s keep");
+}
+
+void check_no_bound(Inspection *inspection) {
+    Frame frame;
+    if (inspection_load(inspection, "kernels", "busiest_ratio", &frame)) {
+        if (column_is_all_null(frame_column(&frame, "busiest_ratio")))
+            verdict_skip(inspection, NULL);
+        else if (derivation_load(&frame, "mfu", inspection->job))
+            weigh_pipes(inspection, frame_column(&frame, "busiest_ratio"), frame_column(&frame, "mfu"));
+    }
+    frame_free(&frame);
+}

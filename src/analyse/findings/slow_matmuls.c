@@ -1,0 +1,157 @@
+/* The rule on costly matmuls that run far below the fastest shape of their data type. */
+#include <string.h>
+
+#include "opscope/analyse/derived/flops.h"
+#include "opscope/analyse/findings/checks.h"
+#include "opscope/base/budget.h"
+#include "opscope/query/filter.h"
+#include "opscope/query/partition.h"
+
+enum { LEAST_OF_SPAN, OF_PEER, NEAR_PEAK };
+
+/* One that is fused with a collective also waits for other ranks. */
+static const char COMPARABLE[] =
+    "flops_basis = " BASIS_MATMUL " and task_duration > 0 and "
+    "(op_type is null or op_type !~ \"(?i)all(reduce|gather|toall)|reducescatter\")";
+
+/* The matmuls of one shape and data type. */
+typedef struct {
+    double flops, mfu_time;
+    int64_t time;
+    size_t kind; /* its first input's type: the peers have the same */
+    double lost; /* the share of its time that is at stake; 0 unless it is flagged */
+} Matmuls;
+
+typedef struct {
+    const Frame *frame;
+    Rows rows;
+    Partition partition;
+    Matmuls *shapes;
+    size_t *fastest; /* a shape for each kind */
+} Survey;
+
+static double rate_of(const Matmuls *shape) {
+    return tflops_of(shape->flops, shape->time);
+}
+
+static const char *text_of(const Survey *survey, const char *column, size_t shape) {
+    const char *text = frame_text(survey->frame, column, rows_at(&survey->partition.firsts, shape));
+    return text ? text : "";
+}
+
+static void add_up(Survey *survey) {
+    const Column *flops = frame_column(survey->frame, "flops"), *mfu = frame_column(survey->frame, "mfu"),
+                 *durations = frame_column(survey->frame, "task_duration");
+    for (size_t i = 0; i < survey->rows.count; i++) {
+        size_t row = rows_at(&survey->rows, i);
+        Matmuls *shape = &survey->shapes[survey->partition.group_of[i]];
+        shape->flops += (double)column_key(flops, row);
+        shape->mfu_time += cell_value(mfu, row) * (double)column_key(durations, row);
+        shape->time = MIN(shape->time + column_key(durations, row), NUMBER_LIMIT - 1);
+    }
+}
+
+static bool find_fastest(Survey *survey, Job *job) {
+    Dict *kinds = dict_new();
+    for (size_t i = 0; i < survey->partition.firsts.count; i++) {
+        const char *types = text_of(survey, "input_data_types", i);
+        size_t known = dict_size(kinds);
+        int64_t kind = dict_intern(kinds, (Slice){types, strcspn(types, ";")}, job);
+        if (kind < 0)
+            break;
+        survey->shapes[i].kind = (size_t)kind;
+        if ((size_t)kind == known ||
+            rate_of(&survey->shapes[i]) > rate_of(&survey->shapes[survey->fastest[kind]]))
+            survey->fastest[kind] = i;
+    }
+    dict_release(kinds);
+    return !job_stopped(job);
+}
+
+/* Its rate over that of its fastest peer. */
+static double standing(const Survey *survey, size_t shape) {
+    return rate_of(&survey->shapes[shape]) /
+           rate_of(&survey->shapes[survey->fastest[survey->shapes[shape].kind]]);
+}
+
+static void measure_shape(Inspection *inspection, const Survey *survey, size_t shape) {
+    size_t peer = survey->fastest[survey->shapes[shape].kind];
+    verdict_measure(inspection, "%s runs at %.1f TFLOPS, %.0f%% of the %.1f of %s (the limit is %s)",
+                    text_of(survey, "input_shapes", shape), rate_of(&survey->shapes[shape]),
+                    100 * standing(survey, shape), rate_of(&survey->shapes[peer]),
+                    text_of(survey, "input_shapes", peer), limit_text(rule_limit(inspection, OF_PEER)).text);
+}
+
+static void judge(Inspection *inspection, const Survey *survey) {
+    size_t flagged = 0, worst = SIZE_MAX;
+    double stake = 0, most = -1;
+    int64_t span =
+        inspection->activity->span > 0 ? inspection->activity->span : inspection->activity->compute_time;
+    for (size_t i = 0; i < survey->partition.firsts.count; i++) {
+        Matmuls *shape = &survey->shapes[i];
+        if (limit_compare_share(rule_limit(inspection, LEAST_OF_SPAN), shape->time, span) < 0)
+            continue;
+        bool near_peak =
+            shape->mfu_time / (double)shape->time * 10 >= (double)rule_limit(inspection, NEAR_PEAK).value;
+        if (standing(survey, i) * 1000 < (double)rule_limit(inspection, OF_PEER).value && !near_peak) {
+            shape->lost = 1 - standing(survey, i);
+            flagged++;
+        }
+        stake += shape->lost * (double)shape->time;
+        /* Any stake ranks above the mere shortfall, under 1, of a shape that passes. */
+        double rank = shape->lost > 0 ? 1 + shape->lost * (double)shape->time : 1 - standing(survey, i);
+        worst = rank > most ? i : worst;
+        most = MAX(most, rank);
+    }
+    if (worst == SIZE_MAX)
+        verdict_measure(inspection, "no shape of matmul takes %s of the span",
+                        limit_text(rule_limit(inspection, LEAST_OF_SPAN)).text);
+    else
+        measure_shape(inspection, survey, worst);
+    if (flagged > 0)
+        verdict_fire(inspection, (int64_t)MIN(stake + 0.5, (double)NUMBER_LIMIT / 2),
+                     "%s shape%s of matmul run%s far slower than the fastest",
+                     flagged == 1 ? "A" : number_format_count(flagged).text, text_plural(flagged),
+                     flagged == 1 ? "s" : "");
+}
+
+static void mark_rows(Inspection *inspection, const Survey *survey) {
+    const Column *durations = frame_column(survey->frame, "task_duration");
+    for (size_t i = 0; inspection->marking && i < survey->rows.count; i++) {
+        size_t row = rows_at(&survey->rows, i);
+        double lost = survey->shapes[survey->partition.group_of[i]].lost;
+        if (lost > 0)
+            inspection_mark(inspection, row, (int64_t)(lost * (double)column_key(durations, row) + 0.5));
+    }
+}
+
+static void compare_shapes(Inspection *inspection, Frame *frame) {
+    Job *job = inspection->job;
+    Column *keys[] = {frame_column(frame, "input_shapes"), frame_column(frame, "input_data_types")};
+    Survey survey = {.frame = frame};
+    if (filter_select(COMPARABLE, frame, &survey.rows, job) &&
+        partition_rows(&survey.partition, &survey.rows, keys, keys[1] ? 2 : 1, job) &&
+        (survey.shapes = budget_zeroed(survey.partition.firsts.count, sizeof *survey.shapes, job)) &&
+        (survey.fastest = budget_zeroed(survey.partition.firsts.count, sizeof *survey.fastest, job))) {
+        add_up(&survey);
+        if (find_fastest(&survey, job))
+            judge(inspection, &survey);
+        mark_rows(inspection, &survey);
+    }
+    budget_free(survey.fastest);
+    budget_free(survey.shapes);
+    partition_free(&survey.partition);
+    rows_free(&survey.rows);
+}
+
+void check_low_mfu(Inspection *inspection) {
+    Frame frame;
+    if (inspection_load(inspection, "kernels", "input_shapes input_data_types task_duration flops mfu",
+                        &frame)) {
+        if (column_is_all_null(frame_column(&frame, "input_shapes")))
+            verdict_skip(inspection, NULL);
+        else
+            compare_shapes(inspection, &frame);
+    }
+    frame_free(&frame);
+}
