@@ -6,7 +6,7 @@
 #include "opscope/table/compose.h"
 #include "opscope/table/narrow.h"
 
-#define HOST_TABLES "host_calls api_calls host_steps memory allocations"
+#define HOST_TABLES "host_calls api_calls host_steps gc_pauses memory allocations"
 
 /* Ascend's analysis rounds a collective's start to 0.25 us, so it can fall just before its own kernel. */
 enum { COLLECTIVE_ROUNDING_NS = 125 };

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "opscope/analyse/overview.h"
+#include "opscope/analyse/split.h"
 #include "opscope/base/parallel.h"
 #include "opscope/cli/commands.h"
 #include "opscope/cli/messages.h"
@@ -12,7 +13,8 @@ enum { TOP_TYPES = 10 };
 
 typedef struct {
     Overview overview;
-    Result types; /* without a table when the profile has none */
+    Result types;       /* without a table when the profile has none */
+    char *split_advice; /* or NULL */
     Job job;
 } Section;
 
@@ -24,6 +26,19 @@ typedef struct {
 
 static bool is_readable(const Section *section) {
     return section->job.error == ERROR_NONE;
+}
+
+static char *advise_split(Catalog *catalog, size_t profile, Job *job) {
+    SplitSuggestion suggestion = split_suggest(catalog, profile, job);
+    if (!suggestion.pattern)
+        return NULL;
+    Buffer line = {0};
+    char *text = split_suggestion_text(&suggestion);
+    buffer_format(&line, "%s: --split-at ", text);
+    text_add_shell_word(&line, suggestion.pattern);
+    free(text);
+    free(suggestion.pattern);
+    return buffer_take(&line);
 }
 
 static bool build_section(void *context, size_t profile, size_t worker) {
@@ -42,6 +57,8 @@ static bool build_section(void *context, size_t profile, size_t worker) {
         table_release(types);
         query_free(&top);
     }
+    if (is_readable(section))
+        section->split_advice = advise_split(session->catalog, profile, &section->job);
     return is_readable(section) || failure_is_local(&section->job) || job_pass_up(&section->job);
 }
 
@@ -91,6 +108,8 @@ static void print_for_people(FILE *stream, const Section *section, Format format
     print_text(stream, markdown ? "## " : "", section->overview.profile->name, markdown ? "\n\n" : "\n",
                format);
     Strings lines = describe(&section->overview);
+    if (section->split_advice)
+        strings_add(&lines, section->split_advice);
     for (size_t i = 0; i < lines.count; i++)
         print_text(stream, markdown ? "- " : "  ", lines.items[i], "\n", format);
     strings_free(&lines);
@@ -246,6 +265,7 @@ bool report_run(const Invocation *invocation) {
     else if (built)
         print_sections(&report, invocation->options->format);
     for (size_t i = 0; i < count; i++) {
+        free(report.sections[i].split_advice);
         overview_free(&report.sections[i].overview);
         result_free(&report.sections[i].types);
         job_free(&report.sections[i].job);

@@ -11,8 +11,8 @@
 /* One profile's table of one kind, kept once opened. */
 typedef struct {
     pthread_mutex_t opening;
-    Table *table;
-    Table *split; /* the same, renumbered */
+    Table *opened; /* as its kind gave it */
+    Table *table;  /* that, renumbered and extended */
 } Slot;
 
 typedef struct {
@@ -41,7 +41,7 @@ void catalog_free(Catalog *catalog) {
         return;
     for (size_t i = 0; i < catalog->entry_count; i++) {
         for (size_t profile = 0; profile < catalog->profiles.count; profile++) {
-            table_release(catalog->entries[i].slots[profile].split);
+            table_release(catalog->entries[i].slots[profile].opened);
             table_release(catalog->entries[i].slots[profile].table);
             pthread_mutex_destroy(&catalog->entries[i].slots[profile].opening);
         }
@@ -144,13 +144,14 @@ static Table *open_kept(Catalog *catalog, const Entry *entry, size_t profile, Jo
     if (!job_lock(job, &slot->opening))
         return NULL;
     TableRequest request = request_for(catalog, entry, scope_whole(profile));
-    if (!slot->table) {
-        Table *opened = entry->kind->open(&request, job);
-        slot->table = opened && entry->extend ? entry->extend(opened, &request) : opened;
+    if (!slot->opened)
+        slot->opened = entry->kind->open(&request, job);
+    if (slot->opened && !slot->table) {
+        Table *own = table_hold(slot->opened);
+        own = catalog->split ? catalog->renumber(own, &request, job) : own;
+        slot->table = entry->extend ? entry->extend(own, &request) : own;
     }
-    if (catalog->split && slot->table && !slot->split)
-        slot->split = catalog->renumber(table_hold(slot->table), &request, job);
-    Table *table = slot->table ? table_hold(slot->split ? slot->split : slot->table) : NULL;
+    Table *table = slot->table ? table_hold(slot->table) : NULL;
     pthread_mutex_unlock(&slot->opening);
     return table;
 }
@@ -160,10 +161,10 @@ void catalog_forget(Catalog *catalog, size_t profile) {
         Slot *slot = &entry->slots[profile];
         if (pthread_mutex_trylock(&slot->opening) != 0)
             continue;
-        Table *table = slot->table, *split = slot->split;
-        slot->table = slot->split = NULL;
+        Table *table = slot->table, *opened = slot->opened;
+        slot->table = slot->opened = NULL;
         pthread_mutex_unlock(&slot->opening);
-        table_release(split);
+        table_release(opened);
         table_release(table);
         TableRequest request = request_for(catalog, entry, scope_whole(profile));
         if (entry->kind->forget)
@@ -176,12 +177,12 @@ void catalog_set_split(Catalog *catalog, const char *pattern, Renumbering *renum
     catalog->renumber = renumber;
     for (const Entry *entry = catalog->entries; entry < catalog->entries + catalog->entry_count; entry++) {
         for (Slot *slot = entry->slots; slot < entry->slots + catalog->profiles.count; slot++) {
-            table_release(slot->split);
-            slot->split = NULL;
-            if (slot->table && (!timing_of(&slot->table->schema) ||
-                                (entry->kind->flags & (TABLE_TAKES_STEPS | TABLE_TAKES_WINDOW)))) {
-                table_release(slot->table);
-                slot->table = NULL;
+            table_release(slot->table);
+            slot->table = NULL;
+            if (slot->opened && (!timing_of(&slot->opened->schema) ||
+                                 (entry->kind->flags & (TABLE_TAKES_STEPS | TABLE_TAKES_WINDOW)))) {
+                table_release(slot->opened);
+                slot->opened = NULL;
             }
         }
     }
