@@ -177,7 +177,7 @@ void app_perform(App *app, Action action) {
     else if (action == ACTION_REDRAW)
         terminal_repaint();
     else if (action == ACTION_SUSPEND)
-        terminal_suspend();
+        app->quitting = !terminal_suspend();
     else if (action == ACTION_MOUSE)
         mouse_toggle(app);
     else if (action == ACTION_RELOAD)

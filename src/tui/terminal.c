@@ -194,10 +194,11 @@ static void reclaim(const Loan *loan) {
     take_back();
 }
 
-void terminal_suspend(void) {
+bool terminal_suspend(void) {
     Loan loan = lend();
     kill(0, SIGTSTP);
     reclaim(&loan);
+    return !ending_signal;
 }
 
 int terminal_run(char *const *arguments) {

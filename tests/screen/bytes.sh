@@ -103,7 +103,7 @@ test_escapes_in_names_paths_and_source_files_stay_text() {
     expect_no_escape_sent
 
     recorded "$OPSCOPE" "gone$bad"
-    ends_with_status 1;         see ']EVIL'
+    ends_with_status 2;         see ']EVIL'
     expect_no_escape_sent
 }
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Sizes, character sets, colours, and good manners towards the terminal.
-# shellcheck source=tests/screen_lib.sh
-source "$(dirname "$0")/../screen_lib.sh"
+# shellcheck source=tests/terminal_lib.sh
+source "$(dirname "$0")/../terminal_lib.sh"
 
 is_coloured() {
     [[ $(terminal capture-pane -p -e) =~ $'\e'\[([0-9]+\;)*(3[0-8]|9[0-7])[\;m] ]]
@@ -24,6 +24,74 @@ test_resizing() {
     resize 1x1
     press i c
     resize 80x24;               see '› Columns' '▸[x] op_name'
+    quit
+}
+
+# Each is opened at full size, shrunk, used, and grown again.
+test_resizing_in_every_mode() {
+    demo job
+    recorded env LINES=24 COLUMNS=80 "$OPSCOPE" job
+    local keys size
+    see 'Ranks'
+    for keys in 1 2 3 3i 3p 3H 3c $'3\r' 4 4t 4t 5 6 7 8 9 '?' $':table memory\r' '3&no_such > ' $':\t' ';'; do
+        type_text "$keys"
+        for size in 30x9 7x4 2x2 1x1 100x30; do
+            resize $size
+            press Down
+            eventually "a frame at $size" is_at_rest
+        done
+        see ' opscope ' ' rank 0 '
+        press C-c
+    done
+    press 3;                    see '› Kernels'
+    eventually 'the last line to be used' eval '[[ $(screen | sed -n 30p) == *row* ]]'
+    quit
+}
+
+test_an_unknown_terminal_is_named_once() {
+    small_job job
+    in_terminal env TERM=xterm-from-the-future "$OPSCOPE" job
+    see '▸MatMul' 'does not know the terminal "xterm-from-the-future"'
+    eventually 'colour' is_coloured
+    press End;                  see '▸Add'
+    gone 'does not know'
+    quit
+}
+
+test_a_host_without_terminfo() {
+    unshare -rm true 2>/dev/null || skip 'no mount namespaces here'
+    small_job job
+    mkdir empty
+    # shellcheck disable=SC2016
+    in_terminal unshare -rm bash -c 'for folder in /{etc,lib,usr/lib,usr/share}/terminfo; do
+        [[ ! -d $folder ]] || mount --bind empty $folder; done; HOME=$PWD exec "$0" job' "$OPSCOPE"
+    see '▸MatMul' 'a built-in xterm'
+    eventually 'colour' is_coloured
+    press 3 PageDown Up;        see '▸add_skip'
+    resize 160x45;              see 'Wait us'
+    quit
+    expect_restored
+}
+
+test_a_terminal_that_cannot_move_its_cursor() {
+    small_job job
+    in_terminal env TERM=dumb "$OPSCOPE" job
+    ends_with_status 1;         see 'cannot draw on this terminal' 'opscope report'
+}
+
+test_escape_does_not_wait_and_unknown_keys_do_nothing() {
+    export ESCDELAY=600000
+    explore_kernels
+    type_text '&mm';            see '3 of 6'
+    press Escape;               see '6 of 6'
+    type_text $'\e[27;5;9~j';   see '› Kernels' '▸conv_stem'
+    quit
+}
+
+test_a_chinese_path_keeps_the_title_aligned() {
+    small_job 很长的训练作业的名字很长的训练作业的名字很长的训练作业的名字
+    explore 很长*;              see '很长' '…' '名字' '› Overview' 'steps 1..2'
+    expect_equal 79 "$(terminal capture-pane -p | head -n 1 | wc -L)"
     quit
 }
 

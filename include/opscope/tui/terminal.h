@@ -20,7 +20,8 @@ void terminal_wake(void);
 void terminal_use_mouse(bool on);
 bool terminal_has_mouse(void);
 
-void terminal_suspend(void);
+/* False when the process was told to end meanwhile: nothing more may be drawn. */
+bool terminal_suspend(void);
 /* Lends the terminal to a program until it ends. `arguments` ends in NULL. Returns 0, or an errno. */
 int terminal_run(char *const *arguments);
 void terminal_repaint(void);
