@@ -87,31 +87,46 @@ static void click_action(App *app, size_t action) {
     app_perform(app, (Action)action);
 }
 
-static void draw_tabs(const App *app, Pen pen) {
-    size_t notices = notices_count(app->job->notices, SEVERITY_INFO);
-    int needed = 0;
+static bool is_current_tab(const App *app, size_t tab) {
+    return tab == app->tab && app->depth > 0;
+}
+
+/* When the first `titled` tabs and the current one show their titles, and the rest only their keys. */
+static int tabs_width(const App *app, size_t titled) {
+    int width = 0;
     for (size_t i = 0; i < TAB_COUNT; i++)
-        needed += TABS[i].title ? draw_width(TABS[i].title) + draw_width(key_for_view(i).text) + 3 : 0;
-    if (notices > 0) {
-        char *badge = mem_format("! %zu notice%s", notices, text_plural(notices));
-        if (draw_width(badge) + needed > pen.end)
-            mem_replace(&badge, mem_format("! %zu", notices));
-        pen.end -= draw_width(badge) + needed < pen.end;
-        int end = pen.end;
-        pen_text_at_end(
-            &pen, notices_count(app->job->notices, SEVERITY_WARNING) > 0 ? ROLE_WARNING : ROLE_FAINT, badge);
-        mouse_target((Pen){pen.y, pen.end, end}, 1, click_action, ACTION_NOTICES);
-        free(badge);
-    }
-    bool titled = needed <= pen.end;
+        width += draw_width(key_for_view(i).text) + 2 +
+                 (i < titled || is_current_tab(app, i) ? draw_width(TABS[i].title) + 1 : 0);
+    return width;
+}
+
+static void draw_badge(const App *app, Pen *pen) {
+    size_t notices = notices_count(app->job->notices, SEVERITY_INFO);
+    if (notices == 0)
+        return;
+    KeyName key = key_for(ACTION_NOTICES);
+    char *badge = mem_format("%s %zu notice%s ", key.text, notices, text_plural(notices));
+    if (draw_width(badge) + tabs_width(app, TAB_COUNT) > pen->end)
+        mem_replace(&badge, mem_format("%s %zu ", key.text, notices));
+    int end = pen->end;
+    pen_text_at_end(pen, notices_count(app->job->notices, SEVERITY_WARNING) > 0 ? ROLE_WARNING : ROLE_FAINT,
+                    badge);
+    mouse_target((Pen){pen->y, pen->end, end}, 1, click_action, ACTION_NOTICES);
+    free(badge);
+}
+
+static void draw_tabs(const App *app, Pen pen) {
+    draw_badge(app, &pen);
+    size_t titled = TAB_COUNT;
+    while (titled > 0 && tabs_width(app, titled) - 1 > pen.end)
+        titled--;
     for (size_t i = 0; i < TAB_COUNT; i++) {
-        bool current = i == app->tab && app->depth > 0;
-        if (!TABS[i].title)
-            continue;
+        bool current = is_current_tab(app, i);
         int start = pen.x;
-        pen_format(&pen, current ? ROLE_TAB_CURRENT : ROLE_KEY, " %s ", key_for_view(i).text);
-        if (titled || current)
-            pen_format(&pen, current ? ROLE_TAB_CURRENT : ROLE_TAB, "%s ", TABS[i].title);
+        pen_format(&pen, current ? ROLE_TAB_CURRENT : ROLE_KEY, " %s", key_for_view(i).text);
+        if (i < titled || current)
+            pen_format(&pen, current ? ROLE_TAB_CURRENT : ROLE_TAB, " %s", TABS[i].title);
+        pen_repeat(&pen, current ? ROLE_TAB_CURRENT : ROLE_TAB, " ", 1);
         mouse_target((Pen){pen.y, start, pen.x}, 1, navigate_to_tab, i);
     }
 }
