@@ -23,6 +23,7 @@ test_a_changed_file_asks_for_a_reload() {
 }
 
 test_notices_outlast_a_failed_reload() {
+    SIZE=120x24
     small_job job
     echo '2,short' >>$TABLE
     explore job;                see '! 1 notice' 'steps' '▸MatMul'

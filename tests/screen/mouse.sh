@@ -41,7 +41,7 @@ test_a_click_on_a_tab_or_on_the_notices() {
     echo '2,short' >>job/ASCEND_PROFILER_OUTPUT/kernel_details.csv
     explore job;                see '▸MatMul'
     mouse_on
-    click '3 ';                 see '› Kernels' '▸mm_large'
+    click Kernels;              see '› Kernels' '▸mm_large'
     click '! 1';                see '› Notices'
     quit
 }
