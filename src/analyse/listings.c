@@ -82,6 +82,7 @@ static void read_through(Catalog *catalog, const char *name, size_t profile, Job
     Frame frame;
     frame_init(&frame, table);
     frame_want_all_but(&frame, COLUMN_ON_REQUEST | COLUMN_INTERNAL);
+    frame_want(&frame, "counter_fault");
     frame_load(&frame, job);
     frame_free(&frame);
     table_release(table);

@@ -2,24 +2,43 @@
 #include <stdlib.h>
 
 #include "opscope/table/cell.h"
+#include "opscope/tui/kernel_details.h"
 #include "opscope/tui/page_view.h"
 #include "opscope/tui/table_view.h"
 
-/* The loaded columns, those on screen first and in their order. The caller frees the array. */
-static size_t *detail_columns(const Result *result, size_t *count) {
-    size_t *columns = NULL;
-    bool *listed = mem_alloc(frame_width(&result->frame), sizeof *listed);
-    *count = 0;
-    for (size_t i = 0; i < result->shown_count + frame_width(&result->frame); i++) {
-        size_t column = i < result->shown_count ? result->shown[i] : i - result->shown_count;
-        bool hidden = i >= result->shown_count &&
-                      (frame_spec(&result->frame, column)->flags & (COLUMN_INTERNAL | COLUMN_OWNER));
-        if (!listed[column] && !hidden && result->frame.columns[column])
-            ARRAY_APPEND(columns, *count, column);
-        listed[column] = true;
-    }
-    free(listed);
-    return columns;
+typedef struct {
+    size_t *columns, count;
+    bool *listed;
+} Listing;
+
+static void list_column(Listing *listing, size_t column) {
+    if (!listing->listed[column])
+        ARRAY_APPEND(listing->columns, listing->count, column);
+    listing->listed[column] = true;
+}
+
+/* The loaded columns: the first on screen, what leads a kernel's details, the others on screen, and the rest.
+ * The caller frees the array. */
+static size_t *detail_columns(const TableView *view, size_t *count) {
+    const Result *result = &view->result;
+    const Frame *frame = &result->frame;
+    Listing listing = {NULL, 0, mem_alloc(frame_width(frame), sizeof(bool))};
+    for (size_t i = 0; i < frame_width(frame); i++)
+        listing.listed[i] = !frame->columns[i];
+    if (result->shown_count > 0)
+        list_column(&listing, result->shown[0]);
+    for (int rank = 1; rank <= KERNEL_DETAILS_RANKS; rank++)
+        for (size_t i = 0; i < frame_width(frame); i++)
+            if (!listing.listed[i] && kernel_details_rank(frame, i, table_view_row(view)) == rank)
+                list_column(&listing, i);
+    for (size_t i = 0; i < result->shown_count; i++)
+        list_column(&listing, result->shown[i]);
+    for (size_t i = 0; i < frame_width(frame); i++)
+        if (!(frame_spec(frame, i)->flags & (COLUMN_INTERNAL | COLUMN_OWNER)))
+            list_column(&listing, i);
+    free(listing.listed);
+    *count = listing.count;
+    return listing.columns;
 }
 
 /* With its unit and every digit; NULL when it is missing. */
@@ -29,13 +48,16 @@ static char *value_text(const TableView *view, size_t column) {
     NumberText scratch;
     const char *text =
         cell_text(spec, view->result.frame.columns[column], table_view_row(view), CELL_READABLE, &scratch);
-    return text ? mem_format("%s%s%s", text, unit && spec->unit != UNIT_PERCENT ? " " : "", unit ? unit : "")
-                : NULL;
+    if (!text)
+        return NULL;
+    return kernel_details_explain(
+        &view->result.frame, column, table_view_row(view),
+        mem_format("%s%s%s", text, unit && spec->unit != UNIT_PERCENT ? " " : "", unit ? unit : ""));
 }
 
 View *details_view_new(const TableView *view) {
     View *page = page_view_new("Details", view->view.scope);
-    size_t count, *columns = detail_columns(&view->result, &count);
+    size_t count, *columns = detail_columns(view, &count);
     for (size_t i = 0; i < count; i++) {
         const ColumnSpec *spec = frame_spec(&view->result.frame, columns[i]);
         char *value = value_text(view, columns[i]);
@@ -82,7 +104,7 @@ static void draw_details(App *app, TableView *view, Area area) {
     const ColumnSpec *current = frame_spec(&view->result.frame, table_view_column(view));
     Pen help = area_line(area_take_bottom(&area, area.height > 3 && current->help), 0);
     pen_format(&help, ROLE_FAINT, " %s: %s", current->name, current->help ? current->help : "");
-    size_t count, *columns = detail_columns(&view->result, &count), left_out = 0;
+    size_t count, *columns = detail_columns(view, &count), left_out = 0;
     for (size_t i = 0; i < count; i++) {
         char *value = value_text(view, columns[i]);
         left_out +=
@@ -100,6 +122,7 @@ static void draw_details(App *app, TableView *view, Area area) {
 static void want_details(Frame *frame) {
     frame_want_all_but(frame, COLUMN_ON_REQUEST | COLUMN_INTERNAL);
     frame_want(frame, "certainty evidence");
+    kernel_details_want(frame);
 }
 
 const Pane DETAILS_PANE = {want_details, draw_details};

@@ -4,6 +4,7 @@
 #include "opscope/query/filter.h"
 #include "opscope/query/histogram.h"
 #include "opscope/table/cell.h"
+#include "opscope/tui/kernel_details.h"
 #include "opscope/tui/navigate.h"
 #include "opscope/tui/table_view.h"
 
@@ -110,6 +111,8 @@ bool table_row_is_ready(App *app, TableView *view, Action then) {
     frame_want_only_loaded(frame);
     frame_want_all_but(frame, COLUMN_ON_REQUEST | COLUMN_INTERNAL);
     frame_want(frame, "profile");
+    if (then == ACTION_OPEN)
+        kernel_details_want(frame);
     for (size_t i = 0; i < frame_width(frame); i++)
         frame->wanted[i] |= i == view->result.shown[0] || (frame_spec(frame, i)->flags & COLUMN_KEY);
     return table_view_has_row(view) && table_view_ensure(app, view, then);

@@ -1,6 +1,7 @@
 /* The timeline's keys, other than those that move: details, the stack, and the window for other views. */
 #include <stdlib.h>
 
+#include "opscope/tui/kernel_details.h"
 #include "opscope/tui/navigate.h"
 #include "opscope/tui/stack_pane.h"
 #include "opscope/tui/timeline_view.h"
@@ -46,6 +47,7 @@ static void open_event(App *app, TimelineView *view, Job *job) {
     frame_init(frame, table);
     frame_want_all_but(frame, COLUMN_ON_REQUEST | COLUMN_INTERNAL);
     frame_want(frame, view->timeline.trace ? "host_op source" : "");
+    kernel_details_want(frame);
     table_release(table);
     task_start(app, &view->view.task, view, &OPS, frame, HOLDS_ROW_KEYS);
 }

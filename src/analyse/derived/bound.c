@@ -22,9 +22,9 @@ static const struct {
     const char *units;
     const char *advice;
 } PIPES[] = {
-    {"mac cube vec", "arithmetic: only less work or lower precision helps"},
-    {"mte1 mte2 mte3 fixpipe", "data movement: fuse it with its neighbours, or use narrower types"},
-    {"scalar", "control overhead: use larger tiles, and fewer loops and branches"},
+    {"mac cube vec", "arithmetic: do less, or use lower precision"},
+    {"mte1 mte2 mte3 fixpipe", "data movement: fuse, or use narrower types"},
+    {"scalar", "control: use larger tiles, fewer branches"},
 };
 
 /* For [aic_|aiv_]<unit>[_exe]<suffix>, the advice on that unit; else NULL. */
@@ -46,7 +46,7 @@ Slice pipe_of_ratio(const char *column) {
 
 const char *bound_advice(const char *bound, double mfu) {
     if (mfu * 10 >= NEAR_PEAK_THOUSANDTHS)
-        return "near the peak FLOPS: only less work or lower precision helps";
+        return "near peak: do less, or use lower precision";
     const char *advice = advice_on_pipe(bound, "");
     return advice ? advice : "no pipe is kept busy: enlarge, fuse or retune it";
 }

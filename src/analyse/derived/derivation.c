@@ -73,6 +73,26 @@ static Table *extend_kernels(Table *kernels, const TableRequest *request) {
     return kernels;
 }
 
+Table *derivations_follow_steps(Table *table, const TableRequest *request) {
+    static const Derivation *const BY_STEP[] = {&IDLE_DERIVATION, &UNLAUNCHED_DERIVATION};
+    Projection *kept = mem_alloc(table->schema.count, sizeof *kept);
+    size_t count = 0;
+    for (size_t column = 0; column < table->schema.count; column++) {
+        const char *name = table->schema.columns[column].name;
+        bool stale = false;
+        for (size_t i = 0; i < COUNT_OF(BY_STEP); i++)
+            for (size_t own = 0; own < BY_STEP[i]->column_count; own++)
+                stale |= text_equal(name, BY_STEP[i]->columns[own].name);
+        if (!stale)
+            kept[count++].spec.name = name;
+    }
+    table = table_project(table, kept, count);
+    free(kept);
+    for (size_t i = 0; i < COUNT_OF(BY_STEP); i++)
+        table = derive_beside(table, BY_STEP[i], request);
+    return table;
+}
+
 static Table *extend_tasks(Table *tasks, const TableRequest *request) {
     return derive_beside(tasks, &LAUNCH_DERIVATION, request);
 }
