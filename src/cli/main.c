@@ -20,7 +20,8 @@ static bool explore(const Options *options, Job *job) {
     if (held)
         debug_to(held);
     bool ascii = options->ascii || !text_equal(nl_langinfo(CODESET), "UTF-8");
-    bool explored = tui_run(&(TuiOptions){&options->search, options->steps, options->theme, ascii}, job);
+    bool explored =
+        tui_run(&(TuiOptions){&options->search, options_scope(options, 0), options->theme, ascii}, job);
     if (held) {
         debug_to(stderr);
         fclose(held);

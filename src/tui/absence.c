@@ -15,11 +15,10 @@ static bool any_offers(const Asked *asked, const char *table, Job *job) {
 }
 
 /* False too when the table cannot be read. */
-static bool is_empty(const Asked *asked, const char *name, StepRange steps, Job *job) {
+static bool is_empty(const Asked *asked, const char *name, Scope scope, Job *job) {
     Job part;
     job_init_part(&part, job);
-    Table *table = catalog_open(asked->session->catalog, name,
-                                (Scope){.profile = asked->scope.profile, .steps = steps}, &part);
+    Table *table = catalog_open(asked->session->catalog, name, scope, &part);
     Frame frame = {0};
     bool empty = table && frame_open(&frame, table, "", &part) && frame.rows == 0;
     frame_free(&frame);
@@ -37,16 +36,18 @@ static char *explain(const Asked *asked, Job *job) {
                    : mem_text("Only step and mixed scenes have graph iterations. View 5 shows the "
                               "framework's steps.");
     if (!kind || !(text_equal(kind->name, "kernels") || text_equal(kind->sums_up, "kernels")) ||
-        !is_empty(asked, kind->name, steps, job))
+        !is_empty(asked, kind->name, asked->scope, job))
         return NULL;
     if (!any_offers(asked, "kernels", job))
         return mem_text("No single kernel executions are recorded. View 9 lists the tables that there are.");
-    if (is_empty(asked, "kernels", ALL_STEPS, job))
+    if (is_empty(asked, "kernels", scope_whole(asked->scope.profile), job))
         return mem_format(
             "No device work was recorded; the profiler needs the device among its activities.%s",
             any_offers(asked, "host_ops", job) ? " View 4 and the table host_ops show the host's time." : "");
-    if (!steps.narrowed || !is_empty(asked, "kernels", steps, job))
+    if (!scope_is_narrowed(asked->scope) || !is_empty(asked, "kernels", asked->scope, job))
         return NULL;
+    if (asked->scope.window.narrowed)
+        return mem_text("No kernel ran in this window. :window all lifts it.");
     return mem_format("%s no kernels. [ and ] go to other steps, and :step all shows them all.",
                       steps.first == steps.last ? "This step has" : "These steps have");
 }

@@ -15,6 +15,7 @@
 #include "opscope/tui/navigate.h"
 #include "opscope/tui/page_view.h"
 #include "opscope/tui/sql_prompt.h"
+#include "opscope/tui/steps_view.h"
 #include "opscope/tui/table_view.h"
 #include "opscope/tui/terminal.h"
 
@@ -137,6 +138,12 @@ static void perform_in_view(App *app, View *view, Action action) {
         break;
     case ACTION_NEXT_STEP:
         navigate_cycle_steps(app, 1);
+        break;
+    case ACTION_WARM_UP:
+        steps_toggle_warm_up(app);
+        break;
+    case ACTION_SPLIT:
+        steps_split_at_row(app);
         break;
     case ACTION_NEXT_RANK:
         navigate_next_profile(app);

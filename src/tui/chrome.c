@@ -16,12 +16,12 @@ static void add_fact(Buffer *facts, char *fact) {
     free(fact);
 }
 
-/* A snapshot shows the same steps as the view that it was made from. */
-static bool shows_all_steps(const App *app) {
+/* A snapshot shows the same steps and times as the view that it was made from. */
+static const View *source_view(const App *app) {
     size_t at = app->depth - 1;
     while (at > 0 && app->stack[at]->is_snapshot)
         at--;
-    return app->stack[at]->all_steps;
+    return app->stack[at];
 }
 
 static char *describe_scope(const App *app, Scope scope) {
@@ -35,14 +35,21 @@ static char *describe_scope(const App *app, Scope scope) {
         add_fact(&facts, mem_format("rank %" PRId64, profile->rank));
     else if (profile && profile->device != KEY_NULL)
         add_fact(&facts, mem_format("device %" PRId64, profile->device));
-    StepRange steps = scope.steps.narrowed || !known ? scope.steps : known->marked;
-    if (scope.steps.narrowed && shows_all_steps(app)) {
+    StepRange steps = scope_is_narrowed(scope) || !known ? scope.steps : known->marked;
+    if (catalog_split(app->session->catalog))
+        add_fact(&facts, mem_text("split"));
+    if (scope.steps.narrowed && source_view(app)->all_steps) {
         add_fact(&facts, mem_text("all steps"));
     } else if (steps.narrowed) {
         char *numbers = step_range_text(steps);
         add_fact(&facts, mem_format("step%s %s", steps.first == steps.last ? "" : "s", numbers));
         free(numbers);
     }
+    if (scope.window.narrowed)
+        add_fact(&facts, source_view(app)->all_times
+                             ? mem_text("whole capture")
+                             : mem_format("window %s",
+                                          number_format_time(scope.window.end - scope.window.start).text));
     buffer_add(&facts, " ");
     return buffer_take(&facts);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "opscope/tui/navigate.h"
+#include "opscope/tui/steps_view.h"
 #include "opscope/tui/table_view.h"
 
 typedef enum {
@@ -78,6 +79,10 @@ static bool run_window(App *app, const char *argument, Job *job) {
         return false;
     navigate_set_scope(app, scope);
     return true;
+}
+
+static bool run_split(App *app, const char *argument, Job *job) {
+    return steps_split(app, argument, job);
 }
 
 static bool run_rank(App *app, const char *argument, Job *job) {

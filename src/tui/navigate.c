@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "opscope/analyse/split.h"
 #include "opscope/tui/background.h"
 #include "opscope/tui/stacks_view.h"
 #include "opscope/tui/table_view.h"
@@ -12,7 +13,7 @@ const Tab TABS[TAB_COUNT] = {
     [1] = {"Types", "op_types", table_view_new},
     [2] = {"Kernels", "kernels", table_view_new},
     [3] = {"Stacks", NULL, stacks_view_new},
-    [4] = {"Steps", "steps", table_view_new},
+    [TAB_STEPS] = {"Steps", "steps", table_view_new},
     [5] = {"Timeline", NULL, timeline_view_new},
     [6] = {"Findings", "findings", table_view_new},
     [TAB_RANKS] = {"Ranks", "profiles", table_view_new},
@@ -36,7 +37,7 @@ void navigate_leave_snapshots(App *app) {
 }
 
 static Scope starting_scope(const App *app) {
-    return app->depth > 0 ? app_view(app)->scope : (Scope){.steps = app->options->steps};
+    return app->depth > 0 ? app_view(app)->scope : app->options->scope;
 }
 
 void navigate_to_tab(App *app, size_t tab) {
@@ -73,13 +74,41 @@ static void close_snapshots(App *app) {
             navigate_back(app);
 }
 
+/* A window is a stretch of one host's clock. One given for all profiles holds for each. */
+static bool shares_clock(const App *app, size_t from, size_t to) {
+    Profile *const *profiles = app->session->profiles.items;
+    return from == to || from == ALL_PROFILES ||
+           (to != ALL_PROFILES && profiles[from]->host &&
+            text_equal(profiles[from]->host, profiles[to]->host));
+}
+
 void navigate_set_scope(App *app, Scope scope) {
     Scope before = app_view(app)->scope;
+    if (scope.window.narrowed && window_equal(scope.window, before.window) &&
+        !window_equal(scope.window, app->options->scope.window) &&
+        !shares_clock(app, view_profile(app_view(app)), scope.profile)) {
+        scope.window = (TimeWindow){0};
+        app_say(app, ROLE_TEXT, "The window is lifted: the profiles may not share a clock");
+    }
     close_snapshots(app);
     for (size_t i = app->depth; i-- > 0 && scope_equal(app->stack[i]->scope, before);) {
         view_unload(app->stack[i]);
         app->stack[i]->scope = scope;
     }
+}
+
+void navigate_set_steps_everywhere(App *app, StepRange steps) {
+    close_snapshots(app);
+    for (size_t i = 0; i < app->depth; i++) {
+        view_unload(app->stack[i]);
+        app->stack[i]->scope.steps = steps;
+    }
+}
+
+void navigate_stop_reading(App *app) {
+    tasks_stop(app);
+    overview_free(&app->facts);
+    app->facts_profile = ALL_PROFILES;
 }
 
 void navigate_next_profile(App *app) {
@@ -104,13 +133,18 @@ typedef struct {
 static void find_neighbour_step(void *state, Job *job) {
     StepSearch *search = state;
     StepRange from = search->scope.steps;
-    Table *table = catalog_open(search->catalog, "steps", scope_whole(search->scope.profile), job);
+    Scope every_step = search->scope;
+    every_step.steps = ALL_STEPS;
+    Table *table = catalog_open(search->catalog, "steps", every_step, job);
     Frame steps = {0};
     int64_t nearest = KEY_NULL;
     for (size_t row = 0; table && (row > 0 || frame_open(&steps, table, "step", job)) && row < steps.rows;
          row++) {
         int64_t number = frame_key(&steps, "step", row);
-        bool beyond = !from.narrowed || (search->step > 0 ? number > from.last : number < from.first);
+        /* An open range is walked through, as all steps are. */
+        bool beyond = !from.narrowed || (steps_are_open(from) ? number >= from.first
+                                         : search->step > 0   ? number > from.last
+                                                              : number < from.first);
         search->marked |= number != KEY_NULL;
         if (number != KEY_NULL && beyond && (nearest == KEY_NULL || (number < nearest) == (search->step > 0)))
             nearest = number;
@@ -128,7 +162,8 @@ static void go_to_step(App *app, void *owner, void *state, const Job *job) {
         navigate_set_scope(app, search->scope);
     else
         app_say(app, ROLE_WARNING,
-                "This profile marks no steps; profiler.step() in the training loop records them");
+                "This profile marks no steps; profiler.step() in the training loop records them, and S or "
+                ":split makes some");
 }
 
 void navigate_cycle_steps(App *app, int step) {
@@ -181,6 +216,8 @@ static void adopt_session(App *app, void *owner, void *state, const Job *job) {
         Session *before = app->session;
         app->session = opening->session;
         opening->session = before;
+        if (before)
+            split_apply(app->session->catalog, catalog_split(before->catalog));
         for (size_t i = 0; before && i < app->depth; i++)
             app->stack[i]->scope.profile = renumber(before, app->session, app->stack[i]->scope.profile);
         overview_free(&app->facts);

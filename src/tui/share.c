@@ -40,6 +40,12 @@ void share_add_profiles(Buffer *command, const App *app, size_t profile) {
     share_add_option(command, "--device", id_text(search->device));
 }
 
+void share_add_scope(Buffer *command, const App *app, Scope scope) {
+    share_add_option(command, "--split-at", mem_text(catalog_split(app->session->catalog)));
+    share_add_option(command, "--step", scope.steps.narrowed ? step_range_text(scope.steps) : NULL);
+    share_add_option(command, "--window", scope.window.narrowed ? window_text(scope.window) : NULL);
+}
+
 char *share_expand_home(const char *path) {
     const char *home = getenv("HOME");
     return home && text_starts_with(path, "~/") ? path_join(home, path + 2) : mem_text(path);

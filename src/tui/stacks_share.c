@@ -14,8 +14,7 @@ void stacks_copy_command(App *app, const StacksView *view) {
     buffer_add(&command, "opscope stacks");
     share_add_profiles(&command, app, view_profile(&view->view));
     share_add_option(&command, "--library", mem_text(app->options->search->library));
-    if (view->view.scope.steps.narrowed)
-        share_add_option(&command, "--step", step_range_text(view->view.scope.steps));
+    share_add_scope(&command, app, view->view.scope);
     app_copy(app, buffer_text(&command));
     buffer_free(&command);
 }

@@ -92,6 +92,7 @@ static void open_step(App *app, const TableView *view, const char *title) {
 /* Changing the scope closes the view itself when it stands on a snapshot. */
 static void open_profile(App *app, Scope scope) {
     navigate_set_scope(app, scope);
+    scope.window = app_view(app)->scope.window;
     navigate_push(app, overview_view_new(TABS[TAB_OVERVIEW].title, TABS[TAB_OVERVIEW].table, scope));
 }
 

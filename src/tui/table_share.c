@@ -36,7 +36,7 @@ void table_copy_command(App *app, const TableView *view) {
     share_add_option(&command, "--peak-tflops", peak > 0 ? mem_text(number_format_real(peak).text) : NULL);
     share_add_option(&command, "--library", mem_text(app->options->search->library));
     share_add_option(&command, "-t", mem_text(view->table));
-    share_add_option(&command, "--step", scope.steps.narrowed ? step_range_text(scope.steps) : NULL);
+    share_add_scope(&command, app, scope);
     for (size_t i = 0; i < query->selection.include.count; i++)
         share_add_option(&command, "--select", mem_text(query->selection.include.items[i]));
     for (size_t i = 0; i < query->selection.exclude.count; i++)

@@ -1,13 +1,14 @@
 /* The tables whose screens differ from the plain one. */
 #include "opscope/tui/findings_view.h"
 #include "opscope/tui/memory_curve.h"
-#include "opscope/tui/table_view.h"
+#include "opscope/tui/steps_view.h"
 
 static const struct {
     const char *table;
     const TableStyle *style;
 } STYLES[] = {
     {CURVE_TABLE, &CURVE_STYLE},
+    {"steps", &STEPS_STYLE},
     {FINDINGS_TABLE, &FINDINGS_STYLE},
 };
 

@@ -211,7 +211,7 @@ void table_view_choose_hints(const App *app, TableView *view) {
 static bool ignores_steps(const App *app, const TableView *view) {
     const TableKind *kind = table_view_kind(app, view);
     if (!kind || text_equal(kind->name, "steps"))
-        return kind != NULL;
+        return kind && !table_view_scope(view).steps.narrowed;
     return !(kind->flags & TABLE_TAKES_STEPS) &&
            ((kind->flags & TABLE_OF_JOB) || schema_find(&view->source->schema, "step") < 0);
 }
@@ -241,6 +241,8 @@ static void take_result(App *app, TableView *view, Request *request) {
     view->view.cursor.count = view->result.rows.count;
     view->view.cursor.row = MIN(view->view.cursor.row, MAX(view->result.rows.count, 1) - 1);
     view->view.all_steps = ignores_steps(app, view);
+    const TableKind *kind = table_view_kind(app, view);
+    view->view.all_times = kind && !kind_follows_window(kind, &view->source->schema);
     view->view.has_rows = true;
     view->opened = true;
     table_view_choose_hints(app, view);
@@ -270,7 +272,7 @@ Scope table_view_scope(const TableView *view) {
     Scope scope = view_scope(&view->view);
     if (text_among(view->table, "profiles notices"))
         scope.profile = ALL_PROFILES;
-    if (text_equal(view->table, "steps"))
+    if (text_equal(view->table, "steps") && !steps_are_open(scope.steps))
         scope.steps = ALL_STEPS;
     return scope;
 }

@@ -10,7 +10,7 @@ typedef struct {
     View *(*create)(const char *title, const char *table, Scope scope);
 } Tab;
 
-enum { TAB_OVERVIEW = 0, TAB_RANKS = 7 };
+enum { TAB_OVERVIEW = 0, TAB_STEPS = 4, TAB_RANKS = 7 };
 extern const Tab TABS[TAB_COUNT];
 
 /* Takes over the view. */
@@ -22,8 +22,13 @@ void navigate_leave_snapshots(App *app);
 void navigate_to_tab(App *app, size_t tab);
 /* `step` is 1 or -1. */
 void navigate_cycle_tabs(App *app, int step);
-/* For the current view, and those under it that had the same scope. */
+/* For the current view, and those under it that had the same scope. A window does not carry over to another
+ * host. */
 void navigate_set_scope(App *app, Scope scope);
+/* For every open view. Each loads again. */
+void navigate_set_steps_everywhere(App *app, StepRange steps);
+/* Ends every task and forgets the title line's facts, so that the catalogue may change. */
+void navigate_stop_reading(App *app);
 void navigate_cycle_steps(App *app, int step);
 void navigate_next_profile(App *app);
 

@@ -8,6 +8,8 @@
 void share_add_option(Buffer *command, const char *option, char *value);
 /* Adds the arguments that make a command find the profile, or ALL_PROFILES. */
 void share_add_profiles(Buffer *command, const App *app, size_t profile);
+/* The split, the steps and the window. */
+void share_add_scope(Buffer *command, const App *app, Scope scope);
 
 NEVER_NULL char *share_expand_home(const char *path);
 /* Suggests `name`, in the home folder when the current one is inside a profile. */

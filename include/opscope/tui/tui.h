@@ -6,7 +6,7 @@
 
 typedef struct {
     const Search *search;
-    StepRange steps;
+    Scope scope;       /* to start with */
     const char *theme; /* a name or a file; NULL for the default */
     bool ascii;
 } TuiOptions;

@@ -42,6 +42,7 @@ struct View {
     bool is_snapshot; /* made from the rows of the view under it; it closes when those change */
     bool one_profile; /* it cannot show all profiles, and shows the first of them instead */
     bool all_steps;   /* a choice of steps does not narrow what it shows */
+    bool all_times;   /* nor does a window */
     bool ungroups;    /* going back undoes its grouping, and stays in the view */
     Task *task;       /* what it waits for, or NULL */
 };
