@@ -12,13 +12,19 @@ static struct {
     double at_ms; /* 0 when the next cannot be its double */
     ClickHandler *handler;
     size_t value;
+    double across;
 } click;
 
 void mouse_target(Pen cells, int lines, ClickHandler *handler, size_t value) {
     if (click.y >= cells.y && click.y < cells.y + lines && click.x >= cells.x && click.x < cells.end) {
         click.handler = handler;
         click.value = value;
+        click.across = (click.x - cells.x + 0.5) / (cells.end - cells.x);
     }
+}
+
+double mouse_across(void) {
+    return click.across;
 }
 
 static bool select_row(App *app, View *view, int y) {

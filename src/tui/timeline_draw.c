@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "opscope/tui/mouse.h"
 #include "opscope/tui/timeline_view.h"
 
 enum {
@@ -173,6 +174,17 @@ static void draw_names(const Grid *grid, Pen line, size_t lane) {
     }
 }
 
+static void click_lane(App *app, size_t lane) {
+    timeline_enter_lane((TimelineView *)app_view(app), lane);
+}
+
+static void click_event(App *app, size_t lane) {
+    TimelineView *view = (TimelineView *)app_view(app);
+    view->time =
+        view->range.start + (int64_t)(mouse_across() * (double)(view->range.end - view->range.start));
+    timeline_enter_lane(view, lane);
+}
+
 static void draw_lane(const Grid *grid, Pen line, size_t index) {
     static const Role ROLE_OF[] = {[LANE_STREAM] = ROLE_COMPUTE,
                                    [LANE_COMMUNICATION] = ROLE_COMMUNICATION,
@@ -185,6 +197,8 @@ static void draw_lane(const Grid *grid, Pen line, size_t index) {
     draw_label(grid, line, current ? ROLE_TITLE : ROLE_TEXT, lane->label);
     pen_text(&(Pen){line.y, 0, line.end}, ROLE_KEY, current ? glyph(GLYPH_POINTER) : "");
     Pen pen = cells_of(grid, line, 0);
+    mouse_target(line, 1, click_lane, index);
+    mouse_target(pen, 1, click_event, index);
     for (int cell = 0; cell < grid->cells; cell++) {
         Interval time = cell_time(grid, cell);
         int level = cell_level(lane, time);

@@ -61,7 +61,7 @@ test_the_first_frame_comes_before_any_profile() {
     see 'the_job' '▸MatMul';    at_rest
     local bytes
     bytes=$(<sent)
-    [[ ${bytes%%the_job*} == *opscope*' 9 '* ]] || fail 'no frame before the profile:' "$(cat -v sent)"
+    [[ ${bytes%%the_job*} == *opscope*Kernels* ]] || fail 'no frame before the profile:' "$(cat -v sent)"
     quit
 }
 

@@ -93,4 +93,19 @@ test_stacks_as_a_tree_and_as_a_flame_graph() {
     quit
 }
 
+test_the_timeline() {
+    write k.csv 'Name,Type,Stream ID,Start Time(us),Duration(us)' first,Add,1,0,100 second,Add,2,100,100 \
+        third,Add,2,200,100
+    explore k.csv
+    press 6;                    see '› Timeline' 'third'
+    mouse_on
+    click third
+    press y;                    copied third
+    click second
+    press y;                    copied second
+    click 'tream 1'
+    press y;                    copied first
+    quit
+}
+
 run_tests "$@"

@@ -11,6 +11,8 @@ typedef void ClickHandler(App *app, size_t value);
 /* A click on the pen's cells, in `lines` lines from its own, calls the handler with the value, right after a
  * draw. Where targets overlap, the last wins. */
 void mouse_target(Pen cells, int lines, ClickHandler *handler, size_t value);
+/* For a handler: how far across its target the click was, from 0 to 1. */
+double mouse_across(void);
 void mouse_handle(App *app, MouseEvent event);
 /* Switches it on or off, and says so. */
 void mouse_toggle(App *app);
