@@ -1,7 +1,6 @@
 /* Gives the rows of a table the segment in which they start, in place of their step. */
 #include <stdlib.h>
 
-#include "opscope/analyse/derived/derivation.h"
 #include "opscope/analyse/split.h"
 #include "opscope/table/builder.h"
 #include "opscope/table/compose.h"
@@ -111,6 +110,5 @@ Table *split_renumber(Table *table, const TableRequest *request, Job *job) {
     Table *segments = table_new(schema, table->noun, &SOURCE, mem_copy(&state, 1, sizeof state));
     Table *renumbered = table_project(table_beside(table, segments), columns, own->count + 1);
     free(columns);
-    return text_equal(request->kind->name, "kernels") ? derivations_follow_steps(renumbered, request)
-                                                      : renumbered;
+    return renumbered;
 }

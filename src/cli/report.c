@@ -1,6 +1,7 @@
 /* `opscope report`: each profile's overview. */
 #include <stdlib.h>
 
+#include "opscope/analyse/derived/flops.h"
 #include "opscope/analyse/overview.h"
 #include "opscope/analyse/split.h"
 #include "opscope/base/parallel.h"
@@ -15,6 +16,7 @@ typedef struct {
     Overview overview;
     Result types;       /* without a table when the profile has none */
     char *split_advice; /* or NULL */
+    MatmulRate matmuls;
     Job job;
 } Section;
 
@@ -57,7 +59,7 @@ static bool build_section(void *context, size_t profile, size_t worker) {
         table_release(types);
         query_free(&top);
     }
-    if (is_readable(section))
+    if (is_readable(section) && matmul_rate(session->catalog, scope, &section->matmuls, &section->job))
         section->split_advice = advise_split(session->catalog, profile, &section->job);
     return is_readable(section) || failure_is_local(&section->job) || job_pass_up(&section->job);
 }
@@ -108,6 +110,8 @@ static void print_for_people(FILE *stream, const Section *section, Format format
     print_text(stream, markdown ? "## " : "", section->overview.profile->name, markdown ? "\n\n" : "\n",
                format);
     Strings lines = describe(&section->overview);
+    if (section->matmuls.count > 0)
+        strings_adopt(&lines, matmul_rate_text(&section->matmuls));
     if (section->split_advice)
         strings_add(&lines, section->split_advice);
     for (size_t i = 0; i < lines.count; i++)
@@ -157,6 +161,8 @@ static void print_json(FILE *stream, const Section *section, Job *job) {
     print_json_number(stream, "span", overview->span, TIME_DECIMALS);
     for (SpanPart part = 0; part < PART_COUNT; part++)
         print_json_number(stream, SPAN_PARTS[part].column, overview->parts[part], TIME_DECIMALS);
+    print_json_number(stream, "matmul_tflops", measure_key(section->matmuls.tflops), MEASURE_DECIMALS);
+    print_json_number(stream, "matmul_mfu", measure_key(section->matmuls.mfu), MEASURE_DECIMALS);
     fputs("\"op_types\": ", stream);
     if (!section->types.frame.table)
         fputs("null", stream);

@@ -1,6 +1,7 @@
 /* Brings in a view's findings tier by tier, so that those of the kernel table never wait for the trace. */
 #include <stdlib.h>
 
+#include "opscope/analyse/derived/flops.h"
 #include "opscope/analyse/findings/findings.h"
 #include "opscope/tui/findings_view.h"
 
@@ -10,6 +11,7 @@ typedef struct {
     Tier tier;
     Frame findings;
     size_t passed, unchecked;
+    char *matmuls;
 } Delivery;
 
 static void count_checks(Delivery *delivery, Job *job) {
@@ -29,6 +31,10 @@ static void fetch(void *state, Job *job) {
         delivery->tier + 1 == TIER_COUNT)
         count_checks(delivery, job);
     table_release(table);
+    MatmulRate rate;
+    if (delivery->tier == TIER_KERNELS && delivery->scope.profile != ALL_PROFILES &&
+        matmul_rate(delivery->catalog, delivery->scope, &rate, job))
+        delivery->matmuls = matmul_rate_text(&rate);
 }
 
 static void take(App *app, void *owner, void *state, const Job *job) {
@@ -41,14 +47,21 @@ static void take(App *app, void *owner, void *state, const Job *job) {
         return;
     }
     frame_free(&feed->findings);
-    *feed = (FindingsFeed){
-        delivery->findings, feed->tiers + 1, delivery->passed, delivery->unchecked, NULL, NULL};
+    *feed = (FindingsFeed){delivery->findings,
+                           feed->tiers + 1,
+                           delivery->passed,
+                           delivery->unchecked,
+                           NULL,
+                           NULL,
+                           delivery->matmuls ? delivery->matmuls : feed->matmuls};
+    delivery->matmuls = NULL;
     delivery->findings = (Frame){0};
     feed_advance(app, view);
 }
 
 static void release(void *state) {
     frame_free(&((Delivery *)state)->findings);
+    free(((Delivery *)state)->matmuls);
     free(state);
 }
 
@@ -73,5 +86,6 @@ void feed_clear(FindingsFeed *feed) {
     task_abandon(&feed->task);
     frame_free(&feed->findings);
     free(feed->failure);
+    free(feed->matmuls);
     *feed = (FindingsFeed){0};
 }

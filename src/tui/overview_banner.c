@@ -40,7 +40,7 @@ static void draw_at_bottom(Area *area, Role role, const char *text, int most_lin
     strings_free(&lines);
 }
 
-void overview_draw(const Overview *overview, Area *area) {
+void overview_draw(const Overview *overview, const char *matmuls, Area *area) {
     enum { ROOMY = 18, CRAMPED = 8, SCENE_LINES = 2, CAVEAT_LINES = 4 };
     int spacing = area->height >= ROOMY;
     if (area->height < CRAMPED)
@@ -49,7 +49,8 @@ void overview_draw(const Overview *overview, Area *area) {
     area_take_top(area, spacing);
     if (overview->steps > 0 || overview->kernels > 0) {
         draw_step_bar(overview, area_take_top(area, 2));
-        area_take_top(area, spacing);
+        Pen rate = area_line(area_take_top(area, spacing), 0);
+        pen_format(&rate, ROLE_TEXT, " %s", matmuls ? matmuls : "");
     }
     char *scene = overview_scene_line(overview);
     draw_at_bottom(area, ROLE_TEXT, scene, SCENE_LINES);

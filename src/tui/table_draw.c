@@ -404,7 +404,7 @@ static const char *why_empty(const App *app, const TableView *view) {
 void table_draw(App *app, View *base, Area area) {
     TableView *view = (TableView *)base;
     if (view->overview.scene) {
-        overview_draw(&view->overview, &area);
+        overview_draw(&view->overview, view->feed.matmuls, &area);
         findings_draw_top(app, view, &area);
     }
     if (!view->result.frame.table) {

@@ -52,6 +52,7 @@ typedef struct {
     size_t passed, unchecked; /* rules, once every tier is in */
     char *failure;
     Task *task;
+    char *matmuls; /* their rate, which comes with the first tier; or NULL */
 } FindingsFeed;
 
 struct TableView {
@@ -144,7 +145,7 @@ static inline size_t table_view_column(const TableView *view) {
 /* table_draw.c */
 void table_draw(App *app, View *base, Area area);
 /* overview_banner.c: takes its lines from both ends of the area. */
-void overview_draw(const Overview *overview, Area *area);
+void overview_draw(const Overview *overview, const char *matmuls, Area *area);
 
 /* table_edit.c: each checks the request at once, and fails the job for a bad one. */
 bool table_act(App *app, View *view, Action action);

@@ -30,7 +30,7 @@ double cell_value(const Column *column, size_t row) {
 }
 
 int64_t measure_key(double value) {
-    double scaled = value * (double)POWERS_OF_TEN[unit_encoding(UNIT_MEASURE).decimals];
+    double scaled = value * (double)POWERS_OF_TEN[MEASURE_DECIMALS];
     return scaled >= 0 && scaled < (double)NUMBER_LIMIT ? (int64_t)(scaled + 0.5) : KEY_NULL;
 }
 
@@ -71,26 +71,6 @@ static Table *extend_kernels(Table *kernels, const TableRequest *request) {
     for (size_t i = 0; i < COUNT_OF(OF_KERNELS); i++)
         kernels = derive_beside(kernels, OF_KERNELS[i], request);
     return kernels;
-}
-
-Table *derivations_follow_steps(Table *table, const TableRequest *request) {
-    static const Derivation *const BY_STEP[] = {&IDLE_DERIVATION, &UNLAUNCHED_DERIVATION};
-    Projection *kept = mem_alloc(table->schema.count, sizeof *kept);
-    size_t count = 0;
-    for (size_t column = 0; column < table->schema.count; column++) {
-        const char *name = table->schema.columns[column].name;
-        bool stale = false;
-        for (size_t i = 0; i < COUNT_OF(BY_STEP); i++)
-            for (size_t own = 0; own < BY_STEP[i]->column_count; own++)
-                stale |= text_equal(name, BY_STEP[i]->columns[own].name);
-        if (!stale)
-            kept[count++].spec.name = name;
-    }
-    table = table_project(table, kept, count);
-    free(kept);
-    for (size_t i = 0; i < COUNT_OF(BY_STEP); i++)
-        table = derive_beside(table, BY_STEP[i], request);
-    return table;
 }
 
 static Table *extend_tasks(Table *tasks, const TableRequest *request) {

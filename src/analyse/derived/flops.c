@@ -139,7 +139,7 @@ static void derive_flops(Frame *kernels, const Profile *profile, Builder *out, J
         int64_t duration = column_key(durations, row);
         add_work(out, work);
         builder_add_key(&out[TFLOPS], flops_key(work.flops) != KEY_NULL && duration > 0
-                                          ? measure_key(tflops_of(work.flops, duration))
+                                          ? measure_key(tflops_of(work.flops, (double)duration))
                                           : KEY_NULL);
     }
 }

@@ -31,7 +31,7 @@ typedef struct {
 } Survey;
 
 static double rate_of(const Matmuls *shape) {
-    return tflops_of(shape->flops, shape->time);
+    return tflops_of(shape->flops, (double)shape->time);
 }
 
 static const char *text_of(const Survey *survey, const char *column, size_t shape) {

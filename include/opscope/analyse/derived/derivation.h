@@ -19,13 +19,11 @@ extern const Derivation BOUND_DERIVATION, IDLE_DERIVATION, LAUNCH_DERIVATION, UN
 /* Adds the columns to `kernels`, and those about launches to `tasks`. */
 void derivations_register(Catalog *catalog);
 
-/* For `kernels` whose steps have been renumbered: derives anew the columns that rest on them. */
-TableExtension derivations_follow_steps;
-
 /* frame_want and frame_load. */
 bool derivation_load(Frame *kernels, const char *names, Job *job);
 /* A number, or NAN for a null cell, a text or a column that is not there. */
 double cell_value(const Column *column, size_t row);
+enum { MEASURE_DECIMALS = 6 };
 /* The key of a ratio, percentage or measure; KEY_NULL for NAN and what does not fit. */
 int64_t measure_key(double value);
 

@@ -37,18 +37,17 @@ Shape shape_at(const char *shapes, size_t place);
 /* Of the matmuls with shapes and a duration. */
 typedef struct {
     size_t count;
-    double flops;
-    int64_t time; /* nanoseconds */
-    double mfu;   /* percent; NAN unless every one has a peak */
+    double tflops; /* NAN when there is none */
+    double mfu;    /* percent; NAN unless every one has a peak */
 } MatmulRate;
 
-/* matmul_rate.c. `scope` names one profile. */
+/* matmul_rate.c. `scope` names one profile, which need have no kernels. */
 bool matmul_rate(Catalog *catalog, Scope scope, MatmulRate *rate, Job *job);
 /* "9 matmuls run at 11.3 TFLOPS, 3.2% of peak", or NULL when there is none. The caller frees it. */
 char *matmul_rate_text(const MatmulRate *rate);
 
-static inline double tflops_of(double flops, int64_t nanoseconds) {
-    return flops / (double)nanoseconds / 1e3;
+static inline double tflops_of(double flops, double nanoseconds) {
+    return flops / nanoseconds / 1e3;
 }
 
 #endif
