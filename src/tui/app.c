@@ -32,15 +32,20 @@ void app_say(App *app, Role role, const char *format, ...) {
     app->message_role = role;
 }
 
-const char *app_remedy(const Job *job) {
-    return job->error == ERROR_CHANGED ? " with R" : "";
+char *app_describe_failure(const Job *job) {
+    KeyName reload = key_for(ACTION_RELOAD);
+    return job->error == ERROR_CANCELLED ? mem_format("Cancelled. %s loads it again.", reload.text)
+           : job->error == ERROR_CHANGED ? mem_format("%s with %s", job->message, reload.text)
+                                         : mem_text(job->message);
 }
 
 bool app_say_failure(App *app, const Job *job) {
-    if (job->error == ERROR_CANCELLED)
+    if (job->error == ERROR_CANCELLED) {
         app_say(app, ROLE_WARNING, "Cancelled");
-    else if (job->error != ERROR_NONE)
-        app_say(app, ROLE_ERROR, "%s%s", job->message, app_remedy(job));
+    } else if (job->error != ERROR_NONE) {
+        mem_replace(&app->message, app_describe_failure(job));
+        app->message_role = ROLE_ERROR;
+    }
     return job->error != ERROR_NONE;
 }
 

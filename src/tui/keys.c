@@ -184,6 +184,8 @@ static KeyName successor_of(int code) {
 char *keys_translate(Slice word) {
     if (code_named(word) != NO_CODE)
         return mem_text(successor_of(code_named(word)).text);
+    if (word.bytes[0] == ':')
+        return mem_text_part(word.bytes, word.length);
     Buffer text = {0};
     for (size_t i = 0; i < word.length; i++) {
         bool separates = word.length == 3 && i == 1 && strchr("/-", word.bytes[i]);

@@ -158,7 +158,7 @@ static void draw_rule(const ShownStack *shown, const Stack *stack, size_t end, P
         buffer_format(&text, "%zu-%zu of ", page->first + 1, end);
     buffer_format(&text, "%zu Python frame%s", stack->python, text_plural(stack->python));
     if (stack->python > 0)
-        buffer_format(&text, ", Space %s",
+        buffer_format(&text, ", %s %s", key_for(ACTION_TOGGLE).text,
                       page->next > 0    ? "for more"
                       : shown->unfolded ? "folds"
                                         : "unfolds");
@@ -264,8 +264,9 @@ void table_edit_source(App *app, TableView *view) {
     if (colon)
         source_edit(app, &(StackFrame){FRAME_CODE, .file = {source, (size_t)(colon - source)},
                                        .line = strtoll(colon + 1, NULL, 10)});
+    else if (has_stack)
+        app_say(app, ROLE_WARNING, "This row has no line of Python");
     else
-        app_say(app, ROLE_WARNING,
-                has_stack ? "This row has no line of Python"
-                          : "p lists the lines of Python behind a row; e opens one");
+        app_say(app, ROLE_WARNING, "%s lists the lines of Python behind a row; %s opens one",
+                key_for(ACTION_STACK).text, key_for(ACTION_EDIT).text);
 }

@@ -107,8 +107,7 @@ static void take_tree(App *app, void *owner, void *state, const Job *job) {
     Request *request = state;
     view->view.gave_up = job->error == ERROR_CANCELLED;
     if (job->error != ERROR_NONE) {
-        view->failure = view->view.gave_up ? mem_text("Cancelled. R loads it again.")
-                                           : mem_format("%s%s", job->message, app_remedy(job));
+        view->failure = app_describe_failure(job);
         return;
     }
     view->tree = request->tree;
@@ -304,9 +303,12 @@ static void search_frames(App *app, View *base, const char *pattern, int step) {
         passed |= at == view->current;
         free(label);
     }
-    if (!app_say_failure(app, &job) && first == NO_INDEX)
-        app_say(app, ROLE_WARNING, "No match for %s%s", pattern,
-                view->shows_library ? "" : "; L shows library frames");
+    bool unmatched = !app_say_failure(app, &job) && first == NO_INDEX;
+    if (unmatched && view->shows_library)
+        app_say(app, ROLE_WARNING, "No match for %s", pattern);
+    else if (unmatched)
+        app_say(app, ROLE_WARNING, "No match for %s; %s shows library frames", pattern,
+                key_for(ACTION_LIBRARY).text);
     else if (!job_stopped(&job))
         stacks_show_node(view, step > 0             ? (after != NO_INDEX ? after : first)
                                : before != NO_INDEX ? before

@@ -387,18 +387,18 @@ static void draw_caption(const TableView *view, Area *area) {
     strings_free(&lines);
 }
 
-static const char *why_empty(const App *app, const TableView *view) {
+static char *why_empty(const App *app, const TableView *view) {
     if (view->absence)
-        return view->absence;
+        return mem_text(view->absence);
     if (view->style == &FINDINGS_STYLE && view->result.frame.rows == 0)
-        return feed_status(&view->feed) ? "No finding so far." : "No finding.";
+        return mem_text(feed_status(&view->feed) ? "No finding so far." : "No finding.");
     if (view->result.frame.rows > 0 && app->prompt.kind)
-        return "No row passes the filter.";
+        return mem_text("No row passes the filter.");
     if (view->result.frame.rows > 0 && view->undo_count > 0)
-        return "No row passes the filter; u undoes it.";
+        return mem_format("No row passes the filter; %s undoes it.", key_for(ACTION_UNDO).text);
     if (notices_count(app->job->notices, SEVERITY_INFO) > 0)
-        return "No rows. If a notice explains it, ! shows it.";
-    return "No rows.";
+        return mem_format("No rows. If a notice explains it, %s shows it.", key_for(ACTION_NOTICES).text);
+    return mem_text("No rows.");
 }
 
 void table_draw(App *app, View *base, Area area) {
@@ -431,8 +431,10 @@ void table_draw(App *app, View *base, Area area) {
     draw_header(view, &layout, header);
     for (int y = 0; y < area.height && base->cursor.top + (size_t)y < base->cursor.count; y++)
         draw_row(view, &layout, base->cursor.top + (size_t)y, area_line(area, y));
-    if (base->cursor.count == 0)
-        area_paragraph(area, ROLE_FAINT, why_empty(app, view));
+    char *why = base->cursor.count == 0 ? why_empty(app, view) : NULL;
+    if (why)
+        area_paragraph(area, ROLE_FAINT, why);
+    free(why);
     if (view->pane && table_view_has_row(view))
         view->pane->draw(app, view, pane);
 }

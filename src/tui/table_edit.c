@@ -150,7 +150,8 @@ static void group_by_current(App *app, TableView *view, Job *job) {
     Strings keys = {0};
     if (view->applied.group.count > 0 && !(current_spec(view)->flags & COLUMN_KEY)) {
         job_set_error(job, ERROR_USAGE,
-                      "These rows are groups already: u undoes that, and :group names other keys");
+                      "These rows are groups already: %s undoes that, and :group names other keys",
+                      key_for(ACTION_UNDO).text);
         return;
     }
     strings_add(&keys, current_spec(view)->name);

@@ -263,8 +263,7 @@ static void take_answer(App *app, void *owner, void *state, const Job *job) {
         replace_query(&view->query, &view->applied);
         app_say_failure(app, job);
     } else {
-        mem_replace(&view->failure, view->view.gave_up ? mem_text("Cancelled. R loads it again.")
-                                                       : mem_format("%s%s", job->message, app_remedy(job)));
+        mem_replace(&view->failure, app_describe_failure(job));
     }
 }
 

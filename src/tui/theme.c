@@ -138,7 +138,8 @@ static void read_each(const cJSON *object, void (*read)(const cJSON *, Notice, J
                       Job *job) {
     if (object && !cJSON_IsObject(object))
         notices_add(job->notices, place, "\"%s\" must be an object", object->string);
-    for (const cJSON *entry = cJSON_IsObject(object) ? object->child : NULL; entry; entry = entry->next)
+    for (const cJSON *entry = object && cJSON_IsObject(object) ? object->child : NULL; entry;
+         entry = entry->next)
         read(entry, place, job);
 }
 

@@ -87,11 +87,6 @@ static void place(App *app, TimelineView *view) {
         go_to_sought(app, view);
 }
 
-static char *describe_failure(const Job *job) {
-    return job->error == ERROR_CANCELLED ? mem_text("Cancelled. R loads it again.")
-                                         : mem_format("%s%s", job->message, app_remedy(job));
-}
-
 static void load_host(void *state, Job *job) {
     Request *request = state;
     timeline_load_host(&request->timeline, request->session->profiles.items[request->profile], job);
@@ -102,13 +97,13 @@ static void take_host(App *app, void *owner, void *state, const Job *job) {
     Job joining;
     job_init(&joining, job->notices);
     if (job->error != ERROR_NONE || !timeline_join(&view->timeline, &((Request *)state)->timeline, &joining))
-        view->no_host = describe_failure(job->error != ERROR_NONE ? job : &joining);
+        view->no_host = app_describe_failure(job->error != ERROR_NONE ? job : &joining);
     else if (view->timeline.lane_count == 0 ||
              view->timeline.lanes[view->timeline.lane_count - 1].kind != LANE_THREAD)
         view->no_host = mem_text("none in the trace; the profiler needs the CPU among its activities");
     job_free(&joining);
     if (job->error != ERROR_NONE && view->timeline.lane_count == 0) {
-        view->failure = describe_failure(job);
+        view->failure = app_describe_failure(job);
         view->view.gave_up = job->error == ERROR_CANCELLED;
     } else {
         place(app, view);
@@ -126,7 +121,7 @@ static void take_device(App *app, void *owner, void *state, const Job *job) {
     Request *request = state;
     view->view.gave_up = job->error == ERROR_CANCELLED;
     if (job->error != ERROR_NONE) {
-        view->failure = describe_failure(job);
+        view->failure = app_describe_failure(job);
         return;
     }
     view->timeline = request->timeline;

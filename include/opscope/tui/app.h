@@ -46,8 +46,8 @@ static inline View *app_view(const App *app) {
 void app_perform(App *app, Action action);
 /* Shown until the next key. */
 PRINTF_LIKE(3, 4) void app_say(App *app, Role role, const char *format, ...);
-/* What to add to the job's message, where a key does what it advises. */
-const char *app_remedy(const Job *job);
+/* Why a load failed, and the key that helps, if one does. The caller frees it. */
+NEVER_NULL char *app_describe_failure(const Job *job);
 /* Shows the job's error, if it has one. Returns whether it had. */
 bool app_say_failure(App *app, const Job *job);
 /* Shows the gravest of them, and keeps all among the explorer's own. */
