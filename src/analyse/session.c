@@ -7,6 +7,7 @@
 #include "opscope/analyse/derived/derivation.h"
 #include "opscope/analyse/findings/findings.h"
 #include "opscope/analyse/live_memory.h"
+#include "opscope/analyse/ranks/ranking.h"
 #include "opscope/analyse/split.h"
 #include "opscope/profile/frames.h"
 #include "opscope/profile/mindspore/mindspore.h"
@@ -34,6 +35,7 @@ Session *session_open(const Search *search, Job *job) {
     live_memory_register(session->catalog);
     raw_register(&session->profiles, session->catalog);
     mindspore_register(&session->profiles, session->catalog);
+    session->ranks = ranks_register(&session->profiles, session->catalog);
     findings_register(&session->profiles, session->catalog);
     listings_register(session->catalog);
     session->others = other_tables_register(&session->profiles, session->catalog, job);
@@ -47,6 +49,7 @@ void session_free(Session *session) {
     if (!session)
         return;
     catalog_free(session->catalog);
+    rank_store_free(session->ranks);
     other_tables_free(session->others);
     profiles_free(&session->profiles);
     free(session);

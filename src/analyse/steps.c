@@ -5,6 +5,7 @@
 #include "opscope/analyse/analysers.h"
 #include "opscope/analyse/odd_steps.h"
 #include "opscope/base/budget.h"
+#include "opscope/profile/communication.h"
 #include "opscope/profile/kernel_schema.h"
 #include "opscope/query/partition.h"
 #include "opscope/query/sort.h"
@@ -58,10 +59,6 @@ typedef struct {
     int64_t communication, copy, control; /* their keys among the cores */
 } Kernels;
 
-static bool is_point_to_point(const char *name) {
-    return strcasestr(name, "send") || strcasestr(name, "recv") || strcasestr(name, "receive");
-}
-
 /* False for a kernel that cannot be placed in time. */
 static bool add_kernel(Step *step, const Kernels *kernels, size_t row) {
     int64_t start = column_key(kernels->starts, row), duration = column_key(kernels->durations, row);
@@ -79,7 +76,7 @@ static bool add_kernel(Step *step, const Kernels *kernels, size_t row) {
         return true;
     cover(communicates ? &step->communication : &step->compute, start, start + duration);
     cover(&step->either, start, start + duration);
-    if (name && is_point_to_point(name))
+    if (name && kernel_is_point_to_point(name))
         cover(&step->p2p, start, start + duration);
     return true;
 }

@@ -137,6 +137,11 @@ bool number_parse_size(const char *text, size_t *bytes) {
     return fits;
 }
 
+int number_compare(const void *left, const void *right) {
+    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+    return (a > b) - (a < b);
+}
+
 int64_t number_divide(Wide dividend, Wide divisor) {
     Wide half = divisor / 2;
     return (int64_t)(((dividend < 0) == (divisor < 0) ? dividend + half : dividend - half) / divisor);

@@ -82,6 +82,28 @@ int64_t step_in_label(const char *label) {
     return number_parse_integer(label, &step) ? step : KEY_NULL;
 }
 
+char *communication_split_key(const char *key, char **group) {
+    Buffer valid = {0};
+    text_add_valid(&valid, slice_of(key));
+    char *name = buffer_take(&valid);
+    if ((*group = strrchr(name, '@')))
+        *(*group)++ = '\0';
+    return name;
+}
+
+bool link_parse_ends(const char *text, Link *link) {
+    Strings ends = {0};
+    strings_split(&ends, text, '-');
+    bool valid = ends.count == 2 && number_parse_integer(ends.items[0], &link->source) &&
+                 number_parse_integer(ends.items[1], &link->destination);
+    strings_free(&ends);
+    return valid;
+}
+
+bool kernel_is_point_to_point(const char *name) {
+    return strcasestr(name, "send") || strcasestr(name, "recv") || strcasestr(name, "receive");
+}
+
 void communication_rows_init(CommunicationRows *rows, const char *table, Job *job) {
     *rows = (CommunicationRows){.of_links = text_equal(table, "links"), .job = job};
     if (rows->of_links)
@@ -136,12 +158,13 @@ static Transfer within_host(const Transfer *by) {
     return by_link.size == 0 ? by[VIA_SDMA] : by_link;
 }
 
-static bool is_sum_of_operators(const char *name) {
-    return text_starts_with(name, "Total Op Info");
+bool communication_is_repeat(const char *name) {
+    return text_starts_with(name, "Total Op Info") ||
+           (strchr(name, '-') && fnmatch("*-@(top?|middle|bottom?)", name, FNM_EXTMATCH) == 0);
 }
 
 void communication_add_collective(CommunicationRows *rows, const Collective *collective) {
-    if (is_sum_of_operators(collective->name))
+    if (communication_is_repeat(collective->name))
         return;
     Sheet *sheet = &rows->sheet;
     char *type = collective->type ? mem_text(collective->type) : type_in_name(collective->name);
@@ -168,7 +191,7 @@ void communication_add_collective(CommunicationRows *rows, const Collective *col
 }
 
 void communication_add_link(CommunicationRows *rows, const Link *link) {
-    if (is_sum_of_operators(link->name) || fnmatch("*-@(top?|middle|bottom?)", link->name, FNM_EXTMATCH) == 0)
+    if (communication_is_repeat(link->name))
         return;
     char *type = type_in_name(link->name);
     start_row(rows, link->step, type, link->kind, link->group);

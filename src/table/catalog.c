@@ -104,6 +104,19 @@ const TableKind *catalog_kind(const Catalog *catalog, const char *name) {
     return entry ? entry->kind : NULL;
 }
 
+void *catalog_context(const Catalog *catalog, const char *name) {
+    return find_entry(catalog, name)->context;
+}
+
+bool catalog_keeps(Catalog *catalog, const char *name, size_t profile) {
+    Slot *slot = &find_entry(catalog, name)->slots[profile];
+    if (pthread_mutex_trylock(&slot->opening) != 0)
+        return true;
+    bool kept = slot->table != NULL;
+    pthread_mutex_unlock(&slot->opening);
+    return kept;
+}
+
 static TableRequest request_for(Catalog *catalog, const Entry *entry, Scope scope) {
     return (TableRequest){catalog, entry->kind, entry->context, scope, NULL, NULL};
 }

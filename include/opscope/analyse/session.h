@@ -10,6 +10,7 @@ typedef struct {
     Catalog *catalog;
     const char *library; /* as in Search, and borrowed from it */
     OtherTables *others;
+    struct RankStore *ranks;
 } Session;
 
 Session *session_open(const Search *search, Job *job);

@@ -42,6 +42,8 @@ double decimal_to_double(Decimal number);
 bool number_parse_integer(const char *text, int64_t *value);
 /* Bytes, from "512M", "1.5GB" or "4096". Units are powers of 1024. */
 bool number_parse_size(const char *text, size_t *bytes);
+/* For qsort, on items that start with an int64_t. */
+int number_compare(const void *left, const void *right);
 /* Halves round away from zero. */
 int64_t number_divide(Wide dividend, Wide divisor);
 

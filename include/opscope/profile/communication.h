@@ -46,6 +46,15 @@ Collective collective_blank(void);
 /* N of "stepN", or KEY_NULL. */
 int64_t step_in_label(const char *label);
 
+/* The name in a key "name@group", as valid text. `*group` points into it, or is NULL. */
+NEVER_NULL char *communication_split_key(const char *key, char **group);
+/* Sets the ends from a text such as "0-1". */
+bool link_parse_ends(const char *text, Link *link);
+/* The vendor's sums over operators, and its examples picked from them. */
+bool communication_is_repeat(const char *name);
+/* By the name of a communication kernel. */
+bool kernel_is_point_to_point(const char *name);
+
 void communication_rows_init(CommunicationRows *rows, const char *table, Job *job);
 /* Both drop the vendor's sums over operators, and its examples picked from them, which would count twice. */
 void communication_add_collective(CommunicationRows *rows, const Collective *collective);

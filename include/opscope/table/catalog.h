@@ -107,6 +107,10 @@ size_t catalog_kind_count(const Catalog *catalog);
 const TableKind *catalog_kind_at(const Catalog *catalog, size_t index);
 /* NULL when there is none. */
 const TableKind *catalog_kind(const Catalog *catalog, const char *name);
+/* What a kind that exists was registered with. */
+void *catalog_context(const Catalog *catalog, const char *name);
+/* Whether the profile's table of a kind that exists is open, or being opened. */
+bool catalog_keeps(Catalog *catalog, const char *name, size_t profile);
 /* As TableKind.origin. */
 char *catalog_origin(Catalog *catalog, const char *name, size_t profile, Job *job);
 bool catalog_offers(Catalog *catalog, const char *name, size_t profile, Job *job);

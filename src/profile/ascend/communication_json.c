@@ -87,25 +87,17 @@ static void read_links(Reading *reading, const char *name, const char *group) {
                      json_text(item, "Transport Type"),
                      step_in_label(reading->step->string),
                      .transfer = transfer_in(reading, item)};
-        Strings ends = {0};
-        strings_split(&ends, item->string, '-');
-        if (ends.count == 2 && number_parse_integer(ends.items[0], &link.source) &&
-            number_parse_integer(ends.items[1], &link.destination))
+        if (link_parse_ends(item->string, &link))
             communication_add_link(&reading->rows, &link);
         else
             refuse(reading, item, "a link such as \"0-1\"");
-        strings_free(&ends);
     }
 }
 
 static void read_kind(Reading *reading) {
     for (reading->entry = members(reading, reading->kind); reading->entry && !job_stopped(reading->rows.job);
          reading->entry = reading->entry->next) {
-        Buffer valid = {0};
-        text_add_valid(&valid, slice_of(reading->entry->string));
-        char *name = buffer_take(&valid), *group = strrchr(name, '@');
-        if (group)
-            *group++ = '\0';
+        char *group, *name = communication_split_key(reading->entry->string, &group);
         (reading->rows.of_links ? read_links : read_collective)(reading, name, group);
         free(name);
     }

@@ -20,7 +20,8 @@ sqlite3_stmt *db_select(const Database *database, const char *table, const char 
         while (found < spellings.count && !database_has(database, table, spellings.items[found]))
             found++;
         buffer_separate(&list, ", ");
-        buffer_add(&list, found < spellings.count ? spellings.items[found] : "NULL");
+        buffer_format(&list, found < spellings.count ? "[%s]" : "%s",
+                      found < spellings.count ? spellings.items[found] : "NULL");
         strings_free(&spellings);
     }
     sqlite3_stmt *statement = database_query(database, "SELECT %s FROM %s", buffer_text(&list), table);

@@ -59,7 +59,14 @@ size_t breakdown_row(const Grid *lines, int64_t step) {
     return (step == 0 ? lines->rows : (size_t)step) - 1;
 }
 
-/* From any file in the rank's directory that is named ..._<mode>-parallel_<stages>_<ranks>_<rank>.csv. */
+void breakdown_shape(const char *path, int64_t *stages, int64_t *ranks) {
+    const char *name = path_name(path);
+    char *rest;
+    *stages = strtoll(name + strcspn(name, "0123456789"), &rest, 10);
+    *ranks = strtoll(rest + 1, NULL, 10);
+}
+
+/* From any such file in the rank's directory. */
 static Parallelism parallelism_of(const Profile *rank, const Profiles *cluster) {
     for (size_t i = 0; i < cluster->count; i++) {
         const Source *source = text_equal(cluster->items[i]->path, rank->path)
@@ -68,12 +75,10 @@ static Parallelism parallelism_of(const Profile *rank, const Profiles *cluster) 
         if (!source)
             continue;
         const char *name = path_name(source->files.items[0]);
-        char *rest;
-        Parallelism found = {strcasestr(name, "_data-")       ? DATA_PARALLEL
-                             : strcasestr(name, "_pipeline-") ? PIPELINE_PARALLEL
-                                                              : MODEL_PARALLEL,
-                             .stages = strtoll(name + strcspn(name, "0123456789"), &rest, 10)};
-        found.ranks = strtoll(rest + 1, NULL, 10);
+        Parallelism found = {.mode = strcasestr(name, "_data-")       ? DATA_PARALLEL
+                                     : strcasestr(name, "_pipeline-") ? PIPELINE_PARALLEL
+                                                                      : MODEL_PARALLEL};
+        breakdown_shape(name, &found.stages, &found.ranks);
         return found;
     }
     return (Parallelism){.mode = DATA_PARALLEL};

@@ -5,6 +5,7 @@
 #include "opscope/base/path.h"
 #include "opscope/base/pattern.h"
 #include "opscope/profile/trace/providers.h"
+#include "opscope/read/json_file.h"
 #include "opscope/read/stream.h"
 
 enum { FIRST_LOOK = 64 << 10, HEAD_BYTES = 1 << 20, TAIL_BYTES = 256 << 10 };
@@ -133,6 +134,28 @@ void kineto_identify(Profile *profile, const Source *source, Job *job) {
     job_free(&part);
     learn_number(&profile->rank, "(?i)(?<![a-z])rank[-_]?(?<it>\\d{1,9})(?!\\d)", slice_of(path_name(path)),
                  job);
+}
+
+static cJSON *distributed_info_in(const Window *window) {
+    static const char KEY[] = "\"distributedInfo\"";
+    const char *end = window->bytes + window->length,
+               *key = memmem(window->bytes, window->length, KEY, strlen(KEY));
+    const char *value = key ? memchr(key, '{', (size_t)(end - key)) : NULL;
+    return value ? cJSON_ParseWithLength(value, (size_t)(end - value)) : NULL;
+}
+
+/* A fault shows when the trace is read. */
+cJSON *kineto_distributed_info(const char *path, Job *job) {
+    Job part;
+    job_init_part(&part, job);
+    Peek peek;
+    cJSON *info = peek_open(&peek, path, &part) ? distributed_info_in(&peek.stream.window) : NULL;
+    if (!info && !job_stopped(&part) && !peek.stream.ended &&
+        stream_skip_to_tail(&peek.stream, TAIL_BYTES, &part))
+        info = distributed_info_in(&peek.stream.window);
+    peek_close(&peek);
+    job_free(&part);
+    return info;
 }
 
 void trace_identify_by_content(Profile *profile, const Source *source, Job *job) {

@@ -34,6 +34,8 @@ Interval step_trace_collective(const StepTrace *trace, int64_t step, size_t coll
 /* Reads one of those into the like-named columns of cluster_step_trace, in milliseconds. `lines` needs
  * grid_free whatever the outcome. */
 bool breakdown_read(Grid *lines, const char *path, Job *job);
+/* The job's stages and ranks, from such a file's name: ..._<mode>-parallel_<stages>_<ranks>_<rank>.csv */
+void breakdown_shape(const char *path, int64_t *stages, int64_t *ranks);
 /* The line of a step, or of the average for 0; or NO_ROW. */
 size_t breakdown_row(const Grid *lines, int64_t step);
 

@@ -28,5 +28,7 @@ bool kineto_recognise(const char *path, bool named, Job *job);
 /* For a lone file that has an Ascend name, and may yet be Kineto's. */
 void trace_identify_by_content(Profile *profile, const Source *source, Job *job);
 void kineto_identify(Profile *profile, const Source *source, Job *job);
+/* The trace's `distributedInfo`, or NULL. The caller deletes it. */
+struct cJSON *kineto_distributed_info(const char *path, Job *job);
 
 #endif

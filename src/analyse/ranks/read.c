@@ -1,0 +1,281 @@
+/* Reads each profile's digest once, and lets go of the rest, so that memory follows the largest rank. */
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "opscope/analyse/ranks/store.h"
+#include "opscope/base/budget.h"
+#include "opscope/base/parallel.h"
+#include "opscope/table/compose.h"
+
+/* Past this size of a kernel table, the vendor's step table is shown first. */
+enum { SKETCHED_FROM_BYTES = 8 << 20 };
+
+typedef struct {
+    RankStore *store;
+    Digest *digest;
+    const Frame *frame;
+    Job *job;
+} Reading;
+
+static RankRecord *record_for(const Reading *reading, int64_t rank) {
+    Digest *digest = reading->digest;
+    if (rank == KEY_NULL)
+        return &digest->own;
+    uint32_t at = id_map_offer(&digest->by_rank, rank, (uint32_t)digest->other_count, reading->job);
+    if (at == NO_INDEX || !BUDGET_RESERVE(digest->others, digest->other_count + 1, reading->job))
+        return NULL;
+    if (at == digest->other_count)
+        digest->others[digest->other_count++] = (RankRecord){.rank = rank};
+    return &digest->others[at];
+}
+
+static uint32_t shared_code(const Reading *reading, const Column *column, size_t row) {
+    const char *text = column_text(column, row);
+    if (!text)
+        return NO_INDEX;
+    pthread_mutex_lock(&reading->store->naming);
+    int64_t code = dict_intern(reading->store->texts, slice_of(text), reading->job);
+    pthread_mutex_unlock(&reading->store->naming);
+    return (uint32_t)code;
+}
+
+static void take_places(const Reading *reading) {
+    const Frame *frame = reading->frame;
+    Digest *digest = reading->digest;
+    digest->places = budget_alloc(frame->rows, sizeof *digest->places, reading->job);
+    for (size_t row = 0; digest->places && row < frame->rows; row++)
+        digest->places[digest->place_count++] =
+            (Place){frame_key(frame, "rank", row), frame_key(frame, "stage", row),
+                    frame_key(frame, "world_size", row)};
+}
+
+static void take_steps(const Reading *reading) {
+    const Column *ranks = frame_column(reading->frame, "rank"), *steps = frame_column(reading->frame, "step"),
+                 *times[FIGURE_COUNT];
+    for (size_t i = 0; i < FIGURE_COUNT; i++)
+        times[i] = frame_column(reading->frame, FIGURE_COLUMNS[i].name);
+    for (size_t row = 0; row < reading->frame->rows; row++) {
+        RankRecord *record = record_for(reading, column_key(ranks, row));
+        if (!record || !BUDGET_RESERVE(record->steps, record->step_count + 1, reading->job))
+            return;
+        StepRecord *step = &record->steps[record->step_count++];
+        step->step = column_key(steps, row);
+        for (size_t i = 0; i < FIGURE_COUNT; i++)
+            step->times[i] = column_key(times[i], row);
+    }
+}
+
+/* NCCL's kernels have one name for many collectives, which only their order tells apart. */
+static void count_turns(RankRecord *record, Job *job) {
+    Dict *kinds = dict_new();
+    uint32_t *counts = budget_zeroed(record->call_count, sizeof *counts, job);
+    for (size_t i = 0; counts && i < record->call_count; i++) {
+        CallRecord *call = &record->calls[i];
+        int64_t kind = TUPLE_CODE(kinds, job, call->step, call->name, call->group);
+        call->turns = (uint32_t)MAX(kind, 0);
+        call->turn = counts[call->turns]++;
+    }
+    for (size_t i = 0; counts && i < record->call_count; i++)
+        record->calls[i].turns = counts[record->calls[i].turns];
+    budget_free(counts);
+    dict_release(kinds);
+}
+
+static void take_calls(const Reading *reading) {
+    const Frame *frame = reading->frame;
+    const Column *ranks = frame_column(frame, "rank"), *steps = frame_column(frame, "step"),
+                 *names = frame_column(frame, "op_name"), *groups = frame_column(frame, "group_name"),
+                 *durations = frame_column(frame, "duration");
+    for (size_t row = 0; row < frame->rows; row++) {
+        RankRecord *record = record_for(reading, column_key(ranks, row));
+        if (!record || !BUDGET_RESERVE(record->calls, record->call_count + 1, reading->job))
+            return;
+        record->calls[record->call_count++] = (CallRecord){column_key(steps, row),
+                                                           column_key(durations, row),
+                                                           shared_code(reading, names, row),
+                                                           shared_code(reading, groups, row),
+                                                           0,
+                                                           0};
+    }
+    count_turns(&reading->digest->own, reading->job);
+    for (size_t i = 0; i < reading->digest->other_count; i++)
+        count_turns(&reading->digest->others[i], reading->job);
+}
+
+static void take_links(const Reading *reading) {
+    const Frame *frame = reading->frame;
+    const Column *steps = frame_column(frame, "step"), *sources = frame_column(frame, "src_rank"),
+                 *destinations = frame_column(frame, "dst_rank"), *sizes = frame_column(frame, "size"),
+                 *times = frame_column(frame, "transit_time"), *groups = frame_column(frame, "group_name"),
+                 *transports = frame_column(frame, "transport");
+    RankRecord *record = &reading->digest->own;
+    record->links = budget_alloc(frame->rows, sizeof *record->links, reading->job);
+    for (size_t row = 0; record->links && row < frame->rows; row++)
+        record->links[record->link_count++] = (LinkRecord){column_key(steps, row),
+                                                           column_key(sources, row),
+                                                           column_key(destinations, row),
+                                                           {column_key(sizes, row), column_key(times, row)},
+                                                           shared_code(reading, groups, row),
+                                                           shared_code(reading, transports, row)};
+}
+
+static const struct {
+    const char *suffix, *columns;
+    void (*take)(const Reading *reading);
+} PARTS[] = {
+    {"steps", "rank step " FIGURE_NAMES, take_steps},
+    {"place", "rank stage world_size", take_places},
+    {"collectives", "rank step op_name group_name duration", take_calls},
+    {"links", "step group_name src_rank dst_rank transport size transit_time", take_links},
+};
+
+static void read_digest(RankStore *store, size_t profile, const char *prefix, Digest *digest, Job *job) {
+    for (size_t i = 0; i < COUNT_OF(PARTS) && (i == 0 || digest->offered) && !job_stopped(job); i++) {
+        char *table = mem_format("%s_%s", prefix, PARTS[i].suffix);
+        Job part;
+        job_init_part(&part, job);
+        Frame frame = {0};
+        digest->offered = i > 0 || catalog_offers(store->catalog, table, profile, &part);
+        if (digest->offered &&
+            catalog_load(store->catalog, table, scope_whole(profile), PARTS[i].columns, &frame, &part))
+            PARTS[i].take(&(Reading){store, digest, &frame, job});
+        else if (part.error != ERROR_NONE && !failure_is_local(&part))
+            job_pass_up(&part);
+        else if (i == 0)
+            digest->fault = mem_text(part.message);
+        if (failure_is_local(&part) && part.error != ERROR_NO_DATA)
+            job_to_notice(&part, catalog_profile_name(store->catalog, profile),
+                          "left out of the comparison of ranks");
+        frame_free(&frame);
+        job_free(&part);
+        free(table);
+    }
+}
+
+static void record_free(RankRecord *record) {
+    budget_free(record->steps);
+    budget_free(record->calls);
+    budget_free(record->links);
+}
+
+static void digest_free(Digest *digest) {
+    record_free(&digest->own);
+    for (size_t i = 0; i < digest->other_count; i++)
+        record_free(&digest->others[i]);
+    budget_free(digest->others);
+    budget_free(digest->places);
+    id_map_free(&digest->by_rank);
+    free(digest->fault);
+    *digest = (Digest){0};
+}
+
+void profile_record_clear(ProfileRecord *record) {
+    digest_free(&record->own);
+    digest_free(&record->cluster);
+    record_free(&record->sketch);
+    record->sketch = (RankRecord){0};
+    record->read = record->sketched = false;
+}
+
+typedef struct {
+    int64_t bytes; /* first, for number_compare */
+    size_t profile;
+} Errand;
+
+typedef struct {
+    RankStore *store;
+    Errand *errands;
+    void (*read)(RankStore *store, const Errand *errand, Job *job);
+    bool waits; /* for a profile that another job is reading */
+    Job *job;
+} Round;
+
+/* A fault shows if the table is needed. */
+static void sketch_profile(RankStore *store, const Errand *errand, Job *job) {
+    ProfileRecord *record = &store->records[errand->profile];
+    if (record->sketched || errand->bytes < SKETCHED_FROM_BYTES)
+        return;
+    Job part;
+    job_init_part(&part, job);
+    Frame steps;
+    if (catalog_load(store->catalog, "reported_steps", scope_whole(errand->profile),
+                     "step stage " FIGURE_NAMES, &steps, &part) &&
+        BUDGET_RESERVE(record->sketch.steps, steps.rows, &part)) {
+        for (size_t row = 0; row < steps.rows; row++) {
+            record->sketch.steps[row].step = frame_key(&steps, "step", row);
+            digest_step_times(&steps, row, record->sketch.steps[row].times);
+        }
+        record->sketch.step_count = steps.rows;
+        record->sketched = true;
+    }
+    frame_free(&steps);
+    job_free(&part);
+}
+
+static void read_profile(RankStore *store, const Errand *errand, Job *job) {
+    ProfileRecord *record = &store->records[errand->profile];
+    bool in_use = store->profiles->count == 1 || catalog_keeps(store->catalog, "kernels", errand->profile);
+    read_digest(store, errand->profile, DIGEST_OWN, &record->own, job);
+    read_digest(store, errand->profile, DIGEST_CLUSTER, &record->cluster, job);
+    if (!in_use)
+        catalog_forget(store->catalog, errand->profile);
+    record->read = !job_stopped(job);
+    if (!record->read) {
+        digest_free(&record->own);
+        digest_free(&record->cluster);
+    }
+}
+
+static bool run_errand(void *context, size_t item, size_t worker) {
+    (void)worker;
+    const Round *round = context;
+    ProfileRecord *record = &round->store->records[round->errands[item].profile];
+    if (!record->read && (round->waits ? job_lock(round->job, &record->reading)
+                                       : pthread_mutex_trylock(&record->reading) == 0)) {
+        if (!record->read)
+            round->read(round->store, &round->errands[item], round->job);
+        pthread_mutex_unlock(&record->reading);
+    }
+    return !job_stopped(round->job);
+}
+
+static int64_t bytes_of_kernels(const Profile *profile) {
+    const Source *source = profile_source(profile, "kernels");
+    int64_t bytes = 0;
+    struct stat file;
+    for (size_t i = 0; source && i < source->files.count; i++)
+        bytes += stat(source->files.items[i], &file) == 0 ? file.st_size : 0;
+    return bytes;
+}
+
+/* Smallest first. Jobs that ask at the same time share the work. */
+bool store_read(RankStore *store, Job *job) {
+    Errand *errands = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < store->profiles->count; i++)
+        if (!store->records[i].read)
+            ARRAY_APPEND(errands, count, (Errand){bytes_of_kernels(store->profiles->items[i]), i});
+    if (!errands)
+        return true;
+    qsort(errands, count, sizeof *errands, number_compare);
+    bool read = parallel_run(count, run_errand, &(Round){store, errands, sketch_profile, false, job}, job) &&
+                parallel_run(count, run_errand, &(Round){store, errands, read_profile, false, job}, job) &&
+                parallel_run(count, run_errand, &(Round){store, errands, read_profile, true, job}, job);
+    free(errands);
+    return read;
+}
+
+size_t record_means(const RankRecord *record, StepRange range, int64_t means[FIGURE_COUNT]) {
+    Wide sums[FIGURE_COUNT] = {0};
+    size_t counts[FIGURE_COUNT] = {0};
+    for (size_t at = 0; record && at < record->step_count; at++) {
+        const StepRecord *step = &record->steps[at];
+        for (size_t i = 0; step_is_in(range, step->step) && i < FIGURE_COUNT; i++) {
+            sums[i] += step->times[i] == KEY_NULL ? 0 : step->times[i];
+            counts[i] += step->times[i] != KEY_NULL;
+        }
+    }
+    for (size_t i = 0; i < FIGURE_COUNT; i++)
+        means[i] = counts[i] > 0 ? number_divide(sums[i], (Wide)counts[i]) : KEY_NULL;
+    return counts[FIGURE_SPAN];
+}

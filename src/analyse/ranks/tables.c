@@ -1,0 +1,274 @@
+/* A Ranking as tables. Each has the rows of the Ranking's list, in the same order. */
+#include <stdlib.h>
+
+#include "opscope/analyse/ranks/store.h"
+#include "opscope/base/parallel.h"
+#include "opscope/table/compose.h"
+
+/* clang-format off */
+#define RANK {"rank", "Rank", UNIT_ID, COLUMN_KEY, "Its rank in the job", NULL}
+#define STAGE {"stage", "Stage", UNIT_ID, 0, "The pipeline stage, from 0; missing where the files name none", NULL}
+#define STEP {"step", "Step", UNIT_ID, 0, "The framework's step; missing for a capture without marks", NULL}
+#define PROFILE {"profile", "Profile", UNIT_TEXT, COLUMN_ON_REQUEST, "The profile that it was read from", NULL}
+#define DEVIATION(flags) {"deviation", "Vs median", UNIT_PERCENT, COLUMN_COARSE | COLUMN_NO_SUM | (flags), \
+    "Its time outside communication (compute + free), beyond the median of its stage in the same steps", NULL}
+
+static const ColumnSpec BEFORE_FIGURES[] = {RANK, STAGE};
+static const ColumnSpec AFTER_MEANS[] = {
+    {"verdict", "Verdict", UNIT_TEXT, 0, "slow when the rule slow-rank or late-rank blames it", NULL},
+    {"reason", "Reason", UNIT_TEXT, 0, "Why it is slow, has no figures, or is not compared", NULL},
+    DEVIATION(COLUMN_ON_REQUEST),
+    {"late_time", "Late", UNIT_DURATION, COLUMN_ON_REQUEST, "How long others waited at the collectives where it was last, over all steps", NULL},
+    {"steps", "Steps", UNIT_COUNT, COLUMN_ON_REQUEST, "The steps that its times are the means of", "step"},
+    {"status", "Status", UNIT_TEXT, COLUMN_ON_REQUEST, "loaded; missing when no profile of it was found; broken when it gave no figures", NULL},
+    {"host", "Host", UNIT_TEXT, COLUMN_ON_REQUEST, "The host that recorded it", NULL},
+    {"device", "Device", UNIT_ID, COLUMN_ON_REQUEST, "The device's number on that host", NULL},
+    PROFILE,
+};
+static const ColumnSpec HOST_MEANS[] = {
+    {"wall_time", "Wall", UNIT_DURATION, COLUMN_ON_REQUEST | COLUMN_COARSE, "The host's span of a step; it takes each rank's trace", NULL},
+    {"preparing", "Preparing", UNIT_DURATION, COLUMN_ON_REQUEST | COLUMN_COARSE, "From a step's start on the host to its first kernel", NULL},
+};
+static const ColumnSpec AFTER_STEP[] = {STEP, DEVIATION(0), PROFILE};
+static const ColumnSpec ARRIVALS[] = {
+    STEP,
+    STAGE,
+    {"op_name", "Name", UNIT_TEXT, COLUMN_LABEL, "The collective", "name"},
+    {"last_rank", "Last rank", UNIT_ID, 0, "The rank that arrived last, known by the shortest duration; missing when most tie", NULL},
+    {"wait_time", "Wait", UNIT_DURATION, COLUMN_COST, "The longest wait for it: longest - shortest", "wait"},
+    {"avg_wait_time", "Mean wait", UNIT_DURATION, COLUMN_NO_SUM, "The mean wait of the other ranks", NULL},
+    {"min_time", "Shortest", UNIT_DURATION, COLUMN_NO_SUM, "Its duration on the last rank", NULL},
+    {"max_time", "Longest", UNIT_DURATION, COLUMN_NO_SUM, "Its duration on the first rank to arrive", NULL},
+    {"ranks", "Ranks", UNIT_COUNT, COLUMN_NO_SUM, "The loaded ranks of the stage that took part", NULL},
+    {"turn", "Turn", UNIT_ID, 0, "Its place among the step's collectives of that name and group, from 0", NULL},
+    {"group_name", "Group", UNIT_TEXT, 0, "The group of ranks, where the files name it", NULL},
+};
+static const ColumnSpec LINKS[] = {
+    {"src_rank", "From", UNIT_ID, 0, "The sender's rank, or its position when a group is given", NULL},
+    {"dst_rank", "To", UNIT_ID, 0, "The receiver's rank, or its position when a group is given", NULL},
+    {"transport", "Transport", UNIT_TEXT, COLUMN_LABEL, "HCCS, PCIE, SIO or SDMA within a host, RDMA between hosts", NULL},
+    {"size", "Size", UNIT_BYTES, 0, "Moved over the link", NULL},
+    {"transit_time", "Transit", UNIT_DURATION, COLUMN_COST, "Time that took", NULL},
+    {"bandwidth", "GB/s", UNIT_MEASURE, COLUMN_COARSE | COLUMN_NO_SUM, "Summed size over summed time", NULL},
+    {"median_bandwidth", "Median GB/s", UNIT_MEASURE, COLUMN_COARSE | COLUMN_NO_SUM, "Of the links of that transport that moved 1 MB or more", NULL},
+    {"verdict", "Verdict", UNIT_TEXT, 0, "slow when the rule slow-link blames it", NULL},
+    {"group_name", "Group", UNIT_TEXT, 0, "Given only when the ends are positions in this group, for want of their ranks", NULL},
+    PROFILE,
+};
+/* clang-format on */
+
+static const char *holder_name(const Ranking *ranking, size_t holder) {
+    return holder == NO_PROFILE ? NULL : ranking->profiles->items[holder]->name;
+}
+
+static void add_figures(Sheet *sheet, const Rank *rank, const int64_t times[FIGURE_COUNT]) {
+    sheet_key(sheet, rank->number);
+    sheet_key(sheet, rank->stage_number);
+    for (size_t i = 0; i < FIGURE_COUNT; i++)
+        sheet_key(sheet, times[i]);
+}
+
+static void fill_ranks(Sheet *sheet, const Ranking *ranking) {
+    for (size_t i = 0; i < ranking->rank_count; i++) {
+        const Rank *rank = &ranking->ranks[i];
+        const Profile *profile = rank->profile == NO_PROFILE ? NULL : ranking->profiles->items[rank->profile];
+        char *reason = rank_reason(ranking, i);
+        add_figures(sheet, rank, rank->means);
+        sheet_text(sheet, rank_is_blamed(rank) ? "slow" : NULL);
+        sheet_text(sheet, reason);
+        sheet_key(sheet, deviation_percent(rank->own_time, rank->usual_time));
+        sheet_key(sheet, rank_has_arrivals(ranking, rank) ? rank->charge : KEY_NULL);
+        sheet_key(sheet, (int64_t)rank->steps);
+        sheet_text(sheet, rank->holder == NO_PROFILE ? "missing" : rank->fault ? "broken" : "loaded");
+        sheet_text(sheet, profile ? profile->host : NULL);
+        sheet_key(sheet, profile ? profile->device : KEY_NULL);
+        sheet_text(sheet, holder_name(ranking, rank->holder));
+        free(reason);
+    }
+}
+
+static void fill_steps(Sheet *sheet, const Ranking *ranking) {
+    for (size_t i = 0; i < ranking->step_count; i++) {
+        const RankStep *step = &ranking->steps[i];
+        add_figures(sheet, &ranking->ranks[step->rank], step->times);
+        sheet_key(sheet, step->step);
+        sheet_key(sheet, deviation_percent(time_outside_communication(step->times), step->usual_time));
+        sheet_text(sheet, holder_name(ranking, ranking->ranks[step->rank].holder));
+    }
+}
+
+static void fill_arrivals(Sheet *sheet, const Ranking *ranking) {
+    for (size_t i = 0; i < ranking->arrival_count; i++) {
+        const Arrival *arrival = &ranking->arrivals[i];
+        Wide ranks = (Wide)arrival->ranks;
+        sheet_key(sheet, arrival->step);
+        sheet_key(sheet, ranking->stages[arrival->stage].number);
+        sheet_text(sheet, arrival->name);
+        sheet_key(sheet,
+                  arrival->tied * 2 > arrival->ranks ? KEY_NULL : ranking->ranks[arrival->last].number);
+        sheet_key(sheet, arrival->longest - arrival->shortest);
+        sheet_key(sheet, number_divide(arrival->total - ranks * arrival->shortest, ranks - 1));
+        sheet_key(sheet, arrival->shortest);
+        sheet_key(sheet, arrival->longest);
+        sheet_key(sheet, (int64_t)arrival->ranks);
+        sheet_key(sheet, (int64_t)arrival->turn);
+        sheet_text(sheet, arrival->group);
+    }
+}
+
+static void fill_links(Sheet *sheet, const Ranking *ranking) {
+    for (size_t i = 0; i < ranking->link_count; i++) {
+        const JobLink *link = &ranking->links[i];
+        sheet_key(sheet, link->source);
+        sheet_key(sheet, link->destination);
+        sheet_text(sheet, link->transport);
+        sheet_key(sheet, link->transfer.size);
+        sheet_key(sheet, link->transfer.time);
+        sheet_key(sheet, link->bandwidth);
+        sheet_key(sheet, link->median);
+        sheet_text(sheet, link->stake != KEY_NULL ? "slow" : NULL);
+        sheet_text(sheet, link->group);
+        sheet_text(sheet, holder_name(ranking, link->holder));
+    }
+}
+
+typedef struct {
+    const char *noun;
+    void (*fill)(Sheet *sheet, const Ranking *ranking);
+    bool with_figures; /* which come before `columns` */
+    const ColumnSpec *columns;
+    size_t count;
+} Form;
+
+static Table *tabulate(const Form *form, const Ranking *ranking, Job *job) {
+    Schema schema = {0};
+    schema_add_all(&schema, BEFORE_FIGURES, form->with_figures ? COUNT_OF(BEFORE_FIGURES) : 0);
+    schema_add_all(&schema, FIGURE_COLUMNS, form->with_figures ? FIGURE_COUNT : 0);
+    schema_add_all(&schema, form->columns, form->count);
+    ptrdiff_t profile = schema_find(&schema, "profile");
+    if (profile >= 0 && ranking_needs_names(ranking))
+        schema.columns[profile].flags = 0;
+    Sheet sheet;
+    sheet_init(&sheet, schema.columns, schema.count, job);
+    form->fill(&sheet, ranking);
+    Table *table = sheet_finish(&sheet, form->noun);
+    schema_free(&schema);
+    return table;
+}
+
+static const Ranking *requested_ranking(const TableRequest *request, Job *job) {
+    if (request->scope.window.narrowed)
+        notices_add(
+            job->notices, (Notice){.severity = SEVERITY_WARNING},
+            "the window does not narrow %s: clocks differ between ranks, so they are compared by steps",
+            request->kind->name);
+    return ranking_get(request->catalog, request->scope.steps, job);
+}
+
+static Table *open_table(const TableRequest *request, Job *job) {
+    const Ranking *ranking = requested_ranking(request, job);
+    Table *table = ranking ? tabulate(request->kind->detail, ranking, job) : NULL;
+    ranking_release(ranking);
+    return table;
+}
+
+typedef struct {
+    Catalog *catalog;
+    const Ranking *ranking;
+    const char *column;
+    int64_t *means;
+    Job *job;
+} HostMeans;
+
+/* A rank that cannot be read has its reason already. */
+static bool take_host_mean(void *context, size_t item, size_t worker) {
+    (void)worker;
+    const HostMeans *host = context;
+    size_t profile = host->ranking->ranks[item].profile, count = 0;
+    Job part;
+    job_init_part(&part, host->job);
+    Frame steps = {0};
+    Wide sum = 0;
+    bool loaded = profile != NO_PROFILE &&
+                  catalog_load(host->catalog, "steps", (Scope){profile, .steps = host->ranking->range},
+                               host->column, &steps, &part);
+    for (size_t row = 0; loaded && row < steps.rows; row++) {
+        int64_t time = frame_key(&steps, host->column, row);
+        sum += time == KEY_NULL ? 0 : time;
+        count += time != KEY_NULL;
+    }
+    host->means[item] = count > 0 ? number_divide(sum, (Wide)count) : KEY_NULL;
+    frame_free(&steps);
+    if (loaded && host->ranking->profiles->count > 1)
+        catalog_forget(host->catalog, profile);
+    bool fine = part.error == ERROR_NONE || failure_is_local(&part) || job_pass_up(&part);
+    job_free(&part);
+    return fine;
+}
+
+static bool load_host_means(void *state, Frame *frame, Job *job) {
+    HostMeans host = *(const HostMeans *)state;
+    size_t count = host.ranking->rank_count;
+    host.means = mem_alloc(count, sizeof *host.means);
+    host.job = job;
+    for (size_t i = 0; i < frame_width(frame); i++) {
+        host.column = frame_spec(frame, i)->name;
+        if (frame_lacks(frame, i) && parallel_run(count, take_host_mean, &host, job))
+            frame->columns[i] = column_from_keys(unit_encoding(UNIT_DURATION), host.means, count, job);
+    }
+    free(host.means);
+    return !job_stopped(job);
+}
+
+static void release_host_means(void *state) {
+    ranking_release(((HostMeans *)state)->ranking);
+    free(state);
+}
+
+static Table *open_ranks(const TableRequest *request, Job *job) {
+    static const TableSource SOURCE = {load_host_means, release_host_means, .forwards = false};
+    HostMeans host = {request->catalog, .ranking = requested_ranking(request, job)};
+    Table *table = host.ranking ? tabulate(request->kind->detail, host.ranking, job) : NULL;
+    if (!table) {
+        ranking_release(host.ranking);
+        return NULL;
+    }
+    if (host.ranking->apart)
+        notices_add(job->notices, (Notice){.severity = SEVERITY_INFO},
+                    "the profiles are not compared as the ranks of one job: %s", host.ranking->apart);
+    Schema schema = {0};
+    schema_add_all(&schema, HOST_MEANS, COUNT_OF(HOST_MEANS));
+    return table_beside(table, table_new(schema, table->noun, &SOURCE, mem_copy(&host, 1, sizeof host)));
+}
+
+#define FORM(noun, fill, with_figures, specs)                                            \
+    .flags = TABLE_OF_JOB | TABLE_TAKES_STEPS | TABLE_UNTIMED, .detail = &(const Form) { \
+        noun, fill, with_figures, specs, COUNT_OF(specs)                                 \
+    }
+
+static const TableKind KINDS[] = {
+    {.name = "ranks",
+     .help = "Each rank's mean step, and whether it is slow",
+     .open = open_ranks,
+     .lead = "rank span +deviation verdict stage computing not_overlapped free p2p_time bubble reason",
+     FORM("rank", fill_ranks, true, AFTER_MEANS)},
+    {.name = "rank_steps",
+     .help = "Each step of each rank, against its stage's median",
+     .open = open_table,
+     .lead = "rank step span deviation computing not_overlapped free",
+     FORM("step", fill_steps, true, AFTER_STEP)},
+    {.name = "arrivals",
+     .help = "Who arrived last at each collective",
+     .open = open_table,
+     .lead = "op_name last_rank wait_time step avg_wait_time min_time ranks",
+     FORM("collective", fill_arrivals, false, ARRIVALS)},
+    {.name = "rank_links",
+     .help = "Each link between two ranks, against its like",
+     .open = open_table,
+     .lead = "src_rank dst_rank transport bandwidth median_bandwidth verdict size",
+     FORM("link", fill_links, false, LINKS)},
+};
+
+void rank_tables_register(RankStore *store) {
+    catalog_register(store->catalog, KINDS, COUNT_OF(KINDS), store);
+}

@@ -1,0 +1,166 @@
+/* A Ranking in words. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "opscope/analyse/findings/rule.h"
+#include "opscope/analyse/ranks/ranking.h"
+
+char *rank_label(const Ranking *ranking, size_t at) {
+    const Rank *rank = &ranking->ranks[at];
+    if (rank->number != KEY_NULL)
+        return mem_format("rank %" PRId64, rank->number);
+    const Profile *profile = ranking->profiles->items[rank->holder];
+    return rank->stage != NO_RANK && profile->device != KEY_NULL
+               ? mem_format("device %" PRId64, profile->device)
+               : mem_text(profile->name);
+}
+
+static bool crosses(const Lag *lag, StepFigure figure) {
+    return limit_compare_share((Limit){LIMIT_SHARE, SLOW_RANK_SHARE}, lag->spreads[figure], lag->whole) > 0;
+}
+
+const char *rank_cause(const Rank *rank) {
+    bool device = crosses(&rank->lag, FIGURE_COMPUTING), host = crosses(&rank->lag, FIGURE_FREE);
+    return device && host ? "device and host" : device ? "device" : host ? "host" : "unclear";
+}
+
+static NumberText per_step(int64_t time, size_t steps) {
+    return number_format_time(number_divide(time, (Wide)MAX(steps, 1)));
+}
+
+static void add_contrast(Buffer *text, const char *verb, const Rank *rank, const Stage *stage,
+                         StepFigure figure) {
+    if (rank->means[figure] != KEY_NULL)
+        buffer_format(text, "%s for %s a step, against a median of %s", verb,
+                      number_format_time(rank->means[figure]).text,
+                      number_format_time(stage->medians[figure]).text);
+}
+
+static void add_blame(Buffer *text, const Rank *rank, const Stage *stage) {
+    bool device = rank->slow && crosses(&rank->lag, FIGURE_COMPUTING),
+         host = rank->slow && crosses(&rank->lag, FIGURE_FREE);
+    if (rank->slow)
+        buffer_format(text, "%s%s: ", device || host ? "" : "cause ", rank_cause(rank));
+    if (device)
+        add_contrast(text, "it computes", rank, stage, FIGURE_COMPUTING);
+    if (host)
+        add_contrast(text, device ? "; it is idle" : "it is idle", rank, stage, FIGURE_FREE);
+    if (rank->slow && !device && !host)
+        add_contrast(text, "it waits least,", rank, stage, FIGURE_EXPOSED);
+    if (rank->slow && rank->lag.steps < stage->compared)
+        buffer_format(text, " (slowest in %zu of %zu steps)", rank->lag.steps, stage->compared);
+    if (rank->late)
+        buffer_format(text, "%sit is last at %s of %s collective%s, where others wait up to %s a step",
+                      rank->slow ? "; " : "late: ", number_format_count(rank->last_at).text,
+                      number_format_count(stage->matched).text, text_plural(stage->matched),
+                      per_step(rank->charge, stage->steps).text);
+}
+
+char *rank_reason(const Ranking *ranking, size_t at) {
+    const Rank *rank = &ranking->ranks[at];
+    if (rank->fault)
+        return mem_format("%s: %s", rank->holder == NO_PROFILE ? "missing" : "no figures", rank->fault);
+    if (rank->stage == NO_RANK && !ranking->apart)
+        return mem_format("not compared: its %s is unknown",
+                          rank->number == KEY_NULL ? "rank" : "pipeline stage");
+    if (!rank_is_blamed(rank))
+        return NULL;
+    Buffer text = {0};
+    add_blame(&text, rank, &ranking->stages[rank->stage]);
+    return buffer_take(&text);
+}
+
+char *link_label(const JobLink *link) {
+    return mem_format("%s%slink from %s %" PRId64 " to %" PRId64 "%s%s",
+                      link->transport ? link->transport : "", link->transport ? " " : "",
+                      link->group ? "position" : "rank", link->source, link->destination,
+                      link->group ? " of group " : "", link->group ? link->group : "");
+}
+
+char *ranking_imbalance_text(const Ranking *ranking) {
+    const Stage *heavy = &ranking->stages[ranking->heaviest], *light = &ranking->stages[ranking->lightest];
+    Buffer text = {0};
+    buffer_format(&text, "Stage %" PRId64 " computes for %s a step and stage %" PRId64 " for %s",
+                  heavy->number, number_format_time(heavy->medians[FIGURE_COMPUTING]).text, light->number,
+                  number_format_time(light->medians[FIGURE_COMPUTING]).text);
+    bool has_p2p = light->medians[FIGURE_P2P] > 0;
+    int64_t waits = light->medians[has_p2p ? FIGURE_P2P : FIGURE_BUBBLE];
+    if (waits > 0)
+        buffer_format(&text, "; stage %" PRId64 " spends %s of %s in %s", light->number,
+                      number_format_time(waits).text, number_format_time(light->medians[FIGURE_SPAN]).text,
+                      has_p2p ? "sends and receives" : "receives");
+    return buffer_take(&text);
+}
+
+char *ranking_coverage(const Ranking *ranking) {
+    const char *verb = ranking->loaded == 1 ? "is" : "are";
+    size_t known = MAX(ranking->rank_count, (size_t)MAX(ranking->apart ? 0 : ranking->world_size, 0));
+    int64_t highest = ranking->apart ? 0 : ranking->ranks[ranking->rank_count - 1].number;
+    for (size_t i = 0; !ranking->apart && i < ranking->link_count; i++)
+        highest = MAX(highest, MAX(ranking->links[i].source, ranking->links[i].destination));
+    bool exact = ranking->apart || ranking->world_size != KEY_NULL;
+    known = exact ? known : MAX(known, (size_t)MAX(highest + 1, 0));
+    if (known == ranking->loaded)
+        return mem_format("%s%s rank%s %s loaded", exact && known > 1 && !ranking->apart ? "All " : "",
+                          number_format_count(known).text, text_plural(known), verb);
+    return mem_format("%s of %s%s ranks %s loaded", number_format_count(ranking->loaded).text,
+                      exact ? "" : "at least ", number_format_count(known).text, verb);
+}
+
+static void add_slow_ranks(Buffer *text, const Ranking *ranking, size_t slowest) {
+    char *label = rank_label(ranking, slowest), *reason = rank_reason(ranking, slowest);
+    size_t others = 0;
+    for (size_t i = 0; i < ranking->rank_count; i++)
+        others += i != slowest && rank_is_blamed(&ranking->ranks[i]);
+    buffer_format(text, "The others wait for %s (%s). ", label, reason);
+    if (others > 0)
+        buffer_format(text, "%zu more %s slow. ", others, others == 1 ? "is" : "are");
+    free(label);
+    free(reason);
+}
+
+static void add_all_clear(Buffer *text, const Ranking *ranking) {
+    size_t compared = 0, crossed = 0;
+    for (size_t i = 0; i < ranking->stage_count; i++) {
+        compared += ranking->stages[i].compared + ranking->stages[i].matched;
+        crossed += ranking->stages[i].crossed;
+    }
+    if (ranking->loaded < 2)
+        buffer_add(text, "There is no other rank to compare with; open the folder that holds them all. ");
+    else if (compared == 0)
+        buffer_add(text, "No two ranks of a stage share a step with figures to compare. ");
+    else
+        buffer_format(text, "No rank is slow%s%s. ", ranking->stage_count > 1 ? " within its stage" : "",
+                      crossed > 0 ? " overall, though single steps are uneven" : "");
+}
+
+static void add_slowest_link(Buffer *text, const Ranking *ranking) {
+    const JobLink *slowest = NULL;
+    for (size_t i = 0; i < ranking->link_count; i++)
+        if (ranking->links[i].stake > (slowest ? slowest->stake : KEY_NULL))
+            slowest = &ranking->links[i];
+    char *label = slowest ? link_label(slowest) : NULL;
+    if (label)
+        buffer_format(text, "The %s is slow. ", label);
+    free(label);
+}
+
+char *ranking_headline(const Ranking *ranking) {
+    if (ranking->apart)
+        return mem_format("These are not the ranks of one job (%s), so none gets a verdict.", ranking->apart);
+    Buffer text = {0};
+    size_t slowest = ranking_slowest(ranking);
+    if (slowest != NO_RANK)
+        add_slow_ranks(&text, ranking, slowest);
+    else
+        add_all_clear(&text, ranking);
+    char *imbalance = ranking->imbalanced ? ranking_imbalance_text(ranking) : NULL,
+         *coverage = ranking_coverage(ranking);
+    if (imbalance)
+        buffer_format(&text, "%s. ", imbalance);
+    add_slowest_link(&text, ranking);
+    buffer_format(&text, "%s.", coverage);
+    free(imbalance);
+    free(coverage);
+    return buffer_take(&text);
+}

@@ -1,0 +1,129 @@
+/* A rank's traffic by link, with the ends turned into ranks where its own files can tell. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "opscope/profile/ascend/export_csv.h"
+#include "opscope/profile/digest.h"
+#include "opscope/read/json_file.h"
+
+void digest_add_link(DigestRows *rows, const Link *link) {
+    if (link->source < 0 || link->destination < 0 || link->transfer.size < 0 || link->transfer.time < 0 ||
+        (link->name && communication_is_repeat(link->name)))
+        return;
+    sheet_key(&rows->sheet, link->step);
+    sheet_text(&rows->sheet, link->group);
+    sheet_key(&rows->sheet, link->source);
+    sheet_key(&rows->sheet, link->destination);
+    sheet_text(&rows->sheet, link->transport);
+    sheet_key(&rows->sheet, link->transfer.size);
+    sheet_key(&rows->sheet, link->transfer.time);
+}
+
+/* The number by which the communication files know a group. */
+static NumberText group_hash(const char *key) {
+    uint32_t high = 0, low = 0;
+    for (; *key; key++) {
+        high = high * 29 + (unsigned char)*key;
+        low = low * 131 + (unsigned char)*key;
+    }
+    NumberText hash;
+    snprintf(hash.text, sizeof hash.text, "%" PRIu64, (uint64_t)high << 32 | low);
+    return hash;
+}
+
+static Devices ranks_of_group(const cJSON *groups, const char *name) {
+    for (const cJSON *group = groups && cJSON_IsObject(groups) ? groups->child : NULL; group;
+         group = group->next)
+        if (text_equal(group->string, name) || text_equal(group_hash(group->string).text, name))
+            return digest_ranks_in(cJSON_GetObjectItem(group, "global_ranks"));
+    return (Devices){0};
+}
+
+static void read_matrix(DigestRows *rows) {
+    const Profile *profile = rows->profile;
+    Frame links;
+    bool loaded =
+        catalog_load(profile->catalog, "links", scope_whole(profile->number),
+                     "step group_name src_rank dst_rank transport size transit_time", &links, rows->job);
+    cJSON *groups = loaded ? digest_metadata(profile, "parallel_group_info", rows->job) : NULL;
+    Devices ranks = {0};
+    const char *last_group = NULL;
+    for (size_t row = 0; loaded && row < links.rows; row++) {
+        const char *group = frame_text(&links, "group_name", row);
+        Link link = {.group = group ? group : "unnamed",
+                     .transport = frame_text(&links, "transport", row),
+                     .step = frame_key(&links, "step", row),
+                     .source = frame_key(&links, "src_rank", row),
+                     .destination = frame_key(&links, "dst_rank", row),
+                     .transfer = {frame_key(&links, "size", row), frame_key(&links, "transit_time", row)}};
+        if (group != last_group) {
+            free(ranks.ids);
+            ranks = ranks_of_group(groups, last_group = group);
+        }
+        if (ranks.ids && (uint64_t)link.source < ranks.count && (uint64_t)link.destination < ranks.count) {
+            link.group = NULL;
+            link.source = ranks.ids[link.source];
+            link.destination = ranks.ids[link.destination];
+        }
+        digest_add_link(rows, &link);
+    }
+    free(ranks.ids);
+    cJSON_Delete(groups);
+    frame_free(&links);
+}
+
+static bool is_hccl_header(const Strings *titles);
+
+static const ColumnSpec HCCL_COLUMNS[] = {{.name = "step_num", .unit = UNIT_TEXT},
+                                          {.name = "link_info", .unit = UNIT_TEXT}};
+static const ExportLayout HCCL = {
+    "step", {is_hccl_header, "\"link_info\""}, HCCL_COLUMNS, COUNT_OF(HCCL_COLUMNS), NULL, 0, NULL, NULL};
+
+static bool is_hccl_header(const Strings *titles) {
+    return titles_find(titles, &HCCL, "link_info") >= 0;
+}
+
+static int64_t scaled_item(const cJSON *list, int at, double scale) {
+    double value = cJSON_GetNumberValue(cJSON_GetArrayItem(list, at)) * scale;
+    return value >= 0 && value < (double)NUMBER_LIMIT ? (int64_t)(value + 0.5) : KEY_NULL;
+}
+
+/* {"<src>-<dst>": {"<transport>": [ms, KB, KB/s]}} */
+static void add_link_info(DigestRows *rows, const cJSON *info, int64_t step) {
+    for (const cJSON *pair = info && cJSON_IsObject(info) ? info->child : NULL; pair; pair = pair->next) {
+        Link link = {.step = step};
+        for (const cJSON *way = link_parse_ends(pair->string, &link) ? pair->child : NULL; way;
+             way = way->next) {
+            link.transport = way->string;
+            link.transfer = (Transfer){scaled_item(way, 1, 1e3), scaled_item(way, 0, 1e6)};
+            digest_add_link(rows, &link);
+        }
+    }
+}
+
+static void read_hccl(DigestRows *rows, const Source *source) {
+    Table *table = export_csv_open(&source->files, &HCCL, false, rows->job);
+    Frame lines = {0};
+    bool loaded = table && frame_open(&lines, table, "step_num link_info", rows->job);
+    for (size_t row = 0; loaded && row < lines.rows && !job_stopped(rows->job); row++) {
+        const char *number = frame_text(&lines, "step_num", row),
+                   *text = frame_text(&lines, "link_info", row);
+        int64_t step;
+        if (!number || !text || !number_parse_integer(number, &step))
+            continue;
+        cJSON *info = json_parse(text, slice_of(text).length, source->files.items[0], rows->job);
+        add_link_info(rows, info, step);
+        cJSON_Delete(info);
+    }
+    frame_free(&lines);
+    table_release(table);
+}
+
+void digest_read_links(DigestRows *rows) {
+    const Source *hccl = profile_source(rows->profile, "cluster_link");
+    if (profile_source(rows->profile, "links"))
+        read_matrix(rows);
+    else if (hccl)
+        read_hccl(rows, hccl);
+}
