@@ -6,6 +6,8 @@
 #include <strings.h>
 #include <wchar.h>
 
+#include "opscope/base/ascii_run.h"
+
 Slice slice_of(const char *text) {
     return (Slice){text, strlen(text)};
 }
@@ -99,10 +101,18 @@ int32_t text_next(Slice *rest) {
     return code;
 }
 
+/* Steps over printable ASCII. False when nothing else is left. */
+static bool skip_ascii(Slice *text) {
+    size_t length = ascii_run(*text);
+    if (length > 0)
+        *text = (Slice){text->bytes + length, text->length - length};
+    return text->length > 0;
+}
+
 bool text_add_valid(Buffer *out, Slice text) {
     bool replaced = false;
     const char *pending = text.bytes;
-    while (text.length > 0) {
+    while (skip_ascii(&text)) {
         const char *at = text.bytes;
         if (text_next(&text) > 0)
             continue;
@@ -122,6 +132,11 @@ bool text_is_control(int32_t code) {
 
 void text_add_printable(Buffer *out, const char *text, bool ascii) {
     for (Slice rest = slice_of(text); rest.length > 0;) {
+        const char *plain = rest.bytes;
+        bool more = skip_ascii(&rest);
+        buffer_add_bytes(out, plain, (size_t)(rest.bytes - plain));
+        if (!more)
+            break;
         const char *at = rest.bytes;
         int32_t code = text_next(&rest);
         if (code == '\n' || code == '\r' || code == '\t')

@@ -4,11 +4,11 @@
 #include "opscope/query/sort.h"
 #include "opscope/table/schema.h"
 
-typedef struct {
+struct Tally {
     Wide sum;
     int64_t min, max;
     size_t count; /* of the cells that are not null */
-} Tally;
+};
 
 static bool sum_to_key(Wide sum, int64_t *key, Job *job) {
     *key = (int64_t)sum;
@@ -31,7 +31,7 @@ bool aggregate_total(const Column *column, const Rows *rows, int64_t *total, Job
     return !any || sum_to_key(sum, total, job);
 }
 
-static Tally *tally_groups(const AggregateInput *input, Job *job) {
+Tally *aggregate_tallies(const AggregateInput *input, Job *job) {
     size_t groups = input->partition->firsts.count;
     Tally *tallies = budget_alloc(groups, sizeof *tallies, job);
     for (size_t group = 0; tallies && group < groups; group++)
@@ -66,9 +66,11 @@ static bool find_percentiles(const AggregateInput *input, double fraction, const
     }
     for (size_t group = 0; group < groups; group++) {
         size_t count = tallies[group].count;
-        out[group] = count == 0 ? KEY_NULL
-                                : select_nth(values + out[group] - count, count,
-                                             (size_t)((double)(count - 1) * fraction));
+        out[group] =
+            count == 0 ? KEY_NULL
+            : tallies[group].min == tallies[group].max
+                ? tallies[group].min
+                : select_nth(values + out[group] - count, count, (size_t)((double)(count - 1) * fraction));
     }
     budget_free(values);
     return true;
@@ -95,18 +97,19 @@ static bool from_tallies(Aggregate kind, const Tally *tallies, size_t groups, in
 }
 
 static bool aggregate_exactly(Aggregate kind, const AggregateInput *input, int64_t *out, Job *job) {
-    Tally *tallies = tally_groups(input, job);
-    for (size_t position = 0;
-         tallies && input->counts && kind == AGGREGATE_MEAN && position < input->rows->count; position++) {
+    bool recounts = input->counts && kind == AGGREGATE_MEAN;
+    Tally *own = input->tallies && !recounts ? NULL : aggregate_tallies(input, job);
+    const Tally *tallies = input->tallies && !recounts ? input->tallies : own;
+    for (size_t position = 0; own && recounts && position < input->rows->count; position++) {
         size_t row = rows_at(input->rows, position);
         if (column_key(input->values, row) != KEY_NULL && column_key(input->counts, row) > 1)
-            tallies[input->partition->group_of[position]].count += (size_t)column_key(input->counts, row) - 1;
+            own[input->partition->group_of[position]].count += (size_t)column_key(input->counts, row) - 1;
     }
     bool done =
         tallies && (kind == AGGREGATE_P50 || kind == AGGREGATE_P99
                         ? find_percentiles(input, kind == AGGREGATE_P50 ? 0.5 : 0.99, tallies, out, job)
                         : from_tallies(kind, tallies, input->partition->firsts.count, out, job));
-    budget_free(tallies);
+    budget_free(own);
     return done;
 }
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "opscope/base/budget.h"
+#include "opscope/base/vectorise.h"
 #include "opscope/query/filter_tree.h"
 
 /* In this order "and" is the lesser of two verdicts, "or" the greater, and "not" the mirror image. */
@@ -91,7 +92,7 @@ static bool text_passes(const Node *node, Slice text, Job *job) {
     return false;
 }
 
-static void judge_leaf(const Node *node, Run *run, uint8_t *verdicts) {
+VECTORISED static void judge_leaf(const Node *node, Run *run, uint8_t *restrict verdicts) {
     const Column *column = run->frame->columns[node->column];
     const int64_t *keys = run->keys;
     size_t count = column_read(column, run->rows, run->first, run->keys);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "opscope/base/budget.h"
 #include "opscope/base/parallel.h"
 #include "opscope/query/aggregate.h"
 #include "opscope/query/sort.h"
@@ -44,7 +45,8 @@ typedef struct {
     ptrdiff_t calls; /* when the source's rows are groups themselves, their count; else -1 */
     Rows rows;
     Partition partition;
-    Rows order; /* of the groups */
+    Rows order;     /* of the groups */
+    Tally *tallies; /* of the cost, or NULL */
     Recipe *recipes;
 } Grouping;
 
@@ -63,9 +65,12 @@ static bool compute_column(void *context, size_t column, size_t worker) {
         return true;
     Recipe recipe = grouping->recipes[column];
     Column *const *sources = load->source->columns;
-    AggregateInput input = {&grouping->rows, &grouping->partition, sources[recipe.source],
+    AggregateInput input = {&grouping->rows,
+                            &grouping->partition,
+                            sources[recipe.source],
                             grouping->cost >= 0 ? sources[grouping->cost] : NULL,
-                            grouping->calls >= 0 ? sources[grouping->calls] : NULL};
+                            grouping->calls >= 0 ? sources[grouping->calls] : NULL,
+                            (ptrdiff_t)recipe.source == grouping->cost ? grouping->tallies : NULL};
     Column *unordered = recipe.is_key
                             ? column_gather(sources[recipe.source], &grouping->partition.firsts, load->job)
                             : aggregate(recipe.aggregate, &input, load->job);
@@ -96,6 +101,7 @@ static void release_groups(void *state) {
     rows_free(&grouping->rows);
     rows_free(&grouping->order);
     partition_free(&grouping->partition);
+    budget_free(grouping->tallies);
     free(grouping->recipes);
     free(grouping);
 }
@@ -176,7 +182,9 @@ static bool find_groups(Grouping *grouping, Schema *schema, const Frame *source,
     free(columns);
 
     AggregateInput input = {&grouping->rows, &grouping->partition,
-                            grouping->cost >= 0 ? source->columns[grouping->cost] : NULL, NULL, NULL};
+                            grouping->cost >= 0 ? source->columns[grouping->cost] : NULL, .tallies = NULL};
+    if (found && input.values && input.values->encoding.storage == STORE_FIXED)
+        found = (input.tallies = grouping->tallies = aggregate_tallies(&input, job)) != NULL;
     Column *sizes = found ? aggregate(input.values ? AGGREGATE_SUM : AGGREGATE_COUNT, &input, job) : NULL;
     grouping->order.count = grouping->partition.firsts.count;
     found = sizes && sort_rows(&grouping->order, sizes, true, job);

@@ -140,11 +140,17 @@ static bool want_columns(Result *result, const Query *query, Job *job) {
 }
 
 /* The second, stable sort moves a dashed column's nulls to the other end. */
-static bool sort_result(Result *result, bool descending, Job *job) {
+static bool sort_result(Result *result, const Query *query, Job *job) {
     const Column *column = result->frame.columns[result->sorted_by];
-    if (!sort_rows(&result->rows, column, descending, job))
+    bool descending = !query->ascending,
+         dashed = frame_spec(&result->frame, (size_t)result->sorted_by)->flags & COLUMN_DASHED;
+    size_t wanted;
+    if (!query->paged || dashed || __builtin_mul_overflow(query->limit, query->page + 1, &wanted))
+        wanted = result->rows.count;
+    if (!sort_keep_contenders(&result->rows, column, descending, wanted, job) ||
+        !sort_rows(&result->rows, column, descending, job))
         return false;
-    if (!(frame_spec(&result->frame, (size_t)result->sorted_by)->flags & COLUMN_DASHED))
+    if (!dashed)
         return true;
     Builder builder;
     builder_init(&builder, unit_encoding(UNIT_COUNT), job);
@@ -171,7 +177,7 @@ bool query_run(Table *table, const Query *query, Result *result, Job *job) {
                      grouped ? &EVERY_NAME : &query->selection, &result->rows, job))
         return false;
     result->size = result->rows.count;
-    bool done = (!query->sort || sort_result(result, !query->ascending, job)) &&
+    bool done = (!query->sort || sort_result(result, query, job)) &&
                 (!query->paged || keep_page(&result->rows, query, job));
     debug_log("query kept %zu of %zu %ss in %.1f ms", result->size, result->frame.rows,
               result->frame.table->noun, clock_ms() - started);

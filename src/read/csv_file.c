@@ -15,16 +15,16 @@ void csv_decode_cell(Slice raw, Buffer *out) {
         return;
     }
     Buffer content = {0};
-    bool quoted = true;
-    for (size_t at = 1; at < raw.length; at++) {
-        bool is_quote = quoted && raw.bytes[at] == '"';
-        if (is_quote && (at + 1 == raw.length || raw.bytes[at + 1] != '"')) {
-            quoted = false;
-            continue;
-        }
-        buffer_add_char(&content, raw.bytes[at]);
-        at += is_quote;
+    const char *at = raw.bytes + 1, *end = raw.bytes + raw.length;
+    for (bool quoted = true; quoted && at < end;) {
+        const char *quote = memchr(at, '"', (size_t)(end - at));
+        if (!quote)
+            break;
+        quoted = quote + 1 < end && quote[1] == '"';
+        buffer_add_bytes(&content, at, (size_t)(quote - at) + quoted);
+        at = quote + 1 + quoted;
     }
+    buffer_add_bytes(&content, at, (size_t)(end - at));
     Slice trimmed = slice_trim((Slice){buffer_text(&content), content.length});
     buffer_add_bytes(out, trimmed.bytes, trimmed.length);
     buffer_free(&content);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "opscope/base/budget.h"
+#include "opscope/base/vectorise.h"
 
 bool rows_spell_out(Rows *rows, Job *job) {
     if (rows->index)
@@ -29,17 +30,17 @@ void rows_free(Rows *rows) {
     *rows = (Rows){0};
 }
 
-void key_range_widen(KeyRange *range, const int64_t *keys, size_t count) {
+VECTORISED void key_range_widen(KeyRange *range, const int64_t *keys, size_t count) {
     /* KEY_NULL is the least key. Less one it wraps to the greatest, so it spoils neither end. */
     int64_t below_min = range->min - 1, max = range->max;
-    bool has_nulls = range->has_nulls;
+    int64_t nulls = range->has_nulls;
     for (size_t i = 0; i < count; i++) {
         int64_t below = (int64_t)((uint64_t)keys[i] - 1);
         below_min = MIN(below_min, below);
         max = MAX(max, keys[i]);
-        has_nulls |= keys[i] == KEY_NULL;
+        nulls += keys[i] == KEY_NULL;
     }
-    *range = (KeyRange){below_min + 1, max, has_nulls};
+    *range = (KeyRange){below_min + 1, max, nulls > 0};
 }
 
 int64_t key_from_real(double value) {
@@ -90,7 +91,7 @@ Column *column_new(Encoding encoding, KeyRange range, size_t rows, Job *job) {
         LOOP(uint64_t) break;      \
     }
 
-void column_write(Column *column, size_t first, const int64_t *keys, size_t count) {
+VECTORISED void column_write(Column *column, size_t first, const int64_t *keys, size_t count) {
     uint64_t base = (uint64_t)column->range.min - 1;
     void *cells = column->cells;
 #define WRITE(Cell)                    \
@@ -100,21 +101,25 @@ void column_write(Column *column, size_t first, const int64_t *keys, size_t coun
         FOR_CELL_TYPE(column->width, WRITE)
 }
 
-size_t column_read(const Column *column, const Rows *rows, size_t first, int64_t keys[BLOCK_ROWS]) {
+VECTORISED size_t column_read(const Column *column, const Rows *rows, size_t first,
+                              int64_t keys[BLOCK_ROWS]) {
     size_t count = MIN((rows ? rows->count : column->rows) - first, (size_t)BLOCK_ROWS);
     const uint32_t *index = rows ? rows->index : NULL;
     const void *cells = column->cells;
     uint64_t base = (uint64_t)column->range.min - 1;
-#define READ(Cell)                                                                   \
-    for (size_t i = 0; i < count; i++) {                                             \
-        uint64_t cell = ((const Cell *)cells)[index ? index[first + i] : first + i]; \
-        keys[i] = cell == 0 ? KEY_NULL : (int64_t)(cell + base);                     \
-    }
-    if (column->width == 0)
-        for (size_t i = 0; i < count; i++)
-            keys[i] = column_key(column, 0);
-    else
+#define KEY_OF(cell) ((cell) == 0 ? KEY_NULL : (int64_t)((cell) + base))
+#define READ(Cell)                                                           \
+    for (size_t i = 0; index && i < count; i++)                              \
+        keys[i] = KEY_OF((uint64_t)((const Cell *)cells)[index[first + i]]); \
+    for (size_t i = 0; !index && i < count; i++)                             \
+        keys[i] = KEY_OF((uint64_t)((const Cell *)cells)[first + i]);
+    if (column->width > 0) {
         FOR_CELL_TYPE(column->width, READ)
+        return count;
+    }
+    int64_t only = column_key(column, 0);
+    for (size_t i = 0; i < count; i++)
+        keys[i] = only;
     return count;
 }
 

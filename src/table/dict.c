@@ -140,24 +140,12 @@ int64_t dict_find(const Dict *dict, Slice text) {
     return dict->size > 0 ? (int64_t)slot_for(dict, text, hash_of(text))->code_after - 1 : -1;
 }
 
-static int compare_codes(const void *a, const void *b, void *dict) {
-    return strcmp(dict_text(dict, *(const uint32_t *)a).bytes, dict_text(dict, *(const uint32_t *)b).bytes);
-}
-
 const uint32_t *dict_ranks(Dict *dict, Job *job) {
     if (dict->ranks)
         return dict->ranks;
-    uint32_t *order = budget_alloc(dict->size, sizeof *order, job);
-    uint32_t *ranks = order ? budget_alloc(dict->size, sizeof *ranks, job) : NULL, *none = NULL;
-    if (ranks) {
-        for (uint32_t code = 0; code < dict->size; code++)
-            order[code] = code;
-        qsort_r(order, dict->size, sizeof *order, compare_codes, dict);
-        for (uint32_t rank = 0; rank < dict->size; rank++)
-            ranks[order[rank]] = rank;
-        if (!atomic_compare_exchange_strong(&dict->ranks, &none, ranks))
-            budget_free(ranks);
-    }
-    budget_free(order);
+    uint32_t *ranks = budget_alloc(dict->size, sizeof *ranks, job), *none = NULL;
+    if (!ranks || !dict_order(dict, ranks, job) ||
+        !atomic_compare_exchange_strong(&dict->ranks, &none, ranks))
+        budget_free(ranks);
     return dict->ranks;
 }

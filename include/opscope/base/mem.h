@@ -10,6 +10,7 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define NEVER_NULL __attribute__((returns_nonnull))
 
 /* Appends to an array that starts as NULL with a count of 0. */

@@ -18,13 +18,20 @@ typedef enum {
     AGGREGATE_UNKNOWN,  /* always null */
 } Aggregate;
 
+/* A group's sum, extremes and count, from which most of the above follow. */
+typedef struct Tally Tally;
+
 typedef struct {
     const Rows *rows;
     const Partition *partition;
     const Column *values;  /* STORE_FIXED, except for sums and weighted means */
     const Column *weights; /* for the weighted mean; NULL weighs all rows the same */
     const Column *counts;  /* for the mean of sums: how many values each row stands for; NULL for one */
+    const Tally *tallies;  /* of `values`, when they are at hand; else NULL */
 } AggregateInput;
+
+/* One for each group, of STORE_FIXED values. Needs budget_free. */
+Tally *aggregate_tallies(const AggregateInput *input, Job *job);
 
 Column *aggregate(Aggregate kind, const AggregateInput *input, Job *job);
 /* The sum of a STORE_FIXED column over the rows, or KEY_NULL when no cell has a value. */

@@ -6,6 +6,9 @@
 
 bool sort_rows(Rows *rows, const Column *column, bool descending, Job *job);
 
+/* sort_top.c: drops some of the rows that sorting would not put among the first `wanted`. */
+bool sort_keep_contenders(Rows *rows, const Column *column, bool descending, size_t wanted, Job *job);
+
 /* The element that sorting would put at `position`. It reorders `keys`. */
 int64_t select_nth(int64_t *keys, size_t count, size_t position);
 

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#include "opscope/base/mem.h"
 
 typedef uint64_t ByteMask(const char *block, char sought);
 

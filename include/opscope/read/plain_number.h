@@ -33,7 +33,7 @@ static inline uint64_t plain_value(uint64_t word) {
 }
 
 /* The last 1 to 8 bytes of a number, which may hold its point. Returns the count of digits, or 0. */
-static inline size_t plain_tail(const char *text, size_t length, PlainNumber *number) {
+ALWAYS_INLINE size_t plain_tail(const char *text, size_t length, PlainNumber *number) {
     uint64_t word = plain_word(text, length), others = plain_non_digits(word);
     number->decimals = 0;
     if (others != 0) {
@@ -50,7 +50,7 @@ static inline size_t plain_tail(const char *text, size_t length, PlainNumber *nu
 }
 
 /* It may read 7 bytes past the text. False for a sign, an exponent, over 19 digits or over 7 decimals. */
-static inline bool plain_number_parse(const char *text, size_t length, PlainNumber *number) {
+ALWAYS_INLINE bool plain_number_parse(const char *text, size_t length, PlainNumber *number) {
     if (length - 1 < 8)
         return plain_tail(text, length, number) > 0;
     if (length - 1 >= 20)

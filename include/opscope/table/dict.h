@@ -21,5 +21,7 @@ size_t dict_size(const Dict *dict);
 Slice dict_text(const Dict *dict, int64_t code);
 /* For each code, its position in byte order. Computed once, and owned by the dictionary. */
 const uint32_t *dict_ranks(Dict *dict, Job *job);
+/* dict_order.c: computes them, for texts without a NUL. */
+bool dict_order(const Dict *dict, uint32_t *ranks, Job *job);
 
 #endif

@@ -1,0 +1,107 @@
+/* Fast paths beside their plain twins, on inputs large enough to take them. */
+#include "support.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "opscope/base/ascii_run.h"
+#include "opscope/query/sort.h"
+
+TEST(an_ascii_run_ends_where_its_plain_twin_does) {
+    char text[40];
+    for (size_t at = 0; at < sizeof text; at++) {
+        for (int byte = 0; byte <= UINT8_MAX; byte++) {
+            memset(text, byte % 2 ? ' ' : '~', sizeof text);
+            text[at] = (char)byte;
+            Slice slice = {text, at + 1 + (size_t)byte % (sizeof text - at)};
+            assert_int_equal(ascii_run(slice), ascii_run_from(slice, 0));
+        }
+    }
+}
+
+TEST(texts_are_ranked_as_strcmp_orders_them) {
+    static const char *const PIECES[] = {
+        "a", "b", "aclnnMatmul_", "12345678", "\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF", "é", "\x01"};
+    FOR_EACH_CASE(60) {
+        Dict *dict = dict_new();
+        Buffer text = {0};
+        for (uint64_t count = random_below(3000); count-- > 0;) {
+            buffer_truncate(&text, random_below(text.length + 1));
+            for (uint64_t pieces = random_below(6); pieces-- > 0;)
+                buffer_add(&text, RANDOM_ITEM(PIECES));
+            dict_intern(dict, slice_of(buffer_text(&text)), JOB);
+        }
+        const uint32_t *ranks = dict_ranks(dict, JOB);
+        SUCCEEDS(ranks);
+        const char **sorted = mem_alloc(dict_size(dict), sizeof *sorted);
+        for (uint32_t code = 0; code < dict_size(dict); code++)
+            sorted[ranks[code]] = dict_text(dict, code).bytes;
+        for (size_t rank = 1; rank < dict_size(dict); rank++)
+            CHECK(sorted[rank - 1] && sorted[rank] && strcmp(sorted[rank - 1], sorted[rank]) < 0,
+                  "at rank %zu", rank);
+        free(sorted);
+        buffer_free(&text);
+        dict_release(dict);
+    }
+}
+
+static Column *random_numbers(size_t rows) {
+    int64_t *keys = mem_alloc(rows, sizeof *keys), slope = (int64_t)random_below(3) - 1;
+    uint64_t spread = UINT64_C(1) << random_below(40), rarity = 1 + random_below(50);
+    for (size_t row = 0; row < rows; row++)
+        keys[row] = random_one_in(rarity) ? KEY_NULL : slope * (int64_t)row + (int64_t)random_below(spread);
+    Column *column = column_from_keys(unit_encoding(UNIT_COUNT), keys, rows, JOB);
+    free(keys);
+    return column;
+}
+
+TEST(the_contenders_give_the_first_rows_of_a_full_sort) {
+    size_t narrowed = 0;
+    FOR_EACH_CASE(100) {
+        Column *column = random_numbers(5000 + random_below(10000));
+        Rows all = {column->rows, NULL}, few;
+        if (random_one_in(2) && rows_spell_out(&all, JOB))
+            for (size_t i = 0; i < all.count; i++)
+                all.index[i] = (uint32_t)random_below(all.count);
+        bool descending = random_one_in(2);
+        size_t wanted = 1 + random_below(30);
+        SUCCEEDS(rows_copy(&few, &all, JOB) && sort_keep_contenders(&few, column, descending, wanted, JOB));
+        SUCCEEDS(sort_rows(&few, column, descending, JOB) && sort_rows(&all, column, descending, JOB));
+        assert_true(few.count >= wanted);
+        for (size_t i = 0; i < wanted; i++)
+            assert_int_equal(rows_at(&few, i), rows_at(&all, i));
+        narrowed += few.count < all.count / 2;
+        rows_free(&few);
+        rows_free(&all);
+        column_release(column);
+    }
+    assert_true(narrowed > 0);
+}
+
+TEST(blocks_of_keys_are_those_of_single_cells) {
+    FOR_EACH_CASE(100) {
+        Column *column = random_numbers(1 + random_below(3000));
+        int64_t keys[BLOCK_ROWS];
+        size_t first = random_below(column->rows), count = column_read(column, NULL, first, keys);
+        KeyRange range = KEY_RANGE_EMPTY, plain = KEY_RANGE_EMPTY;
+        key_range_widen(&range, keys, count);
+        for (size_t i = 0; i < count; i++) {
+            assert_int_equal(keys[i], column_key(column, first + i));
+            plain = keys[i] == KEY_NULL
+                        ? (KeyRange){plain.min, plain.max, true}
+                        : (KeyRange){MIN(plain.min, keys[i]), MAX(plain.max, keys[i]), plain.has_nulls};
+        }
+        assert_true(range.min == plain.min && range.max == plain.max && range.has_nulls == plain.has_nulls);
+        column_release(column);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        RUN(an_ascii_run_ends_where_its_plain_twin_does),
+        RUN(texts_are_ranked_as_strcmp_orders_them),
+        RUN(the_contenders_give_the_first_rows_of_a_full_sort),
+        RUN(blocks_of_keys_are_those_of_single_cells),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
