@@ -211,6 +211,30 @@ bool kind_follows_window(const TableKind *kind, const Schema *schema) {
     return !(kind->flags & TABLE_OF_JOB) && timing_of(schema);
 }
 
+/* A table that measures nothing, such as the settings, is as true of a window as of the whole capture. */
+static void note_if_untimed(const TableKind *kind, const Table *table, const char *profile, Job *job) {
+    bool measures = false;
+    for (size_t i = 0; i < table->schema.count; i++)
+        measures |= table->schema.columns[i].unit != UNIT_TEXT && table->schema.columns[i].unit != UNIT_ID;
+    if (measures && !kind_follows_window(kind, &table->schema))
+        notices_add(job->notices, (Notice){.severity = SEVERITY_WARNING, .file = profile},
+                    "%s has no times, so it covers the whole capture and not the window", kind->name);
+}
+
+static Table *open_narrowed(const Entry *entry, TableRequest request, const char *profile, Job *job) {
+    unsigned flags = entry->kind->flags;
+    Scope scope = request.scope;
+    if (request.argument || ((flags & TABLE_TAKES_STEPS) && scope_is_narrowed(scope)))
+        return (*entry->kind->open)(&request, job);
+    if ((flags & TABLE_TAKES_WINDOW) && scope.window.narrowed) {
+        request.scope.steps = ALL_STEPS;
+        return narrow_to_steps((*entry->kind->open)(&request, job), scope.steps, profile, job);
+    }
+    Table *whole = request.condition ? entry->kind->open(&request, job)
+                                     : open_kept(request.catalog, entry, scope.profile, job);
+    return narrow_to_window(narrow_to_steps(whole, scope.steps, profile, job), scope.window, profile, job);
+}
+
 static Table *open_part(Catalog *catalog, const char *name, Scope scope, const Condition *condition,
                         Job *job) {
     const Entry *entry = require_entry(catalog, name, 0, job);
@@ -223,17 +247,10 @@ static Table *open_part(Catalog *catalog, const char *name, Scope scope, const C
     if (flags & TABLE_OF_JOB)
         return (*entry->kind->open)(&request, job);
     const char *profile = catalog->profiles.items[scope.profile];
-    if ((flags & TABLE_UNTIMED) && scope.window.narrowed)
-        note_window_ignored("row", profile, job);
-    if (request.argument || ((flags & TABLE_TAKES_STEPS) && scope_is_narrowed(scope)))
-        return (*entry->kind->open)(&request, job);
-    if ((flags & TABLE_TAKES_WINDOW) && scope.window.narrowed) {
-        request.scope.steps = ALL_STEPS;
-        return narrow_to_steps((*entry->kind->open)(&request, job), scope.steps, profile, job);
-    }
-    Table *whole =
-        request.condition ? entry->kind->open(&request, job) : open_kept(catalog, entry, scope.profile, job);
-    return narrow_to_window(narrow_to_steps(whole, scope.steps, profile, job), scope.window, profile, job);
+    Table *table = open_narrowed(entry, request, profile, job);
+    if (table && scope.window.narrowed)
+        note_if_untimed(entry->kind, table, profile, job);
+    return table;
 }
 
 Table *catalog_open_part(Catalog *catalog, const char *name, Scope scope, Job *job) {

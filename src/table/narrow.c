@@ -12,8 +12,7 @@ static const Timing TIMINGS[] = {
     {.start = "start_time", .end = "end_time"},
     {.start = "start_time", .length = "duration"},
     {.start = "start_point", .end = "end_point"},
-    {.start = "start_ns", .end = "end_ns"},
-    {.start = "start_time_ns", .end = "end_time_ns"},
+    {.start = "start", .end = "end"},
     {.start = "task_start", .end = "task_stop"},
     {.start = "host_start", .length = "wall_time"},
     {.start = "start_timestamp", .length = "elapse_time"},
@@ -21,7 +20,6 @@ static const Timing TIMINGS[] = {
     {.start = "allocation_time", .end = "release_time", .open_ended = true},
     {.start = "time"},
     {.start = "timestamp"},
-    {.start = "timestamp_ns"},
 };
 
 static bool has_column(const Schema *schema, const char *name, Unit unit) {
@@ -77,11 +75,6 @@ Table *narrow_to_steps(Table *table, StepRange steps, const char *profile, Job *
     return finish(table, &frame, rows, loaded);
 }
 
-void note_window_ignored(const char *noun, const char *profile, Job *job) {
-    notices_add(job->notices, (Notice){.severity = SEVERITY_WARNING, .file = profile},
-                "this table gives no time for a %s, so it covers the whole capture and not the window", noun);
-}
-
 static void note_left_out(const Table *table, const Column *starts, size_t kept, size_t untimed,
                           const char *profile, Job *job) {
     Notice notice = {.severity = SEVERITY_WARNING, .file = profile};
@@ -96,8 +89,6 @@ static void note_left_out(const Table *table, const Column *starts, size_t kept,
 
 Table *narrow_to_window(Table *table, TimeWindow window, const char *profile, Job *job) {
     const Timing *timing = table && window.narrowed ? timing_of(&table->schema) : NULL;
-    if (table && window.narrowed && !timing)
-        note_window_ignored(table->noun, profile, job);
     if (!timing)
         return table;
     const char *extent = timing->length ? timing->length : timing->end ? timing->end : timing->start;

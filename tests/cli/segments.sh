@@ -90,9 +90,9 @@ test_what_a_window_cannot_hold_is_a_notice() {
     query k.csv kernels op_name --window 0..200
     expect_rows timed
     expect_in_stderr 'a kernel without a start time is in no window'
-    demo job --ranks 1
-    opscope query job -t settings --window 1..2
-    expect_in_stderr 'covers the whole capture and not the window'
+    demo job --ranks 2
+    opscope query job -t links --window 1..2
+    expect_in_stderr 'links has no times, so it covers the whole capture and not the window'
 }
 
 test_a_bad_window_is_bad_usage() {
@@ -207,6 +207,18 @@ test_a_split_of_a_real_profile_loses_no_kernel_or_collective() {
     opscope sql "$OPSCOPE_SAMPLES/ascend-pt-text" --rank 0 --split-at MatMulV2 --format csv \
         "select count(step), max(step), (select count(step) - count(*) from collectives) from kernels"
     expect_rows 191,8,0
+}
+
+test_findings_follow_a_split() {
+    demo job --ranks 1
+    query job findings rule --split-at '^FlashAttentionScore$' --step 2..3
+    expect_in_output no-bound
+}
+
+test_the_tables_of_a_real_database_follow_the_window() {
+    need_samples
+    query "$OPSCOPE_SAMPLES/ascend-pt-db" db_task task_type --rank 0 --window 1736410576375315.91..1736410576375316
+    expect_rows PROFILING_ENABLE
 }
 
 run_tests "$@"

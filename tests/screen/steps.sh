@@ -95,4 +95,15 @@ test_the_title_shows_the_window_and_the_command_repeats_it() {
     quit
 }
 
+test_a_window_does_not_follow_to_a_rank_with_another_clock() {
+    small_job job/a 0
+    small_job job/b 1
+    explore job
+    enter ':rank 0'
+    press 6 + +;                see 'Timeline' 'a cell is'
+    enter ':window';            see '· window'
+    press 3 r;                  see 'b › Kernels' '6 of 6 kernels' 'The window is lifted'
+    quit
+}
+
 run_tests "$@"

@@ -15,8 +15,7 @@ const Timing *timing_of(const Schema *schema);
 
 /* Both take over `table`, which may be NULL. `profile` is its name, for notices. */
 Table *narrow_to_steps(Table *table, StepRange steps, const char *profile, Job *job);
-/* Keeps whole the rows that overlap the window. A table without times stays as it is, with a notice. */
+/* Keeps whole the rows that overlap the window. A table without times stays as it is. */
 Table *narrow_to_window(Table *table, TimeWindow window, const char *profile, Job *job);
-void note_window_ignored(const char *noun, const char *profile, Job *job);
 
 #endif
