@@ -129,6 +129,7 @@ bool timeline_act(App *app, View *base, Action action) {
     if (action == ACTION_CANCEL || !base->has_rows)
         return action == ACTION_CANCEL || action_moves(action);
     timeline_follow_cursor(view);
+    view->resuming = false;
     Job job;
     job_init(&job, app->job->notices);
     bool handled = act_on_spot(app, view, action, &job);

@@ -248,11 +248,10 @@ static void draw_rulers(const Grid *grid, Area *area) {
 
 void timeline_draw(App *app, View *base, Area area) {
     TimelineView *view = (TimelineView *)base;
-    base->hints = !base->has_rows ? ""
-                  : view->shows_stack
-                      ? "p close, Space unfold, e editor, l next event, Enter details, + zoom"
-                      : "+ zoom, - out, } longest gaps, Enter details, p stack, :window, l next event, "
-                        "j lane, T fit, > scroll, / search";
+    base->hints = !base->has_rows     ? ""
+                  : view->shows_stack ? "p close, Space unfold, e editor, l next event, Enter details, + zoom"
+                                      : "+/- zoom, } gaps, Enter details, p stack, :window, h/l event, j/k "
+                                        "lane, T fit, </> scroll, / search";
     if (!base->has_rows) {
         area_take_top(&area, area.height > 2);
         area_paragraph(area, view->failure ? ROLE_WARNING : ROLE_FAINT,

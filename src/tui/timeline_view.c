@@ -51,38 +51,60 @@ static char *explain_no_lanes(const TimelineView *view) {
         "the tables that there are.");
 }
 
+static Scope scope_shown(const TimelineView *view) {
+    return (Scope){.profile = view_profile(&view->view), .steps = view->view.scope.steps};
+}
+
+static void resume(TimelineView *view) {
+    const TimelinePlace *left = &view->left;
+    const Timeline *timeline = &view->timeline;
+    Interval range = left->zoomed ? left->range : view->bounds;
+    timeline_show_range(view, range.start, range.end - range.start);
+    bool is_there = left->spot.lane < timeline->lane_count &&
+                    left->spot.event < timeline->lanes[left->spot.lane].track.count;
+    if (is_there)
+        timeline_select(view, left->spot);
+    view->time = left->time;
+    if (!is_there)
+        timeline_enter_lane(view, MIN(left->spot.lane, timeline->lane_count - 1));
+}
+
+static void start_afresh(TimelineView *view) {
+    size_t lane = MIN(view->view.cursor.row, view->timeline.lane_count - 1);
+    const Track *track = &view->timeline.lanes[lane].track;
+    timeline_show_range(view, 0, INT64_MAX);
+    timeline_select(view, (Spot){lane, MIN(track_find(track, view->bounds.start), track->count - 1)});
+}
+
 /* After either part has loaded. */
 static void place(App *app, TimelineView *view) {
     const Timeline *timeline = &view->timeline;
-    Scope scope = view_scope(&view->view);
     Interval whole;
     if (!timeline_extent(timeline, ALL_STEPS, &whole)) {
         view->failure = view->host_task ? NULL : explain_no_lanes(view);
         return;
     }
-    if (!timeline_extent(timeline, scope.steps, &view->bounds)) {
+    if (!timeline_extent(timeline, view->view.scope.steps, &view->bounds)) {
         view->bounds = whole;
         if (!view->host_task)
             app_say(app, ROLE_WARNING,
                     "Nothing on the timeline belongs to the chosen steps; it shows them all");
     }
     view->bounds.end = MAX(view->bounds.end, view->bounds.start + 1);
-    if (!view->view.has_rows)
-        view->origin = whole.start;
-    bool stays = view->placed && view->placed_in.profile == scope.profile &&
-                 scope_equal((Scope){.steps = view->placed_in.steps}, (Scope){.steps = scope.steps});
-    Interval range = stays && view->zoomed ? view->range : view->bounds;
-    timeline_show_range(view, range.start, range.end - range.start);
+    view->origin = view->view.has_rows ? view->origin : whole.start;
+    view->resuming &= scope_equal(view->left.scope, scope_shown(view));
+    if (view->resuming)
+        resume(view);
+    else if (!view->view.has_rows)
+        start_afresh(view);
+    else
+        timeline_show_range(view, view->range.start,
+                            view->zoomed ? view->range.end - view->range.start : INT64_MAX);
+    view->resuming &= view->host_task != NULL;
+    view->left.scope = scope_shown(view);
     view->view.cursor.count = timeline->lane_count;
-    view->view.has_rows = view->placed = true;
-    view->placed_in = scope;
+    view->view.has_rows = true;
     view->gap.known = false;
-    size_t lane = MIN(view->view.cursor.row, timeline->lane_count - 1);
-    const Track *track = &timeline->lanes[lane].track;
-    if (!stays)
-        timeline_select(view, (Spot){lane, MIN(track_find(track, view->range.start), track->count - 1)});
-    else if (lane != view->spot.lane || view->spot.event >= track->count)
-        timeline_enter_lane(view, lane);
     if (view->sought)
         go_to_sought(app, view);
 }
@@ -145,6 +167,9 @@ static void load_timeline(App *app, View *base) {
 
 static void unload_timeline(View *base) {
     TimelineView *view = (TimelineView *)base;
+    if (base->has_rows && !view->resuming)
+        view->left = (TimelinePlace){view->left.scope, view->range, view->zoomed, view->spot, view->time};
+    view->resuming |= base->has_rows;
     task_abandon(&view->host_task);
     timeline_free(&view->timeline);
     budget_free(view->gap.host.items);

@@ -12,6 +12,15 @@ typedef struct {
     HostWorks host;
 } GapFacts;
 
+/* Where the user was when the view was unloaded. */
+typedef struct {
+    Scope scope; /* without its window */
+    Interval range;
+    bool zoomed;
+    Spot spot;
+    int64_t time;
+} TimelinePlace;
+
 typedef struct {
     View view; /* its cursor's row is the lane */
     Timeline
@@ -30,9 +39,8 @@ typedef struct {
     GapFacts gap;
     bool ranks_gaps; /* the cursor came to its gap by length, and } goes on from there */
 
-    /* The range and the cursor outlast a new load of the same profile and steps. */
-    bool placed;
-    Scope placed_in;
+    TimelinePlace left;
+    bool resuming;  /* it goes back to `left` as each part loads, until the user moves */
     Sought *sought; /* where to go once it has loaded, or NULL */
 
     bool shows_stack, unfolded;

@@ -1,0 +1,17 @@
+# The timeline's slowest redraw, from the key to the screen's last line, over every zoom level.
+# redraw_row CASE PROFILE
+redraw_row() {
+    local count ms key
+    read -r count ms key < <(
+        for _ in $(seq "$runs"); do
+            "$build/opscope-redraw" "$build/opscope" "$2" --jobs "$threads"
+        done | sort -k2,2n | sed -n "$(((runs + 1) / 2))p"
+    ) || die "the timeline could not be timed on $2"
+    row "$1" "$ms ms" "" "under 50 ms" "$(verdict "$ms < 50")"
+    echo "  the slowest of $count redraws, after the key $key"
+}
+
+need_kernels
+need_trace
+redraw_row "timeline, a million kernels" "$profile"
+redraw_row "timeline, $(megabytes "$trace") trace" "$traced"
