@@ -66,13 +66,15 @@ libsupport_a_SOURCES = tests/unit/support.c tests/unit/support.h tests/unit/sql_
 LDADD = libsupport.a $(ENGINE) $(CMOCKA_LIBS)
 endif
 
-EXTRA_PROGRAMS = opscope-bench opscope-raw-capture
+EXTRA_PROGRAMS = opscope-bench opscope-raw-capture opscope-redraw
 opscope_raw_capture_SOURCES = tools/bench/raw_capture.c
 opscope_raw_capture_LDADD =
 opscope_bench_SOURCES = tools/bench/engine.c
 opscope_bench_LDADD = $(ENGINE)
+opscope_redraw_SOURCES = tools/bench/redraw.c
+opscope_redraw_LDADD = $(ENGINE)
 
-bench: opscope opscope-demo opscope-bench opscope-raw-capture
+bench: opscope opscope-demo opscope-bench opscope-raw-capture opscope-redraw
 	bash $(srcdir)/tools/bench/run.sh $(abs_builddir) $(abs_srcdir)
 
 SHELL_TESTS = $(wildcard $(srcdir)/tests/cli/*.sh $(srcdir)/tests/screen/*.sh)

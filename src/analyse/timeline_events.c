@@ -40,10 +40,9 @@ const char *timeline_noun(const Timeline *timeline, Spot spot) {
                                            [LANE_COMMUNICATION] = "collective",
                                            [LANE_IDLE] = "gap",
                                            [LANE_TASKS] = "task"};
-    static const char *const OF_SPANS[] = {[SPAN_PYTHON] = "Python frame",
-                                           [SPAN_RANGE] = "range",
-                                           [SPAN_OPERATOR] = "operator",
-                                           [SPAN_API] = "runtime call"};
+    static const char *const OF_SPANS[] = {
+        [SPAN_PYTHON] = "Python frame", [SPAN_RANGE] = "range",           [SPAN_OPERATOR] = "operator",
+        [SPAN_API] = "runtime call",    [SPAN_GC] = "garbage collection", [SPAN_MSTX] = "range"};
     LaneKind kind = timeline->lanes[spot.lane].kind;
     return kind == LANE_THREAD ? OF_SPANS[timeline->trace->spans[timeline_event(timeline, spot)->item].kind]
                                : OF_LANES[kind];

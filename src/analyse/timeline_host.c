@@ -1,13 +1,16 @@
 /* The part of a timeline that needs the trace: host threads, and the device's tasks that are no kernels. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "opscope/analyse/timeline.h"
 #include "opscope/base/budget.h"
 
-/* Python frames and ranges also last while their thread waits, so they do not make it busy. */
+/* Python frames and ranges also last while their thread waits, so they do not make it busy. Mstx
+ * ranges have a lane to themselves. */
 static bool span_works(const Span *span) {
-    return span->kind == SPAN_OPERATOR || span->kind == SPAN_API;
+    return span->kind == SPAN_OPERATOR || span->kind == SPAN_API || span->kind == SPAN_GC ||
+           span->kind == SPAN_MSTX;
 }
 
 static bool span_is_shown(const Trace *trace, const Span *span) {
@@ -15,10 +18,24 @@ static bool span_is_shown(const Trace *trace, const Span *span) {
            step_in_name(trace_text(trace, span->name)) == KEY_NULL;
 }
 
-/* Ascend keeps a thread's runtime calls apart from its operators; here they share a lane. */
-static int64_t thread_key(const Trace *trace, const Span *span) {
-    (void)trace;
-    return -1 - (int64_t)span->lane;
+static int64_t thread_of(const Trace *trace, const Span *span) {
+    return span->lane < trace->lane_count ? trace->lanes[span->lane].thread : KEY_NULL;
+}
+
+/* Ascend keeps a thread's operators, runtime calls and pauses apart; here they share a lane. Stored numbers
+ * are within NUMBER_LIMIT, so the keys beyond it are free for what has no thread. */
+static int64_t lane_key(const Trace *trace, const Span *span) {
+    if (span->kind == SPAN_MSTX)
+        return KEY_NULL;
+    return thread_of(trace, span) != KEY_NULL ? thread_of(trace, span) : NUMBER_LIMIT + span->lane;
+}
+
+static void label_thread(TimelineLane *lane, const Trace *trace, const Span *span) {
+    if (span->kind != SPAN_MSTX && thread_of(trace, span) != KEY_NULL)
+        snprintf(lane->label, sizeof lane->label, "thread %" PRId64, thread_of(trace, span));
+    else
+        snprintf(lane->label, sizeof lane->label, "%s",
+                 span->kind == SPAN_MSTX ? "mstx ranges" : "host thread");
 }
 
 /* A thread with Python frames alone only waits, or launches nothing: it gets no lane. */
@@ -28,12 +45,10 @@ static void add_thread_lanes(Timeline *part, const Rows *spans, IdMap *lanes, Jo
         const Span *span = &trace->spans[spans->index[i]];
         if (span->kind == SPAN_PYTHON)
             continue;
-        int64_t key = thread_key(trace, span);
-        uint32_t at = id_map_offer(lanes, key, (uint32_t)part->lane_count, job);
-        if (at == part->lane_count && timeline_add_lane(part, LANE_THREAD, INT64_MAX, job))
-            snprintf(part->lanes[at].label, sizeof part->lanes[at].label, "thread %s",
-                     key >= 0 ? trace_text(trace, (uint32_t)key) : "");
-        if (at < part->lane_count && span->kind != SPAN_API)
+        uint32_t at = id_map_offer(lanes, lane_key(trace, span), (uint32_t)part->lane_count, job);
+        if (at == part->lane_count && timeline_add_lane(part, LANE_THREAD, NUMBER_LIMIT + at, job))
+            label_thread(&part->lanes[at], trace, span);
+        if (at < part->lane_count && span->kind <= SPAN_OPERATOR)
             part->lanes[at].id = MIN(part->lanes[at].id, span->start);
     }
 }
@@ -51,7 +66,7 @@ static void add_threads(Timeline *part, Job *job) {
         add_thread_lanes(part, &spans, &lanes, job);
     for (size_t i = 0; i < spans.count && (i % BLOCK_ROWS != 0 || !job_stopped(job)); i++) {
         const Span *span = &trace->spans[spans.index[i]];
-        uint32_t lane = id_map_get(&lanes, thread_key(trace, span));
+        uint32_t lane = id_map_get(&lanes, lane_key(trace, span));
         if (lane < part->lane_count)
             track_add(&part->lanes[lane].track, (Interval){span->start, span->start + span->duration},
                       spans.index[i], span_works(span), job);
