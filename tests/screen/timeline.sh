@@ -54,7 +54,7 @@ test_lanes_steps_and_the_axis() {
 
 test_zoom_goes_to_the_cursor_and_back() {
     explore_timeline
-    press l + +;        see '1.1 ms of 4.5 ms' 'step ‹2' 'relu█' '89%'
+    press l + +;        see '1.1 ms of 4.5 ms' 'step │2' 'relu█' '89%'
     press -;            see '2.2 ms of 4.5 ms'
     press h;            see '2.2 ms of 4.5 ms' 'gemm█'
     press j T;          see '1.2 ms of 4.5 ms' '▸comm 20' '33%'
