@@ -19,8 +19,8 @@
 
 enum { ZOOM_LEVELS = 36, GAPS = 20, PATIENCE_MS = 120000, SETTLE_MS = 200 };
 
-/* The end of the timeline's status line, which is drawn last. */
-#define LAST_TEXT " row "
+/* Of the status line, which is drawn last. Only single words are safe: curses may jump over spaces. */
+#define LAST_TEXT "quit"
 #define REPAINT "\f"
 
 typedef struct {
@@ -81,17 +81,20 @@ static void send_and_await(Run *run, const char *keys, const char *text) {
         die("the explorer takes no keys");
     while (!has_shown(run, text))
         if (!receive(run, PATIENCE_MS))
-            die("the timeline did not appear");
+            die("the explorer stopped drawing");
 }
 
 static void await_all_lanes(Run *run) {
+    double started = clock_ms();
     send_and_await(run, "", "Overview");
-    send_and_await(run, "6", "a cell is");
+    send_and_await(run, "6", "");
     do {
         while (receive(run, SETTLE_MS))
             continue;
         send_and_await(run, REPAINT, LAST_TEXT);
-    } while (has_shown(run, "reading the trace"));
+        if (clock_ms() - started > PATIENCE_MS)
+            die("the timeline did not appear");
+    } while (!has_shown(run, "cell") || has_shown(run, "reading"));
 }
 
 /* Each key comes with a repaint, so that the whole screen is written even if little has changed. */
