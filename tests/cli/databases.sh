@@ -37,6 +37,16 @@ export_db() {
         INSERT INTO STEP_TIME VALUES (4, 500, 3000);" "${@:2}" >/dev/null
 }
 
+test_launch_delays_and_mstx_ranges() {
+    export_db $FILE "CREATE TABLE MSTX_EVENTS (startNs, endNs, globalTid, message);
+        INSERT INTO STRING_IDS VALUES (11, 'train'), (12, 'backward'), (13, 'mark');
+        INSERT INTO MSTX_EVENTS VALUES (900, 2800, 1, 11), (1900, 2550, 1, 12), (950, NULL, 1, 13);"
+    query job kernels launch_delay,range
+    expect_rows 3.800,train 6.600,backward 7.300,train
+    query job host_ops op_name --sort op_name
+    expect_rows aten::add AddBackward0
+}
+
 test_the_oldest_schema() {
     export_db $FILE
     query job kernels step,op_name,task_type,task_duration,block_dim,input_shapes,aicore_time,aic_mac_ratio,device_id
