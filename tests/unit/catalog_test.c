@@ -102,6 +102,21 @@ TEST(only_what_is_asked_for_is_loaded_and_only_once) {
     catalog_free(catalog);
 }
 
+TEST(a_forgotten_table_serves_its_holders_and_is_opened_anew) {
+    Catalog *catalog = new_catalog();
+    Frame held = {0}, again = {0};
+    SUCCEEDS(view(catalog, ALL, "step", &held));
+    catalog_forget(catalog, 0);
+    frame_want(&held, "time");
+    SUCCEEDS(frame_load(&held, JOB) && view(catalog, ALL, "step", &again));
+    assert_int_equal(frame_key(&held, "time", 7), 7);
+    assert_int_equal(providers[0].opens, 2);
+    assert_int_equal(providers[1].opens, 1);
+    frame_free(&held);
+    frame_free(&again);
+    catalog_free(catalog);
+}
+
 TEST(unknown_and_internal_tables_are_refused) {
     Catalog *catalog = new_catalog();
     FAILS(catalog_open(catalog, "kernel", ALL, JOB), ERROR_UNKNOWN_TABLE, "did you mean kernels?");
@@ -249,6 +264,7 @@ TEST(threads_share_a_table_while_its_columns_are_dropped) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         RUN(only_what_is_asked_for_is_loaded_and_only_once),
+        RUN(a_forgotten_table_serves_its_holders_and_is_opened_anew),
         RUN(unknown_and_internal_tables_are_refused),
         RUN(pressure_drops_the_columns_that_nobody_holds),
         RUN(steps_narrow_the_rows),
