@@ -218,10 +218,18 @@ static bool must_wait(const App *app, int code) {
     return task->hold == HOLDS_ALL_KEYS || (task->hold == HOLDS_ROW_KEYS && BINDINGS[action].needs_rows);
 }
 
+/* How far a page goes is known only once the view has been drawn. */
+static void measure_page(App *app, Action action) {
+    bool turns_page = action >= ACTION_PAGE_UP && action <= ACTION_HALF_DOWN;
+    if (turns_page && app_view(app) && app_view(app)->cursor.page == 0)
+        chrome_draw(app);
+}
+
 static void handle_key(App *app, int code) {
     Action action = action_for_key(code);
     MouseEvent event;
     mem_replace(&app->message, NULL);
+    measure_page(app, action);
     if (keyboard_mouse(code, &event))
         mouse_handle(app, event);
     else if (app->prompt.kind)

@@ -27,24 +27,25 @@ test_resizing() {
     quit
 }
 
-# Each is opened at full size, shrunk, used, and grown again.
+# Each is opened at full size, shrunk, used, and grown again. stty resizes at once, where tmux would skip sizes.
 test_resizing_in_every_mode() {
     demo job
     recorded env LINES=24 COLUMNS=80 "$OPSCOPE" job
-    local keys size
+    local keys size tty
     see 'Ranks'
-    for keys in 1 2 3 3i 3p 3H 3c $'3\r' 4 4t 4t 5 6 7 8 9 '?' $':table memory\r' '3&no_such > ' $':\t' ';'; do
+    resize 100x30
+    eventually 'the last line to be used' eval '[[ $(screen | sed -n 30p) == *row* ]]'
+    tty=$(terminal display-message -p '#{pane_tty}')
+    for keys in 1 2 3 3i 3p 3H 3c $'3\r' 4 4t 4t 5 6 6p 7 8 d 9 '?' $':table memory\r' '3&no_such > ' $':\t' ';'; do
         type_text "$keys"
-        for size in 30x9 7x4 2x2 1x1 100x30; do
-            resize $size
+        for size in 100x30 30x9 7x4 2x2 1x1 100x30; do
+            stty -F "$tty" cols "${size%x*}" rows "${size#*x}"
             press Down
             eventually "a frame at $size" is_at_rest
         done
-        see ' opscope ' ' rank 0 '
+        see ' opscope ' ' rank ' ' Overview '
         press C-c
     done
-    press 3;                    see '› Kernels'
-    eventually 'the last line to be used' eval '[[ $(screen | sed -n 30p) == *row* ]]'
     quit
 }
 
