@@ -108,4 +108,24 @@ test_the_timeline() {
     quit
 }
 
+# Seeded, and mainly for builds with sanitizers. Some places lie outside the window.
+test_clicks_anywhere_in_every_view() {
+    demo job
+    recorded "$OPSCOPE" job;    see 'Ranks'
+    mouse_on
+    RANDOM=${SEED:-1}
+    local keys reports i buttons=(0 0 0 0 64 65 66 67)
+    for keys in 1 2 3p 3c 4 4t 4t 5 6 7 8 8d 9 '?'; do
+        reports=$keys
+        for ((i = 0; i < 25; i++)); do
+            reports+=$'\e[<'"${buttons[RANDOM % 8]};$((RANDOM % 84));$((3 + RANDOM % 24))M"
+        done
+        type_text "$reports"
+        eventually 'the clicks to be worked off' is_at_rest
+        press C-c
+    done
+    click Kernels;              see '› Kernels'
+    quit
+}
+
 run_tests "$@"
