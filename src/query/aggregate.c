@@ -170,6 +170,16 @@ static bool aggregate_roughly(Aggregate kind, const AggregateInput *input, int64
     return !job_stopped(job);
 }
 
+static void sum_weights(const AggregateInput *input, int64_t *out) {
+    for (size_t position = 0; position < input->rows->count; position++) {
+        size_t row = rows_at(input->rows, position);
+        int64_t *sum = &out[input->partition->group_of[position]];
+        if (column_key(input->values, row) != KEY_NULL)
+            *sum =
+                MIN(*sum + (input->weights ? MAX(column_key(input->weights, row), 0) : 1), NUMBER_LIMIT - 1);
+    }
+}
+
 Column *aggregate(Aggregate kind, const AggregateInput *input, Job *job) {
     size_t groups = input->partition->firsts.count;
     if (kind == AGGREGATE_UNKNOWN)
@@ -184,6 +194,8 @@ Column *aggregate(Aggregate kind, const AggregateInput *input, Job *job) {
     if (kind == AGGREGATE_COUNT) {
         for (size_t position = 0; position < input->rows->count; position++)
             out[input->partition->group_of[position]]++;
+    } else if (kind == AGGREGATE_WEIGHT) {
+        sum_weights(input, out);
     } else if (kind == AGGREGATE_WEIGHTED_MEAN || kind == AGGREGATE_VARIANCE ||
                input->values->encoding.storage == STORE_REAL) {
         done = aggregate_roughly(kind, input, out, &encoding, job);

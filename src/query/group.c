@@ -37,6 +37,7 @@ typedef struct {
     size_t source;
     bool is_key;
     Aggregate aggregate;
+    bool has_weights; /* the source's next column has them, in place of the cost */
 } Recipe;
 
 typedef struct {
@@ -71,6 +72,8 @@ static bool compute_column(void *context, size_t column, size_t worker) {
                             grouping->cost >= 0 ? sources[grouping->cost] : NULL,
                             grouping->calls >= 0 ? sources[grouping->calls] : NULL,
                             (ptrdiff_t)recipe.source == grouping->cost ? grouping->tallies : NULL};
+    if (recipe.has_weights)
+        input.weights = sources[recipe.source + 1];
     Column *unordered = recipe.is_key
                             ? column_gather(sources[recipe.source], &grouping->partition.firsts, load->job)
                             : aggregate(recipe.aggregate, &input, load->job);
@@ -83,8 +86,11 @@ static bool load_groups(void *state, Frame *frame, Job *job) {
     const Grouping *grouping = state;
     Frame source;
     frame_init(&source, grouping->source);
-    for (size_t i = 0; i < frame_width(frame); i++)
-        source.wanted[grouping->recipes[i].source] |= frame_lacks(frame, i);
+    for (size_t i = 0; i < frame_width(frame); i++) {
+        const Recipe *recipe = &grouping->recipes[i];
+        source.wanted[recipe->source] |= frame_lacks(frame, i);
+        source.wanted[recipe->source + recipe->has_weights] |= frame_lacks(frame, i);
+    }
     if (grouping->cost >= 0)
         source.wanted[grouping->cost] = true;
     if (grouping->calls >= 0)
@@ -118,12 +124,12 @@ static void add_column(Grouping *grouping, Schema *schema, ColumnSpec spec, Reci
 static Recipe regroup(const Grouping *grouping, const char *name, Recipe recipe) {
     ptrdiff_t same = schema_find(&grouping->source->schema, name);
     if (recipe.aggregate == AGGREGATE_COUNT)
-        return (Recipe){(size_t)grouping->calls, false, AGGREGATE_SUM};
+        return (Recipe){.source = (size_t)grouping->calls, .aggregate = AGGREGATE_SUM};
     if ((recipe.aggregate == AGGREGATE_MIN || recipe.aggregate == AGGREGATE_MAX) && same >= 0)
-        return (Recipe){(size_t)same, false, recipe.aggregate};
+        return (Recipe){.source = (size_t)same, .aggregate = recipe.aggregate};
     bool from_sums = recipe.aggregate == AGGREGATE_SUM || recipe.aggregate == AGGREGATE_SHARE ||
                      recipe.aggregate == AGGREGATE_MEAN;
-    return from_sums ? recipe : (Recipe){recipe.source, false, AGGREGATE_UNKNOWN};
+    return from_sums ? recipe : (Recipe){.source = recipe.source, .aggregate = AGGREGATE_UNKNOWN};
 }
 
 static void add_statistics(Grouping *grouping, Schema *schema) {
@@ -133,10 +139,24 @@ static void add_statistics(Grouping *grouping, Schema *schema) {
             !text_among(grouping->source->noun, "kernel task call"))
             spec.title = "Rows";
         size_t source = grouping->cost >= 0 ? (size_t)grouping->cost : grouping->recipes[0].source;
-        Recipe recipe = {source, false, STATISTICS[i].aggregate};
+        Recipe recipe = {.source = source, .aggregate = STATISTICS[i].aggregate};
         add_column(grouping, schema, spec,
                    grouping->calls >= 0 ? regroup(grouping, spec.name, recipe) : recipe);
     }
+}
+
+/* A mean leaves out the rows without a value. So that a grouping of these groups does too, an internal
+ * column follows it with the weight of the others. */
+static void add_weighted(Grouping *grouping, Schema *schema, ColumnSpec spec, size_t source) {
+    if (schema_find(schema, spec.name) >= 0)
+        return;
+    char *name = mem_format("weight of %s", spec.name);
+    bool has_weights = schema_find(&grouping->source->schema, name) == (ptrdiff_t)source + 1;
+    add_column(grouping, schema, spec, (Recipe){source, false, AGGREGATE_WEIGHTED_MEAN, has_weights});
+    add_column(grouping, schema,
+               (ColumnSpec){.name = name, .unit = UNIT_COUNT, .flags = COLUMN_INTERNAL | COLUMN_ON_REQUEST},
+               (Recipe){source, false, AGGREGATE_WEIGHT, has_weights});
+    free(name);
 }
 
 static void add_other_numbers(Grouping *grouping, Schema *schema) {
@@ -148,8 +168,10 @@ static void add_other_numbers(Grouping *grouping, Schema *schema) {
         if ((spec.flags & (COLUMN_INTERNAL | COLUMN_NO_SUM)) || !(summed || weighted))
             continue;
         spec.flags = COLUMN_ON_REQUEST | (weighted ? spec.flags & COLUMN_COARSE : 0);
-        add_column(grouping, schema, spec,
-                   (Recipe){i, false, summed ? AGGREGATE_SUM : AGGREGATE_WEIGHTED_MEAN});
+        if (summed)
+            add_column(grouping, schema, spec, (Recipe){.source = i, .aggregate = AGGREGATE_SUM});
+        else
+            add_weighted(grouping, schema, spec, i);
     }
 }
 

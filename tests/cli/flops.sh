@@ -80,6 +80,13 @@ test_a_group_has_its_work_over_the_time_of_the_rows_with_work() {
     expect_in_output '"matmul_tflops": 61.440000, "matmul_mfu": null'
 }
 
+test_groups_of_groups_leave_out_the_time_without_work() {
+    rated_job
+    sed -i s/MIX_AIC/AI_CORE/ k.csv
+    query k.csv op_types total_time,tflops --group task_type
+    expect_rows 1300.000,47.786667
+}
+
 # operator NAME START DIMS [VALUES]
 operator() {
     span cpu_op "aten::$1" 1 "$2" 9 "\"Input Dims\": $3${4:+, \"Concrete Inputs\": $4}"

@@ -14,6 +14,7 @@ typedef enum {
     AGGREGATE_P99,
     AGGREGATE_MAX,
     AGGREGATE_WEIGHTED_MEAN,
+    AGGREGATE_WEIGHT,   /* the sum of the weights of the cells that are not null */
     AGGREGATE_VARIANCE, /* of the population */
     AGGREGATE_UNKNOWN,  /* always null */
 } Aggregate;

@@ -1,6 +1,5 @@
 #include "opscope/analyse/derived/derivation.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "opscope/table/compose.h"
@@ -18,15 +17,6 @@ typedef struct {
 bool derivation_load(Frame *kernels, const char *names, Job *job) {
     frame_want(kernels, names);
     return frame_load(kernels, job);
-}
-
-double cell_value(const Column *column, size_t row) {
-    int64_t key = column && !column_is_text(column) ? column_key(column, row) : KEY_NULL;
-    if (key == KEY_NULL)
-        return NAN;
-    return column->encoding.storage == STORE_REAL
-               ? key_to_real(key)
-               : (double)key / (double)POWERS_OF_TEN[column->encoding.decimals];
 }
 
 int64_t measure_key(double value) {

@@ -2,6 +2,8 @@
 #ifndef OPSCOPE_ANALYSE_DERIVED_DERIVATION_H
 #define OPSCOPE_ANALYSE_DERIVED_DERIVATION_H
 
+#include <math.h>
+
 #include "opscope/profile/profile.h"
 #include "opscope/table/builder.h"
 
@@ -22,7 +24,15 @@ void derivations_register(Catalog *catalog);
 /* frame_want and frame_load. */
 bool derivation_load(Frame *kernels, const char *names, Job *job);
 /* A number, or NAN for a null cell, a text or a column that is not there. */
-double cell_value(const Column *column, size_t row);
+static inline double cell_value(const Column *column, size_t row) {
+    int64_t key = column && !column_is_text(column) ? column_key(column, row) : KEY_NULL;
+    if (key == KEY_NULL)
+        return NAN;
+    return column->encoding.storage == STORE_REAL
+               ? key_to_real(key)
+               : (double)key / (double)POWERS_OF_TEN[column->encoding.decimals];
+}
+
 enum { MEASURE_DECIMALS = 6 };
 /* The key of a ratio, percentage or measure; KEY_NULL for NAN and what does not fit. */
 int64_t measure_key(double value);
