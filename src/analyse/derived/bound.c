@@ -68,6 +68,10 @@ static const Ceiling *ceiling_of(const char *column) {
     return text_equal(column, "cube_utilization") ? &UTILIZATION : NULL;
 }
 
+bool bound_reads(const char *column) {
+    return ceiling_of(column) != NULL;
+}
+
 typedef struct {
     const Column *column;
     const Ceiling *ceiling;
@@ -120,7 +124,7 @@ static Reading read_counters(const Counter *counters, size_t count, size_t row, 
 
 static void derive_bound(Frame *kernels, const Profile *profile, Builder *out, Job *job) {
     for (size_t i = 0; i < frame_width(kernels); i++)
-        kernels->wanted[i] = ceiling_of(frame_spec(kernels, i)->name) != NULL;
+        kernels->wanted[i] = bound_reads(frame_spec(kernels, i)->name);
     if (!derivation_load(kernels, "task_duration", job))
         return;
     size_t count = 0;

@@ -1,12 +1,13 @@
 /* Loads what the rules of one profile share. */
+#include "opscope/analyse/derived/bound.h"
 #include "opscope/analyse/findings/findings.h"
 
 #define SHARED_COLUMNS "step op_name op_type input_shapes " ACTIVITY_COLUMNS
-/* With the pipe ratios, what the kernel tier's rules go on to ask for. One pass over the file gives them all.
+/* With the counters, what the kernel tier's rules go on to ask for. One pass over the file gives them all.
  */
-#define RULE_COLUMNS                                                                              \
-    "block_dim op_state output_shapes input_data_types input_formats output_formats aicore_time " \
-    "cube_utilization aic_mac_time aiv_time aiv_mte2_time aiv_mte3_time"
+#define RULE_COLUMNS                                                                                   \
+    "block_dim op_state output_shapes input_data_types input_formats output_formats aic_total_cycles " \
+    "total_cycles"
 
 static void load_kernels(Subject *subject, Tier tier, Job *job) {
     Table *table = catalog_open_part(subject->profile->catalog, "kernels", subject->scope, job);
@@ -17,7 +18,7 @@ static void load_kernels(Subject *subject, Tier tier, Job *job) {
     table_release(table);
     frame_want(kernels, tier == TIER_KERNELS ? SHARED_COLUMNS " " RULE_COLUMNS : SHARED_COLUMNS);
     for (size_t i = 0; tier == TIER_KERNELS && i < frame_width(kernels); i++)
-        kernels->wanted[i] |= frame_spec(kernels, i)->unit == UNIT_RATIO;
+        kernels->wanted[i] |= bound_reads(frame_spec(kernels, i)->name);
     if (frame_load(kernels, job))
         activity_measure(&subject->activity, kernels, job);
 }
