@@ -4,6 +4,7 @@
 
 #include "opscope/base/budget.h"
 #include "opscope/read/trace_ahead.h"
+#include "opscope/read/trace_layout.h"
 
 enum { WORD_START, WORD_NEXT, WORD_PRESENT, WORD_ESCAPED, HEAD_WORDS };
 enum { MOST_WORDS = HEAD_WORDS + 2 * TRACE_MAX_FIELDS };
@@ -26,12 +27,18 @@ static void pack(TraceBlock *block, const TraceEvent *event, const char *start, 
 bool trace_block_parse(TraceBlock *block, const ArgIndex *args, Job *job) {
     const char *at = block->text.bytes, *end = at + block->text.length;
     size_t room = 0;
+    Layouts layouts;
+    layouts_init(&layouts);
     block->word_count = block->cursor = 0;
     while (at < end && (*at == '{' || (at = memchr(at, '{', (size_t)(end - at))))) {
         TraceParser parser;
         TraceEvent event;
         trace_parser_init(&parser, at, end, args);
-        bool parsed = trace_parse_event(&parser, &event);
+        bool parsed = layouts_parse_event(&layouts, &parser, &event);
+        if (!parsed) {
+            trace_parser_init(&parser, at, end, args);
+            parsed = trace_parse_event(&parser, &event);
+        }
         /* Going on from where it gave up keeps the work linear. */
         const char *next = parsed ? skip_space(parser.at + (*parser.at == ',')) : MAX(parser.at, at + 1);
         if (parsed && parser.damage == 0 && event_has(&event, FIELD_PH) && trace_is_followed_well(&parser) &&

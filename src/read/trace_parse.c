@@ -158,7 +158,7 @@ int trace_field_named(Slice key) {
     return IS("name") ? FIELD_NAME : IS("args") ? FIRST_ARG : -1;
 }
 
-ALWAYS_INLINE int arg_named(const ArgIndex *args, Slice key) {
+int trace_arg_named(const ArgIndex *args, Slice key) {
     for (uint32_t left = key.length < ARG_NAME_LIMIT ? args->by_length[key.length] : 0; left != 0;
          left &= left - 1) {
         int index = __builtin_ctz(left);
@@ -179,12 +179,16 @@ ALWAYS_INLINE const char *parse_field(TraceParser *parser, const char *at, int f
     return at;
 }
 
+const char *trace_parse_field(TraceParser *parser, const char *at, int field, TraceEvent *event) {
+    return parse_field(parser, at, field, event);
+}
+
 static const char *parse_args(TraceParser *parser, const char *at, TraceEvent *event) {
     bool more;
     for (at = parse_opening(at, '}', &more); at && more;) {
         Slice key;
         at = parse_key(parser, at, &key);
-        at = at ? parse_field(parser, at, arg_named(parser->args, key), event) : NULL;
+        at = at ? parse_field(parser, at, trace_arg_named(parser->args, key), event) : NULL;
         at = at ? parse_separator(parser, at, '}', &more) : NULL;
     }
     return at;

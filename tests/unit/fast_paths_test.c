@@ -6,6 +6,8 @@
 
 #include "opscope/base/ascii_run.h"
 #include "opscope/query/sort.h"
+#include "opscope/read/input.h"
+#include "opscope/read/trace_layout.h"
 
 TEST(an_ascii_run_ends_where_its_plain_twin_does) {
     char text[40];
@@ -96,11 +98,81 @@ TEST(blocks_of_keys_are_those_of_single_cells) {
     }
 }
 
+static void add_random_object(Buffer *out, bool nested) {
+    static const char *const KEYS[] = {"ph",
+                                       "name",
+                                       "ts",
+                                       "args",
+                                       "args",
+                                       "bp",
+                                       "traceEvents",
+                                       "a key of over sixteen bytes",
+                                       "a key of over sixteen bytes too",
+                                       "grid",
+                                       "q\\q"};
+    static const char *const VALUES[] = {
+        "\"X\"",    "\"a\\nb\"", "\"é\"", "\"a\\q\"", "17",  "1736408883704643.212",
+        "-4",       "1e5",       ".5",    "null",     "inf", "true",
+        "[1, [2]]", "\"\"",      "",      "7/"};
+    static const char *const SPACES[] = {"", "", "", "", "", "", "", "", " ", "\n  "};
+    buffer_add(out, "{");
+    for (uint64_t left = random_below(4); left-- > 0;) {
+        const char *key = RANDOM_ITEM(KEYS);
+        buffer_format(out, "\"%s\":", key);
+        buffer_add(out, RANDOM_ITEM(SPACES));
+        if (!nested && text_equal(key, "args") && !random_one_in(4))
+            add_random_object(out, true);
+        else
+            buffer_add(out, RANDOM_ITEM(VALUES));
+        buffer_add(out, (left > 0) != random_one_in(30) ? "," : "");
+        buffer_add(out, RANDOM_ITEM(SPACES));
+    }
+    buffer_add(out, "}");
+}
+
+static void expect_same_event(const TraceEvent *fast, const TraceEvent *plain) {
+    assert_true(fast->present == plain->present && fast->escaped == plain->escaped);
+    for (size_t field = 0; field < TRACE_MAX_FIELDS; field++)
+        if (event_has(plain, field))
+            assert_memory_equal(&fast->fields[field], &plain->fields[field], sizeof(Slice));
+}
+
+TEST(an_event_read_by_its_layout_is_that_of_the_plain_parser) {
+    static const char *const NAMES[] = {"name", "grid", "a key of over sixteen bytes"};
+    ArgIndex args = {NAMES, {[4] = 1 | 2, [27] = 4}};
+    size_t taken = 0;
+    FOR_EACH_CASE(200) {
+        Buffer text = {0};
+        for (size_t i = 0; i < 200; i++)
+            add_random_object(&text, false);
+        size_t length = text.length - random_below(20);
+        buffer_truncate(&text, length);
+        buffer_add_bytes(&text, (const char[INPUT_PADDING]){0}, INPUT_PADDING);
+        Layouts layouts;
+        layouts_init(&layouts);
+        for (const char *at = text.data; (at = strchr(at, '{')); at++) {
+            TraceParser fast, plain;
+            TraceEvent by_layout, parsed;
+            trace_parser_init(&fast, at, text.data + length, &args);
+            trace_parser_init(&plain, at, text.data + length, &args);
+            if (!layouts_parse_event(&layouts, &fast, &by_layout))
+                continue;
+            CHECK(trace_parse_event(&plain, &parsed), "the plain parser refuses %.80s", at);
+            assert_true(fast.at == plain.at && fast.damage == plain.damage);
+            expect_same_event(&by_layout, &parsed);
+            taken += by_layout.present >> FIRST_ARG != 0;
+        }
+        buffer_free(&text);
+    }
+    assert_true(taken > 100);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RUN(an_ascii_run_ends_where_its_plain_twin_does),
         RUN(texts_are_ranked_as_strcmp_orders_them),
         RUN(the_contenders_give_the_first_rows_of_a_full_sort),
+        RUN(an_event_read_by_its_layout_is_that_of_the_plain_parser),
         RUN(blocks_of_keys_are_those_of_single_cells),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

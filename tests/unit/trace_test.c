@@ -299,16 +299,18 @@ static void expect_rules(const Written *written, const Outcome *outcome, size_t 
     }
 }
 
-TEST(string_scan_agrees_with_its_scalar_twin) {
-    static const char MARKS[] = {'"', '\\', '\n', 0x1F, ' ',        '!',
-                                 '#', '[',  ']',  0x7F, (char)0x80, (char)0xFF};
+TEST(the_vector_scans_agree_with_their_scalar_twins) {
+    static const char MARKS[] = {'.',  '/', '-', '0', '9', ':', '"',  '\\',       '\n',
+                                 0x1F, ' ', '!', '#', '[', ']', 0x7F, (char)0x80, (char)0xFF};
     FOR_EACH_CASE(2000) {
         size_t length = random_below(70);
         char *text = mem_alloc(length + INPUT_PADDING, 1);
         for (size_t at = 0; at < length; at++)
-            text[at] = (char)(random_one_in(12) ? RANDOM_ITEM(MARKS) : 'a');
-        for (size_t at = 0; at <= length; at++)
+            text[at] = (char)(random_one_in(12) ? RANDOM_ITEM(MARKS) : '5');
+        for (size_t at = 0; at <= length; at++) {
             assert_ptr_equal(string_scan(text + at), string_scan_scalar(text + at));
+            assert_ptr_equal(number_scan(text + at), number_scan_scalar(text + at));
+        }
         free(text);
     }
 }
@@ -513,7 +515,7 @@ TEST(long_runs_of_damage_are_passed) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        RUN(string_scan_agrees_with_its_scalar_twin),
+        RUN(the_vector_scans_agree_with_their_scalar_twins),
         RUN(a_sound_trace_gives_every_event_and_no_notice),
         RUN(damage_loses_no_intact_event_and_invents_no_time),
         RUN(the_block_size_changes_nothing),

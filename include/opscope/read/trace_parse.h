@@ -61,6 +61,10 @@ bool trace_parse_key(TraceParser *parser, Slice *key);
 
 /* The field of a top-level key; FIRST_ARG for `args`, and -1 for any other. */
 int trace_field_named(Slice key);
+/* The field of a key of `args`, or -1. */
+int trace_arg_named(const ArgIndex *args, Slice key);
+/* Stores the value at `at` as the field, unless that is -1. Returns where the value ends, or NULL. */
+const char *trace_parse_field(TraceParser *parser, const char *at, int field, TraceEvent *event);
 
 /* Whether it has the fields that every writer gives an event of its phase. */
 bool trace_event_is_whole(const TraceEvent *event);
