@@ -149,6 +149,12 @@ test_low_mfu_on_each_side_of_its_limits() {
     expect_rows slow,300.000
 }
 
+test_low_mfu_needs_the_output_shapes() {
+    write k.csv 'Name,Type,Duration(us),Input Shapes' 'a,MatMul,100,"3,5;5,7"'
+    query k.csv checks status --where 'rule = "low-mfu"'
+    expect_rows not_checked
+}
+
 test_the_samples() {
     need_samples
     opscope query "$OPSCOPE_SAMPLES/ascend-pt-text/rank0_ascend_pt" -t kernels --where 'flops_basis = matmul' \

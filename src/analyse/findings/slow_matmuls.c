@@ -148,7 +148,8 @@ void check_low_mfu(Inspection *inspection) {
     Frame frame;
     if (inspection_load(inspection, "kernels", "input_shapes input_data_types task_duration flops mfu",
                         &frame)) {
-        if (column_is_all_null(frame_column(&frame, "input_shapes")))
+        bool lacks_outputs = !inspection->on_gpu && schema_find(&frame.table->schema, "output_shapes") < 0;
+        if (lacks_outputs || column_is_all_null(frame_column(&frame, "input_shapes")))
             verdict_skip(inspection, NULL);
         else
             compare_shapes(inspection, &frame);
