@@ -16,7 +16,7 @@ const Tab TABS[TAB_COUNT] = {
     [TAB_STEPS] = {"Steps", "steps", table_view_new},
     [5] = {"Timeline", NULL, timeline_view_new},
     [6] = {"Findings", "findings", table_view_new},
-    [TAB_RANKS] = {"Ranks", "profiles", table_view_new},
+    [TAB_RANKS] = {"Ranks", "ranks", table_view_new},
     [8] = {"Tables", "tables", table_view_new},
 };
 

@@ -407,6 +407,10 @@ void table_draw(App *app, View *base, Area area) {
         overview_draw(&view->overview, view->feed.matmuls, &area);
         findings_draw_top(app, view, &area);
     }
+    if (!view->result.frame.table && !view->failure && view->style && view->style->waiting) {
+        view->style->waiting(app, view, area);
+        return;
+    }
     if (!view->result.frame.table) {
         area_take_top(&area, area.height > 2);
         area_paragraph(area, ROLE_WARNING, view->failure ? view->failure : "");

@@ -90,7 +90,7 @@ static void open_step(App *app, const TableView *view, const char *title) {
 }
 
 /* Changing the scope closes the view itself when it stands on a snapshot. */
-static void open_profile(App *app, Scope scope) {
+void table_open_profile(App *app, Scope scope) {
     navigate_set_scope(app, scope);
     scope.window = app_view(app)->scope.window;
     navigate_push(app, overview_view_new(TABS[TAB_OVERVIEW].title, TABS[TAB_OVERVIEW].table, scope));
@@ -188,7 +188,7 @@ void table_open_row(App *app, TableView *view) {
     } else if (view->binned) {
         open_bin(app, view);
     } else if (text_equal(view->table, "profiles")) {
-        open_profile(app, table_row_scope(app, view));
+        table_open_profile(app, table_row_scope(app, view));
     } else if (text_equal(view->table, "tables")) {
         const char *name = frame_text(frame, "table", table_view_row(view));
         navigate_push(app, table_view_new(name, name, view->view.scope));

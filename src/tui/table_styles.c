@@ -1,6 +1,7 @@
 /* The tables whose screens differ from the plain one. */
 #include "opscope/tui/findings_view.h"
 #include "opscope/tui/memory_curve.h"
+#include "opscope/tui/ranks_view.h"
 #include "opscope/tui/steps_view.h"
 
 static const struct {
@@ -9,6 +10,7 @@ static const struct {
 } STYLES[] = {
     {CURVE_TABLE, &CURVE_STYLE},
     {"steps", &STEPS_STYLE},
+    {"ranks", &RANKS_STYLE},
     {FINDINGS_TABLE, &FINDINGS_STYLE},
 };
 

@@ -6,7 +6,7 @@ source "$(dirname "$0")/../screen_lib.sh"
 explore_two_ranks() {
     small_job job/a 0
     small_job job/b 1
-    explore job;                see '2 of 2 profiles'
+    explore job;                see '2 of 2 ranks'
 }
 
 test_steps() {
@@ -60,6 +60,7 @@ test_the_overview_names_the_one_profile_that_it_shows() {
 
 test_a_profile_opens_from_a_histogram_of_profiles() {
     explore_two_ranks
+    press p;                    see 'Ranks › Profiles' '2 of 2 profiles'
     press l H;                  see 'Histogram of Rank'
     press G Enter;              see '1 of 2 profiles' '▸b'
     press Enter;                see 'b › ' 'Overview' '▸MatMul 3 1,200.0'
@@ -75,7 +76,8 @@ test_a_table_opened_from_the_help_outlasts_a_change_of_rank() {
 }
 
 test_ranks_says_how_to_switch() {
-    explore_two_ranks;          see 'a › Ranks' 'Enter switch rank r next rank'
+    explore_two_ranks;          see 'a › Ranks' 'Enter open'
+    press p;                    see 'Enter switch rank r next rank'
     press r;                    see 'b › Ranks' 'rank 1'
     quit
 }

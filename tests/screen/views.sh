@@ -10,7 +10,7 @@ test_numbers_and_tabs() {
     press Tab;                  see '› Kernels' '6 of 6 kernels · 900.0 us'
     press BTab BTab BTab;       see '› Tables' '▸profiles'
     press 5;                    see '› Steps' '▸ 1 2,020.0'
-    press 8;                    see '› Ranks' '1 of 1 profile'
+    press 8;                    see '› Ranks' 'no other rank' '1 of 1 rank'
     press x;                    see 'x does nothing; ? lists the keys'
     quit
 }

@@ -20,7 +20,12 @@
     X(MARGIN, "│", "|") \
     X(FULL, "█", "#") \
     X(MEDIUM, "▒", "=") \
-    X(LIGHT, "░", ".")
+    X(LIGHT, "░", ".") \
+    X(HEAT_0, "·", ".") \
+    X(HEAT_1, "░", ":") \
+    X(HEAT_2, "▒", "+") \
+    X(HEAT_3, "▓", "*") \
+    X(HEAT_4, "█", "#")
 /* clang-format on */
 
 #define GLYPH_IDENTIFIER(identifier, utf8, ascii) GLYPH_##identifier,

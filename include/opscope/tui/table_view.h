@@ -24,6 +24,8 @@ typedef struct {
      * returns becomes the view's `extra`. */
     void *(*load)(const Session *session, Scope scope, Result *result, Job *job);
     void (*release)(void *extra);
+    /* Draws in place of the table while its first answer is awaited. */
+    void (*waiting)(App *app, TableView *view, Area area);
     /* Takes lines from either end of the area, before the table is drawn in the rest. */
     void (*surround)(App *app, TableView *view, Area *area);
     /* Fills `width` cells, in place of the plain bar beside the cost column. `row` is of the frame. */
@@ -158,6 +160,8 @@ bool table_show_columns(App *app, TableView *view, const Strings *columns, Job *
 
 /* table_drill.c */
 void table_open_row(App *app, TableView *view);
+/* Switches to the scope's profile, and shows its Overview. */
+void table_open_profile(App *app, Scope scope);
 /* Whether there is a row under the cursor, with all that it takes to open it. If not yet, `then` follows. */
 bool table_row_is_ready(App *app, TableView *view, Action then);
 /* The view's scope, narrowed to the profile of that row. */

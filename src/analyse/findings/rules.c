@@ -1,6 +1,7 @@
 /* Every rule, with its thresholds and advice. Findings with equal stakes keep this order. */
 #include "opscope/analyse/derived/bound.h"
 #include "opscope/analyse/findings/checks.h"
+#include "opscope/analyse/ranks/ranking.h"
 
 /* clang-format off */
 #define US(count) {LIMIT_TIME, (count) * INT64_C(1000)}
@@ -28,6 +29,9 @@
     "The same run of {0} to {1} kernels comes more than {2} times, over more than {3} of the span, " \
     "with " flagged
 #define REPEATED_RUN_LIMITS COUNT(3), COUNT(10), COUNT(5), PERCENT(1)
+
+#define SEVERAL_RANKS "two or more ranks of one job: open the folder that holds them"
+#define FOR_ANY_DEVICE(text) .advice = text, .gpu_advice = text
 
 const Rule RULES[] = {
     /* The whole run. */
@@ -161,6 +165,54 @@ const Rule RULES[] = {
      .needs = "pipe times, which " LEVEL1 " with aic_metrics=PipeUtilization records",
      .advice = "Each passes its result to the next through device memory. Fuse them into one kernel.",
      .exhibit = KERNELS_IN_ORDER},
+
+    /* The job. */
+    {.id = "slow-rank",
+     .tier = TIER_JOB,
+     .check = check_slow_rank,
+     .fires_when = "Within a step and a stage, compute, exposed communication or free time differs between "
+                   "ranks by over {0} of the step. "
+                   "It blames the rank with the least exposed communication, if such differences pass that "
+                   "share of all the steps",
+     .limits = {{LIMIT_SHARE, SLOW_RANK_SHARE}},
+     .stake = "the largest difference, summed over the steps that blame it",
+     .needs = SEVERAL_RANKS,
+     FOR_ANY_DEVICE("Compare it with the median rank: d in the Ranks view. If the cause is the device, look "
+                    "for uneven inputs or a throttled "
+                    "clock; if the host, for data loading, GC, logging or a busy core."),
+     .exhibit = {"ranks", "rank stake verdict computing not_overlapped free deviation stage", NULL, NULL}},
+    {.id = "late-rank",
+     .tier = TIER_JOB,
+     .check = check_late_rank,
+     .fires_when = "Each collective charges longest - shortest to the rank of a stage with the shortest, and "
+                   "a rank's charge is {0} of the span or more",
+     .limits = {{LIMIT_SHARE, LATE_RANK_SHARE}},
+     .stake = "that charge",
+     .needs = SEVERAL_RANKS,
+     FOR_ANY_DEVICE("The rank that arrives last waits least. See what it runs before these collectives. A "
+                    "rank that is not loaded may be later still."),
+     .exhibit = {"arrivals", "op_name stake last_rank step min_time max_time ranks", NULL, NULL}},
+    {.id = "slow-link",
+     .tier = TIER_JOB,
+     .check = check_slow_link,
+     .fires_when = "A link that moved {0} or more runs below {1} of the median of its transport",
+     .limits = {BYTES(SLOW_LINK_BYTES), THOUSANDTHS(SLOW_LINK_RATIO)},
+     .stake = "its time beyond what the median would take; of several from one rank, the largest",
+     .needs = "the communication matrix of two or more ranks, which " LEVEL1 " records",
+     .advice = "Check this link's cable, port and switch, and what else shares it. Small transfers also run "
+               "slower.",
+     .exhibit = {"rank_links", "src_rank dst_rank transport stake bandwidth median_bandwidth size", NULL,
+                 NULL}},
+    {.id = "stage-imbalance",
+     .tier = TIER_JOB,
+     .check = check_stage_imbalance,
+     .fires_when = "The median ranks of two pipeline stages differ in compute by over {0} of a step",
+     .limits = {{LIMIT_SHARE, STAGE_IMBALANCE_SHARE}},
+     .stake = "that difference, over all steps",
+     .needs = "ranks of two or more pipeline stages, known from parallel_group_info or the cluster's files",
+     FOR_ANY_DEVICE("The lighter stage waits for the heavier in its sends and receives. Move layers between "
+                    "them; the diff by shape shows the extra work."),
+     .exhibit = {"ranks", "rank stage stake computing p2p_time bubble span", NULL, NULL}},
 };
 
 const size_t RULE_COUNT = COUNT_OF(RULES);

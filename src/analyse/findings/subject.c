@@ -1,6 +1,7 @@
 /* Loads what the rules of one profile share. */
 #include "opscope/analyse/derived/bound.h"
 #include "opscope/analyse/findings/findings.h"
+#include "opscope/analyse/ranks/ranking.h"
 
 #define SHARED_COLUMNS "step op_name op_type input_shapes " ACTIVITY_COLUMNS
 /* With the counters, what the kernel tier's rules go on to ask for. One pass over the file gives them all.
@@ -41,12 +42,22 @@ static void sum_steps(Subject *subject, Job *job) {
     frame_free(&steps);
 }
 
+/* The job's rules read small tables only, and so must what they are ranked by. */
+static void take_span_from_job(Subject *subject, Job *job) {
+    const Profile *profile = subject->profile;
+    const Ranking *ranking =
+        rank_is_alone(profile) ? NULL : ranking_get(profile->catalog, subject->scope.steps, job);
+    subject->activity.span = ranking ? ranking_span(ranking, profile->number) : 0;
+    ranking_release(ranking);
+}
+
 bool subject_load(Subject *subject, Profile *profile, Scope scope, Tier tier, Job *job) {
     *subject = (Subject){.profile = profile, .scope = scope};
     Job part;
     job_init_part(&part, job);
-    /* The job's rules read small tables only, and so must what they are ranked by. */
-    if (tier != TIER_JOB && catalog_offers(profile->catalog, "kernels", scope.profile, &part))
+    if (tier == TIER_JOB)
+        take_span_from_job(subject, &part);
+    else if (catalog_offers(profile->catalog, "kernels", scope.profile, &part))
         load_kernels(subject, tier, &part);
     else if (catalog_offers(profile->catalog, "steps", scope.profile, &part))
         sum_steps(subject, &part);

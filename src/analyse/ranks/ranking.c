@@ -3,6 +3,7 @@
 
 #include "opscope/analyse/ranks/store.h"
 #include "opscope/base/budget.h"
+#include "opscope/profile/other_tables.h"
 
 RankStore *ranks_register(Profiles *profiles, Catalog *catalog) {
     RankStore *store = mem_alloc(1, sizeof *store);
@@ -61,6 +62,10 @@ static Ranking *ranking_new(const RankStore *store, StepRange steps, Job *job) {
         return ranking;
     ranking_release(ranking);
     return NULL;
+}
+
+bool rank_is_alone(const Profile *profile) {
+    return catalog_profile_count(profile->catalog) == 1 && !text_equal(profile->kind, CLUSTER_KIND);
 }
 
 /* The split changes only while no job runs, and no view holds a Ranking. */

@@ -70,6 +70,10 @@ char *rank_reason(const Ranking *ranking, size_t at) {
     return buffer_take(&text);
 }
 
+NumberText bandwidth_text(int64_t bandwidth) {
+    return number_format(bandwidth, unit_encoding(UNIT_MEASURE).decimals, 3, true);
+}
+
 char *link_label(const JobLink *link) {
     return mem_format("%s%slink from %s %" PRId64 " to %" PRId64 "%s%s",
                       link->transport ? link->transport : "", link->transport ? " " : "",

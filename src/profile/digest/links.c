@@ -89,12 +89,28 @@ static int64_t scaled_item(const cJSON *list, int at, double scale) {
     return value >= 0 && value < (double)NUMBER_LIMIT ? (int64_t)(value + 0.5) : KEY_NULL;
 }
 
+/* The ends are positions: the rank's link to itself gives its own, and its peers are taken to follow in
+ * order. */
+static int64_t offset_of_positions(const cJSON *first, int64_t rank) {
+    Link link;
+    for (const cJSON *pair = first; pair; pair = pair->next)
+        if (link_parse_ends(pair->string, &link) && link.source == link.destination && link.source >= 0 &&
+            link.source <= rank)
+            return rank - link.source;
+    return KEY_NULL;
+}
+
 /* {"<src>-<dst>": {"<transport>": [ms, KB, KB/s]}} */
 static void add_link_info(DigestRows *rows, const cJSON *info, int64_t step) {
-    for (const cJSON *pair = info && cJSON_IsObject(info) ? info->child : NULL; pair; pair = pair->next) {
-        Link link = {.step = step};
-        for (const cJSON *way = link_parse_ends(pair->string, &link) ? pair->child : NULL; way;
-             way = way->next) {
+    const cJSON *first = info && cJSON_IsObject(info) ? info->child : NULL;
+    int64_t offset = offset_of_positions(first, rows->profile->rank);
+    for (const cJSON *pair = first; pair; pair = pair->next) {
+        Link link = {.group = offset == KEY_NULL ? rows->profile->name : NULL, .step = step};
+        if (!link_parse_ends(pair->string, &link))
+            continue;
+        link.source += MAX(offset, 0);
+        link.destination += MAX(offset, 0);
+        for (const cJSON *way = pair->child; way; way = way->next) {
             link.transport = way->string;
             link.transfer = (Transfer){scaled_item(way, 1, 1e3), scaled_item(way, 0, 1e6)};
             digest_add_link(rows, &link);

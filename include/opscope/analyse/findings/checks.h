@@ -32,4 +32,10 @@ void check_shape(Inspection *inspection);
 void check_seq_host(Inspection *inspection);
 void check_seq_mte(Inspection *inspection);
 
+/* job.c */
+void check_slow_rank(Inspection *inspection);
+void check_late_rank(Inspection *inspection);
+void check_slow_link(Inspection *inspection);
+void check_stage_imbalance(Inspection *inspection);
+
 #endif

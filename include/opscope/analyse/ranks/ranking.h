@@ -120,6 +120,8 @@ typedef struct RankStore RankStore;
 NEVER_NULL RankStore *ranks_register(Profiles *profiles, Catalog *catalog);
 void rank_store_free(RankStore *store);
 
+/* Whether it is plain, without reading anything, that there is no other rank. */
+bool rank_is_alone(const Profile *profile);
 /* Reads each rank once in a session, and shares the result between those who ask for the same steps. */
 const Ranking *ranking_get(Catalog *catalog, StepRange steps, Job *job);
 void ranking_release(const Ranking *ranking);
@@ -177,6 +179,8 @@ const char *rank_cause(const Rank *rank);
 /* Why it is slow, or has no figures; else NULL. */
 char *rank_reason(const Ranking *ranking, size_t rank);
 NEVER_NULL char *link_label(const JobLink *link);
+/* In GB/s, without the unit. */
+NumberText bandwidth_text(int64_t bandwidth);
 /* "Stage 1 computes for 400.0 ms a step and stage 0 for 231.0 ms", and what the latter waits. */
 NEVER_NULL char *ranking_imbalance_text(const Ranking *ranking);
 /* "2 of 128 ranks are loaded" */

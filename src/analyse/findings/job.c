@@ -1,0 +1,227 @@
+/* The rules that compare ranks. Each fires in the profile that it blames, and passes in the others. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "opscope/analyse/findings/checks.h"
+#include "opscope/analyse/ranks/ranking.h"
+
+typedef void (*JobCheck)(Inspection *inspection, const Ranking *ranking);
+
+static void check_job(Inspection *inspection, JobCheck check) {
+    if (rank_is_alone(inspection->profile)) {
+        verdict_skip(inspection, NULL);
+        return;
+    }
+    const Ranking *ranking = ranking_get(inspection->catalog, inspection->scope.steps, inspection->job);
+    if (!ranking)
+        return;
+    char *apart =
+        ranking->apart ? mem_format("the profiles are not the ranks of one job: %s", ranking->apart) : NULL;
+    if (apart || ranking->loaded < 2)
+        verdict_skip(inspection, apart);
+    else if (inspection->scope.window.narrowed)
+        verdict_skip(inspection, "a window is of one rank's clock; ranks are compared by steps");
+    else
+        check(inspection, ranking);
+    free(apart);
+    if (inspection->verdict.status != STATUS_NOT_CHECKED) {
+        char *coverage = ranking_coverage(ranking);
+        verdict_measure(inspection, "%s", coverage);
+        free(coverage);
+    }
+    ranking_release(ranking);
+}
+
+/* What a rule says of one rank. */
+typedef struct {
+    bool checked, blamed;
+    int64_t stake;
+} Judgement;
+
+typedef Judgement (*Judge)(const Ranking *ranking, const Rank *rank);
+
+/* Of the ranks that the profile stands for, the one with most at stake; NO_RANK when none was checked.
+ * `blamed` gets "Rank 5" or "Rank 5 and rank 12". */
+static size_t worst_held(const Inspection *inspection, const Ranking *ranking, Judge judge, Buffer *blamed,
+                         size_t *count) {
+    enum { NAMED = 3 };
+    size_t worst = NO_RANK;
+    Judgement most = {0};
+    for (size_t i = 0; i < ranking->rank_count; i++) {
+        const Rank *rank = &ranking->ranks[i];
+        Judgement own = rank->holder == inspection->scope.profile && rank->stage != NO_RANK
+                            ? judge(ranking, rank)
+                            : (Judgement){0};
+        if (own.checked &&
+            (worst == NO_RANK || (own.blamed != most.blamed ? own.blamed : own.stake > most.stake))) {
+            worst = i;
+            most = own;
+        }
+        if (!own.blamed || ++*count > NAMED)
+            continue;
+        char *label = rank_label(ranking, i);
+        buffer_separate(blamed, ", ");
+        buffer_add(blamed, label);
+        free(label);
+    }
+    if (*count > NAMED)
+        buffer_format(blamed, " and %zu more", *count - NAMED);
+    return worst;
+}
+
+static Judgement judge_steps(const Ranking *ranking, const Rank *rank) {
+    return (Judgement){ranking->stages[rank->stage].compared > 0 && rank->usual_time > 0, rank->slow,
+                       rank->lag.stake};
+}
+
+static void measure_spreads(Inspection *inspection, const int64_t spreads[FIGURE_COUNT], int64_t whole) {
+    verdict_measure(inspection,
+                    "between the ranks of its stage, compute differs by %s of a step, exposed communication "
+                    "by %s and free time by %s (limit %s)",
+                    share_text(spreads[FIGURE_COMPUTING], whole).text,
+                    share_text(spreads[FIGURE_EXPOSED], whole).text,
+                    share_text(spreads[FIGURE_FREE], whole).text, limit_text(rule_limit(inspection, 0)).text);
+}
+
+static void slow_rank(Inspection *inspection, const Ranking *ranking) {
+    Buffer blamed = {0};
+    size_t count = 0, worst = worst_held(inspection, ranking, judge_steps, &blamed, &count);
+    if (worst == NO_RANK) {
+        verdict_skip(inspection,
+                     "no other rank of its stage has the same steps, with their exposed communication");
+        buffer_free(&blamed);
+        return;
+    }
+    const Rank *rank = &ranking->ranks[worst];
+    const Stage *stage = &ranking->stages[rank->stage];
+    measure_spreads(inspection, rank->slow ? rank->lag.spreads : stage->spreads,
+                    rank->slow ? rank->lag.whole : stage->whole);
+    char *label = rank_label(ranking, worst);
+    if (stage->crossed > 0)
+        verdict_measure(inspection, "%s waits least in %zu of the %zu step%s over the limit", label,
+                        rank->lag.steps, stage->crossed, text_plural(stage->crossed));
+    if (rank->slow)
+        verdict_fire(inspection, rank->lag.stake, "The others wait for %s; cause: %s", buffer_text(&blamed),
+                     rank_cause(rank));
+    for (size_t i = 0; i < ranking->rank_count; i++)
+        if (ranking->ranks[i].stage == rank->stage ||
+            (ranking->ranks[i].slow && ranking->ranks[i].holder == rank->holder))
+            inspection_mark(inspection, i, ranking->ranks[i].slow ? ranking->ranks[i].lag.stake : 0);
+    free(label);
+    buffer_free(&blamed);
+}
+
+static Judgement judge_arrivals(const Ranking *ranking, const Rank *rank) {
+    return (Judgement){rank_has_arrivals(ranking, rank), rank->late, rank->charge};
+}
+
+static void late_rank(Inspection *inspection, const Ranking *ranking) {
+    Buffer blamed = {0};
+    size_t count = 0, worst = worst_held(inspection, ranking, judge_arrivals, &blamed, &count);
+    if (worst == NO_RANK) {
+        verdict_skip(
+            inspection,
+            "it shares no collective with another rank of its stage; sends and receives do not count");
+        buffer_free(&blamed);
+        return;
+    }
+    const Rank *rank = &ranking->ranks[worst];
+    const Stage *stage = &ranking->stages[rank->stage];
+    char *label = rank_label(ranking, worst);
+    verdict_measure(inspection,
+                    "%s is last at %zu of %zu collective%s, where others wait %s, %s of the span (limit %s)",
+                    label, rank->last_at, stage->matched, text_plural(stage->matched),
+                    number_format_time(rank->charge).text, share_text(rank->charge, stage->spans).text,
+                    limit_text(rule_limit(inspection, 0)).text);
+    if (rank->late)
+        verdict_fire(inspection, rank->charge, "Collectives start late on %s", buffer_text(&blamed));
+    for (size_t i = 0; i < ranking->arrival_count; i++) {
+        const Rank *last = &ranking->ranks[ranking->arrivals[i].last];
+        if (last->late && last->holder == rank->holder)
+            inspection_mark(inspection, i, ranking->arrivals[i].longest - ranking->arrivals[i].shortest);
+    }
+    free(label);
+    buffer_free(&blamed);
+}
+
+static void slow_link(Inspection *inspection, const Ranking *ranking) {
+    const JobLink *worst = NULL;
+    Wide stake = 0;
+    size_t slow = 0;
+    bool timed = false;
+    for (size_t i = 0; i < ranking->link_count; i++) {
+        const JobLink *link = &ranking->links[i];
+        timed |= link->transfer.time > 0;
+        if (link->holder != inspection->scope.profile || !link_is_judged(link))
+            continue;
+        if (!worst || (Wide)link->bandwidth * worst->median < (Wide)worst->bandwidth * link->median)
+            worst = link;
+        if (link->stake != KEY_NULL) {
+            stake = MAX(stake, link->stake);
+            slow++;
+            inspection_mark(inspection, i, link->stake);
+        }
+    }
+    if (!worst) {
+        verdict_skip(inspection, ranking->link_count == 0 ? NULL
+                                 : timed ? "no link from it moved enough data to tell its bandwidth"
+                                         : "transit times are zero throughout, so there is no bandwidth");
+        return;
+    }
+    char *label = link_label(worst), *more = slow > 1 ? mem_format(", and %zu more", slow - 1) : mem_text("");
+    verdict_measure(inspection,
+                    "its slowest, the %s, runs at %s GB/s against a median of %s (limit %s of that)", label,
+                    bandwidth_text(worst->bandwidth).text, bandwidth_text(worst->median).text,
+                    limit_text(rule_limit(inspection, 1)).text);
+    if (slow > 0)
+        verdict_fire(inspection, (int64_t)stake, "The %s is slow%s", label, more);
+    free(label);
+    free(more);
+}
+
+static void stage_imbalance(Inspection *inspection, const Ranking *ranking) {
+    if (ranking->heaviest == NO_RANK) {
+        verdict_skip(inspection, NULL);
+        return;
+    }
+    const Stage *heavy = &ranking->stages[ranking->heaviest], *light = &ranking->stages[ranking->lightest];
+    const Rank *base = &ranking->ranks[light->typical], *other = &ranking->ranks[heavy->typical];
+    char *text = ranking_imbalance_text(ranking), *label = rank_label(ranking, heavy->typical);
+    verdict_measure(
+        inspection, "%s; the difference is %s of a step (limit %s)", text,
+        share_text(2 * ((Wide)heavy->medians[FIGURE_COMPUTING] - light->medians[FIGURE_COMPUTING]),
+                   (Wide)heavy->medians[FIGURE_SPAN] + light->medians[FIGURE_SPAN])
+            .text,
+        limit_text(rule_limit(inspection, 0)).text);
+    if (ranking->imbalanced && other->holder != inspection->scope.profile) {
+        verdict_measure(inspection, "it is reported on %s", label);
+    } else if (ranking->imbalanced) {
+        verdict_fire(inspection, ranking_imbalance(ranking),
+                     "Stage %" PRId64 " (as %s) computes more than stage %" PRId64, heavy->number, label,
+                     light->number);
+        if (base->profile != NO_PROFILE && other->profile != NO_PROFILE) {
+            inspection->verdict.base = base->profile;
+            inspection->verdict.other = other->profile;
+        }
+        inspection_mark(inspection, light->typical, 0);
+        inspection_mark(inspection, heavy->typical, inspection->verdict.stake);
+    }
+    free(text);
+    free(label);
+}
+
+void check_slow_rank(Inspection *inspection) {
+    check_job(inspection, slow_rank);
+}
+
+void check_late_rank(Inspection *inspection) {
+    check_job(inspection, late_rank);
+}
+
+void check_slow_link(Inspection *inspection) {
+    check_job(inspection, slow_link);
+}
+
+void check_stage_imbalance(Inspection *inspection) {
+    check_job(inspection, stage_imbalance);
+}
