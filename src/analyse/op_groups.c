@@ -7,8 +7,6 @@
 #include "opscope/query/group.h"
 #include "opscope/query/sort.h"
 
-#define IS_COMPUTE "task_type != " COMMUNICATION " or task_type is null"
-
 typedef struct {
     const char *keys; /* space-separated */
     const char *noun;

@@ -5,6 +5,7 @@
 
 #include "opscope/analyse/analysers.h"
 #include "opscope/analyse/derived/derivation.h"
+#include "opscope/analyse/diff/tallies.h"
 #include "opscope/analyse/findings/findings.h"
 #include "opscope/analyse/live_memory.h"
 #include "opscope/analyse/ranks/ranking.h"
@@ -37,6 +38,7 @@ Session *session_open(const Search *search, Job *job) {
     mindspore_register(&session->profiles, session->catalog);
     session->ranks = ranks_register(&session->profiles, session->catalog);
     findings_register(&session->profiles, session->catalog);
+    tallies_register(session->catalog);
     listings_register(session->catalog);
     session->others = other_tables_register(&session->profiles, session->catalog, job);
     if (!job_stopped(job))

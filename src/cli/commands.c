@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "opscope/base/output_file.h"
+#include "opscope/cli/diff.h"
 #include "opscope/cli/messages.h"
 #include "opscope/query/condition.h"
 #include "opscope/query/sql.h"
@@ -88,6 +89,10 @@ const Command COMMANDS[] = {
     {"sql", "PATH... 'SELECT'", "read-only SQLite over the same tables", QUERY_OPTIONS, run_query},
     {"stacks", "PATH...", "print folded stacks for flame graphs", "where weight", stacks_run},
     {"report", "PATH...", "print the overview", NULL, report_run},
+    {"diff", "BASE NEW", "compare two profiles, runs or steps",
+     "by fail-above base-step new-step base-rank new-rank where select exclude group having sort limit page "
+     "columns",
+     diff_run},
 };
 
 const size_t COMMAND_COUNT = COUNT_OF(COMMANDS);
@@ -130,11 +135,15 @@ bool command_run(const Command *command, const Options *options, Job *job) {
     if (!options->debug)
         progress_start(job);
     Session *session = session_open(&options->search, job);
-    Invocation invocation = {options, session, stdout, job};
+    Buffer breach = {0};
+    Invocation invocation = {options, session, stdout, job, &breach};
     if (session && options->output && !text_equal(options->output, "-"))
         run_into_file(command, &invocation);
     else if (session && command->run(&invocation) && (fflush(stdout) != 0 || ferror(stdout)))
         job_set_error(job, ERROR_OUTPUT, "cannot write the result: %s", strerror(errno));
+    if (breach.length > 0)
+        job_set_error(job, ERROR_SLOWER, "%s", buffer_text(&breach));
+    buffer_free(&breach);
     progress_stop();
     session_free(session);
     return !job_stopped(job);

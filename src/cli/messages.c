@@ -106,7 +106,8 @@ int print_failure(const Job *job, Format format) {
     print_line("opscope: ", job->message);
     if (job->source)
         point_at_fault(job);
-    if (format == FORMAT_JSON) {
+    /* A comparison that is over its limit has printed its own document. */
+    if (format == FORMAT_JSON && job->error != ERROR_SLOWER) {
         Buffer message = {0};
         output_add_text(&message, job->message, FORMAT_JSON);
         printf("{\"error\": \"%s\", \"message\": %s}\n", error_name(job->error), buffer_text(&message));

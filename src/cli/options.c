@@ -66,6 +66,15 @@ static void set_weight(const Setting *setting) {
     job_set_error(setting->job, ERROR_USAGE, "--weight is device, host or count, not \"%s\"", setting->value);
 }
 
+static void set_percent(const Setting *setting, int64_t *percent) {
+    Decimal number;
+    size_t length = strlen(setting->value) - text_ends_with(setting->value, "%");
+    if (!decimal_parse(setting->value, length, &number) ||
+        !decimal_scale(number, unit_encoding(UNIT_PERCENT).decimals, ROUND_NEAREST, percent))
+        job_set_error(setting->job, ERROR_USAGE, "--%s needs a percentage, such as 5 or 2.5, not \"%s\"",
+                      setting->name, setting->value);
+}
+
 /* X(identifier, name, letter, argument, common to all commands, help) */
 #define OPTIONS(X)                                                                                        \
     X(TABLE, "table", 't', "TABLE", false, "the table to query")                                          \
@@ -80,6 +89,12 @@ static void set_weight(const Setting *setting) {
     X(COLUMNS, "columns", 0, "COL,...", false, "the columns to print")                                    \
     X(CONDITION, "condition", 0, "JSON", false, "MindInsight's filter, sort and page; prints JSON")       \
     X(WEIGHT, "weight", 0, "KIND", false, "for stacks: device, host or count")                            \
+    X(BY, "by", 0, "KIND", false, "for diff: category, type, name, shape, source...")                     \
+    X(FAIL_ABOVE, "fail-above", 0, "PERCENT", false, "for diff: exit 3 if the mean step grew by more")    \
+    X(BASE_STEP, "base-step", 0, "N[..M]", false, "for diff: the steps of BASE")                          \
+    X(NEW_STEP, "new-step", 0, "N[..M]", false, "for diff: the steps of NEW")                             \
+    X(BASE_RANK, "base-rank", 0, "N", false, "for diff: the rank of BASE")                                \
+    X(NEW_RANK, "new-rank", 0, "N", false, "for diff: the rank of NEW")                                   \
     X(FORMAT, "format", 0, "FORMAT", true, "table, csv, json or markdown")                                \
     X(OUTPUT, "output", 'o', "FILE", true, "write to FILE, whole or not at all")                          \
     X(MATCH, "match", 0, "REGEX", true, "keep the profiles whose path contains a match")                  \
@@ -157,6 +172,20 @@ static void apply(OptionId id, const Setting *setting) {
         break;
     case OPTION_PEAK_TFLOPS:
         set_peak(setting);
+        break;
+    case OPTION_BY:
+        options->diff.by_given = diff_by_parse(value, &options->diff.by, job);
+        break;
+    case OPTION_FAIL_ABOVE:
+        set_percent(setting, &options->diff.fail_above);
+        break;
+    case OPTION_BASE_STEP:
+    case OPTION_NEW_STEP:
+        step_range_parse(value, &options->diff.steps[id == OPTION_BASE_STEP ? BASE : NEW], job);
+        break;
+    case OPTION_BASE_RANK:
+    case OPTION_NEW_RANK:
+        whole_number(setting, 0, &options->diff.ranks[id == OPTION_BASE_RANK ? BASE : NEW]);
         break;
     case OPTION_LIBRARY:
         options->search.library = value;
@@ -276,6 +305,12 @@ static void check_combination(const Options *options, const bool *given, Job *jo
     if (command == command_find("sql") && !options->statement)
         job_set_error(job, ERROR_USAGE,
                       "sql needs a statement after the paths, such as 'SELECT * FROM op_types'");
+    if (command == command_find("diff") && !options->diff.new_path)
+        job_set_error(job, ERROR_USAGE,
+                      "diff needs two paths, BASE and NEW; for two steps or ranks of one run, give its path "
+                      "twice with --base-step and --new-step, or --base-rank and --new-rank");
+    if (command == command_find("diff") && options->window.narrowed)
+        job_set_error(job, ERROR_USAGE, "diff compares whole steps, and takes no --window: use --step");
     if (given[OPTION_HAVING] && !given[OPTION_GROUP])
         job_set_error(job, ERROR_USAGE, "--having filters the groups of --group; for rows, use --where");
 }
@@ -294,7 +329,9 @@ static void check_first_path(const char *word, Job *job) {
 }
 
 bool options_parse(Options *options, int argc, char **argv, Job *job) {
-    *options = (Options){.search = {.rank = KEY_NULL, .device = KEY_NULL}, .query.limit = DEFAULT_PAGE_ROWS};
+    *options = (Options){.search = {.rank = KEY_NULL, .device = KEY_NULL},
+                         .query.limit = DEFAULT_PAGE_ROWS,
+                         .diff = {.by = DIFF_BY_TYPE, .fail_above = KEY_NULL, .ranks = {KEY_NULL, KEY_NULL}}};
     bool given[OPTION_COUNT] = {0};
     read_options(options, argc, argv, given, job);
     options->command = optind < argc ? command_find(argv[optind]) : NULL;
@@ -302,6 +339,8 @@ bool options_parse(Options *options, int argc, char **argv, Job *job) {
         check_first_path(argv[optind], job);
     if (options->command == command_find("sql") && optind + 1 < argc && access(argv[argc - 1], F_OK) != 0)
         options->statement = argv[--argc];
+    if (options->command == command_find("diff") && argc - optind == 1 + SIDE_COUNT)
+        options->diff.new_path = argv[--argc];
     for (int i = optind + (options->command != NULL); i < argc; i++)
         strings_add(&options->search.paths, argv[i]);
     if (options->search.paths.count == 0)

@@ -112,8 +112,7 @@ void communication_rows_init(CommunicationRows *rows, const char *table, Job *jo
         sheet_init(&rows->sheet, COLLECTIVE_COLUMNS, COUNT_OF(COLLECTIVE_COLUMNS), job);
 }
 
-/* hcom_allReduce__586_0_1, allreduce-total and ncclKernel_AllReduce_RING(...) all give allreduce. */
-static char *type_in_name(const char *name) {
+char *collective_type_in_name(const char *name) {
     if (text_starts_with(name, "hcom_") || (text_starts_with(name, "nccl") && strchr(name, '_')))
         name = strchr(name, '_') + 1;
     char *type = mem_text_part(name, strcspn(name, "_-("));
@@ -167,7 +166,7 @@ void communication_add_collective(CommunicationRows *rows, const Collective *col
     if (communication_is_repeat(collective->name))
         return;
     Sheet *sheet = &rows->sheet;
-    char *type = collective->type ? mem_text(collective->type) : type_in_name(collective->name);
+    char *type = collective->type ? mem_text(collective->type) : collective_type_in_name(collective->name);
     start_row(rows, collective->step, type, collective->kind, collective->group);
     free(type);
     sheet_text(sheet, *collective->name ? collective->name : NULL);
@@ -193,7 +192,7 @@ void communication_add_collective(CommunicationRows *rows, const Collective *col
 void communication_add_link(CommunicationRows *rows, const Link *link) {
     if (communication_is_repeat(link->name))
         return;
-    char *type = type_in_name(link->name);
+    char *type = collective_type_in_name(link->name);
     start_row(rows, link->step, type, link->kind, link->group);
     free(type);
     sheet_key(&rows->sheet, link->source);

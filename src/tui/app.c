@@ -11,6 +11,7 @@
 #include "opscope/tui/chrome.h"
 #include "opscope/tui/command.h"
 #include "opscope/tui/config.h"
+#include "opscope/tui/diff_view.h"
 #include "opscope/tui/mouse.h"
 #include "opscope/tui/navigate.h"
 #include "opscope/tui/page_view.h"
@@ -152,6 +153,9 @@ static void perform_in_view(App *app, View *view, Action action) {
         break;
     case ACTION_NEXT_RANK:
         navigate_next_profile(app);
+        break;
+    case ACTION_DIFF:
+        diff_view_start(app);
         break;
     case ACTION_NOTICES:
         if (!closes(app, "Notices"))

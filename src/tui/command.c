@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "opscope/tui/diff_view.h"
 #include "opscope/tui/navigate.h"
 #include "opscope/tui/steps_view.h"
 #include "opscope/tui/table_view.h"
@@ -85,18 +86,32 @@ static bool run_split(App *app, const char *argument, Job *job) {
     return steps_split(app, argument, job);
 }
 
-static bool run_rank(App *app, const char *argument, Job *job) {
+static bool find_profile(const App *app, const char *typed, size_t *profile, Job *job) {
     const Profiles *profiles = &app->session->profiles;
     int64_t rank;
-    bool by_number = number_parse_integer(argument, &rank);
-    size_t profile = 0;
-    while (profile < profiles->count && !text_equal(profiles->items[profile]->name, argument) &&
-           !(by_number && profiles->items[profile]->rank == rank))
-        profile++;
-    if (profile == profiles->count && !text_equal(argument, "all"))
-        return job_fail(job, ERROR_USAGE, "no rank or profile \"%s\"; Tab lists them", argument);
-    navigate_set_scope(app,
-                       scope_for(app_view(app)->scope, profile < profiles->count ? profile : ALL_PROFILES));
+    bool by_number = number_parse_integer(typed, &rank);
+    for (*profile = 0; *profile < profiles->count; ++*profile)
+        if (text_equal(profiles->items[*profile]->name, typed) ||
+            (by_number && profiles->items[*profile]->rank == rank))
+            return true;
+    return job_fail(job, ERROR_USAGE, "no rank or profile \"%s\"; Tab lists them", typed);
+}
+
+static bool run_rank(App *app, const char *argument, Job *job) {
+    size_t profile = ALL_PROFILES;
+    if (!text_equal(argument, "all") && !find_profile(app, argument, &profile, job))
+        return false;
+    navigate_set_scope(app, scope_for(app_view(app)->scope, profile));
+    return true;
+}
+
+static bool run_diff(App *app, const char *argument, Job *job) {
+    Scope base = diff_current_scope(app), other = base;
+    if (text_starts_with(argument, "step ") ? !step_range_parse(argument + strlen("step "), &other.steps, job)
+                                            : !find_profile(app, argument, &other.profile, job))
+        return false;
+    navigate_leave_snapshots(app);
+    navigate_push(app, diff_view_new(base, other, DIFF_BY_CATEGORY));
     return true;
 }
 

@@ -21,12 +21,28 @@ void table_copy_cell(App *app, const TableView *view) {
         app_say(app, ROLE_WARNING, "This cell has no value");
 }
 
+void table_add_query_options(Buffer *command, const Query *query) {
+    for (size_t i = 0; i < query->selection.include.count; i++)
+        share_add_option(command, "--select", mem_text(query->selection.include.items[i]));
+    for (size_t i = 0; i < query->selection.exclude.count; i++)
+        share_add_option(command, "--exclude", mem_text(query->selection.exclude.items[i]));
+    share_add_option(command, "--where", filter_join(&query->where));
+    share_add_option(command, "--group", strings_join(&query->group, ","));
+    share_add_option(command, "--having", filter_join(&query->having));
+    share_add_option(command, "--sort",
+                     query->sort ? mem_format("%s%s", query->sort,
+                                              query->ascending           ? ":asc"
+                                              : strchr(query->sort, ':') ? ":desc"
+                                                                         : "")
+                                 : NULL);
+    share_add_option(command, "--columns", strings_join(&query->columns, ","));
+}
+
 void table_copy_command(App *app, const TableView *view) {
     if (!view->table && !view->statement) {
         app_say(app, ROLE_WARNING, "No command prints this view; w exports it");
         return;
     }
-    const Query *query = &view->applied;
     Scope scope = table_view_scope(view);
     Buffer command = {0};
     buffer_add(&command, view->statement ? "opscope sql" : "opscope query");
@@ -37,20 +53,7 @@ void table_copy_command(App *app, const TableView *view) {
     share_add_option(&command, "--library", mem_text(app->options->search->library));
     share_add_option(&command, "-t", mem_text(view->table));
     share_add_scope(&command, app, scope);
-    for (size_t i = 0; i < query->selection.include.count; i++)
-        share_add_option(&command, "--select", mem_text(query->selection.include.items[i]));
-    for (size_t i = 0; i < query->selection.exclude.count; i++)
-        share_add_option(&command, "--exclude", mem_text(query->selection.exclude.items[i]));
-    share_add_option(&command, "--where", filter_join(&query->where));
-    share_add_option(&command, "--group", strings_join(&query->group, ","));
-    share_add_option(&command, "--having", filter_join(&query->having));
-    share_add_option(&command, "--sort",
-                     query->sort ? mem_format("%s%s", query->sort,
-                                              query->ascending           ? ":asc"
-                                              : strchr(query->sort, ':') ? ":desc"
-                                                                         : "")
-                                 : NULL);
-    share_add_option(&command, "--columns", strings_join(&query->columns, ","));
+    table_add_query_options(&command, &view->applied);
     app_copy(app, buffer_text(&command));
     buffer_free(&command);
 }

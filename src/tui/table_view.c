@@ -23,7 +23,10 @@ typedef struct {
     bool undoable, sorts_by_cost, with_overview, is_histogram;
 
     const TableStyle *style;
+    const TableMaker *maker;
+    void *arguments;
 
+    Strings remarks;
     Table *source;
     Result result;
     void *extra;
@@ -83,7 +86,10 @@ static void answer(void *state, Job *job) {
         return;
     Catalog *catalog = request->session->catalog;
     const char *name = request->style && request->style->preview ? request->style->preview : request->table;
-    if (!request->source)
+    if (!request->source && request->maker)
+        request->source = request->maker->make(request->session, request->scope, request->arguments,
+                                               &request->remarks, job);
+    else if (!request->source)
         request->source = request->statement ? sql_run(catalog, request->scope, request->statement, job)
                                              : catalog_open(catalog, name, request->scope, job);
     if (!request->source)
@@ -121,6 +127,8 @@ static void release_request(void *state) {
     query_free(&request->query);
     free(request->absence);
     free(request->statement);
+    free(request->arguments);
+    strings_free(&request->remarks);
     free(request->table);
     free(request);
 }
@@ -232,6 +240,10 @@ static void take_result(App *app, TableView *view, Request *request) {
     request->result = (Result){0};
     replace_extra(view->style, &view->extra, request->extra);
     request->extra = NULL;
+    if (view->source != request->source) {
+        strings_free(&view->remarks);
+        view->remarks = strings_copy(&request->remarks);
+    }
     table_release(view->source);
     view->source = table_hold(request->source);
     mem_replace(&view->absence, mem_text(request->absence));
@@ -290,6 +302,8 @@ static void start_request(App *app, TableView *view, size_t row, bool undoable) 
                          .with_overview = view->is_overview && !view->overview.scene,
                          .is_histogram = view->binned != NULL,
                          .style = view->style,
+                         .maker = view->maker,
+                         .arguments = view->maker ? mem_copy(view->arguments, 1, view->maker->size) : NULL,
                          .source = view->source ? table_hold(view->source) : NULL,
                          .total = KEY_NULL};
     request->query.load_first = COLUMNS_LOADED_FIRST;
@@ -382,7 +396,7 @@ static void unload_view(View *base) {
     feed_clear(&view->feed);
     overview_free(&view->overview);
     mem_replace(&view->failure, NULL);
-    if (view->table || view->statement) {
+    if (view->table || view->statement || view->maker) {
         table_release(view->source);
         view->source = NULL;
     }
@@ -403,6 +417,8 @@ static void destroy_view(View *base) {
     free(view->binned);
     free(view->overwrite);
     free(view->statement);
+    free(view->arguments);
+    strings_free(&view->remarks);
     free(view->table);
 }
 
@@ -437,6 +453,14 @@ View *sql_view_new(const char *title, const char *statement, Table *result, Scop
     view->statement = mem_text(statement);
     view->source = result;
     return &view->view;
+}
+
+TableView *made_view_new(const char *title, const TableMaker *maker, const void *arguments, Scope scope) {
+    TableView *view = (TableView *)table_view_new(title, NULL, scope);
+    view->maker = maker;
+    view->arguments = mem_copy(arguments, 1, maker->size);
+    view->view.one_profile = true;
+    return view;
 }
 
 TableView *table_view_of(View *view) {

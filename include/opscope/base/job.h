@@ -32,7 +32,8 @@
     X(ERROR_BAD_SORT, "bad_sort", 2)             \
     X(ERROR_UNSORTABLE, "unsortable_column", 2)  \
     X(ERROR_BAD_CONDITION, "bad_condition", 2)   \
-    X(ERROR_BAD_GROUP, "bad_group", 2)
+    X(ERROR_BAD_GROUP, "bad_group", 2)           \
+    X(ERROR_SLOWER, "slower", 3)
 
 #define ERROR_IDENTIFIER(identifier, name, status) identifier,
 typedef enum { ERROR_KINDS(ERROR_IDENTIFIER) } ErrorKind;

@@ -9,6 +9,7 @@ typedef struct {
     const Session *session;
     FILE *stream;
     Job *job;
+    Buffer *breach; /* what is put here ends the command as ERROR_SLOWER, once its result is written */
 } Invocation;
 
 struct Command {

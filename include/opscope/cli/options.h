@@ -2,10 +2,21 @@
 #ifndef OPSCOPE_CLI_OPTIONS_H
 #define OPSCOPE_CLI_OPTIONS_H
 
+#include "opscope/analyse/diff/diff.h"
 #include "opscope/analyse/stacks.h"
 #include "opscope/query/output.h"
 
 typedef struct Command Command;
+
+/* The base side's path is the only one of the search. */
+typedef struct {
+    const char *new_path;
+    DiffBy by;
+    bool by_given;
+    int64_t fail_above; /* a key of UNIT_PERCENT, or KEY_NULL */
+    StepRange steps[SIDE_COUNT];
+    int64_t ranks[SIDE_COUNT]; /* or KEY_NULL */
+} DiffOptions;
 
 typedef struct {
     const Command *command; /* NULL for the explorer */
@@ -17,6 +28,7 @@ typedef struct {
     Query query;
     Condition *condition; /* or NULL */
     Weight weight;
+    DiffOptions diff;
     Format format;
     bool format_given;
     const char *output;

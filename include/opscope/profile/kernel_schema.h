@@ -5,6 +5,8 @@
 #include "opscope/table/schema.h"
 
 #define COMMUNICATION "COMMUNICATION"
+/* The filter for all other kernels. */
+#define IS_COMPUTE "task_type != " COMMUNICATION " or task_type is null"
 
 enum { KERNEL_CORE_COLUMNS = 12 };
 extern const ColumnSpec KERNEL_COLUMNS[KERNEL_CORE_COLUMNS];

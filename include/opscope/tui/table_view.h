@@ -34,6 +34,13 @@ typedef struct {
     bool (*act)(App *app, TableView *view, Action action);
 } TableStyle;
 
+/* Makes the rows of a view that no table of the catalogue has, again for each scope. */
+typedef struct {
+    /* Off the input thread. What it adds to `remarks` becomes the view's. */
+    Table *(*make)(const Session *session, Scope scope, const void *arguments, Strings *remarks, Job *job);
+    size_t size; /* of the arguments, which are plain data */
+} TableMaker;
+
 typedef struct {
     int natural; /* of the data; 0 until measured */
     int chosen;  /* by the user; 0 when not */
@@ -62,6 +69,10 @@ struct TableView {
     char *table;     /* its name in the catalogue; NULL when `source` was handed in */
     char *statement; /* the SQL that gives `source`, or NULL */
     char *binned;    /* for a histogram: the column of the view under it */
+
+    const TableMaker *maker; /* of `source`, or NULL */
+    void *arguments;
+    Strings remarks;
 
     Query query;   /* as last asked */
     Query applied; /* that `result` answers */
@@ -102,6 +113,9 @@ NEVER_NULL View *overview_view_new(const char *title, const char *table, Scope s
 NEVER_NULL View *fixed_view_new(const char *title, Table *table, Scope scope);
 /* Shows `result`, which it takes over, and runs the statement again for another scope. */
 NEVER_NULL View *sql_view_new(const char *title, const char *statement, Table *result, Scope scope);
+/* Shows what `maker` gives for one profile. It copies the arguments. */
+NEVER_NULL TableView *made_view_new(const char *title, const TableMaker *maker, const void *arguments,
+                                    Scope scope);
 /* NULL unless the view is a table with an answer to act on. */
 TableView *table_view_of(View *view);
 
@@ -185,6 +199,7 @@ void table_complete_filter(App *app, const char *text, Completion *completion);
 void table_complete_column(App *app, const char *text, Completion *completion);
 /* table_share.c */
 void table_copy_cell(App *app, const TableView *view);
+void table_add_query_options(Buffer *command, const Query *query);
 void table_copy_command(App *app, const TableView *view);
 void table_export_prompt(App *app, TableView *view);
 bool table_export(App *app, TableView *view, const char *path, Job *job);

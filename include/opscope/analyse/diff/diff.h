@@ -1,0 +1,92 @@
+/* Compares two profiles, or two choices of steps. A difference is new - base.
+ *
+ * Each side is read only through `steps`, `settings` and the tallies of tallies.h, so anything that offers
+ * those can be compared. Only diff_rows_behind needs the kernels themselves. */
+#ifndef OPSCOPE_ANALYSE_DIFF_DIFF_H
+#define OPSCOPE_ANALYSE_DIFF_DIFF_H
+
+#include "opscope/profile/profile.h"
+#include "opscope/query/query.h"
+
+typedef enum {
+    DIFF_BY_CATEGORY,
+    DIFF_BY_TYPE,
+    DIFF_BY_NAME,
+    DIFF_BY_SHAPE,
+    DIFF_BY_SOURCE,
+    DIFF_BY_HOST_OP,
+    DIFF_BY_COLLECTIVE,
+    DIFF_BY_MEMORY,
+    DIFF_BY_SETTING,
+    DIFF_BY_COUNT
+} DiffBy;
+
+typedef enum { BASE, NEW, SIDE_COUNT } DiffSideId;
+
+typedef struct {
+    Catalog *catalog;
+    Scope scope; /* of one profile; its window is ignored, since clocks differ between the sides */
+    Frame steps;
+    size_t step_count; /* 1 for a capture without marks; 0 when it has no timed kernels either */
+    bool marked;
+} DiffSide;
+
+typedef struct {
+    DiffSide sides[SIDE_COUNT];
+    bool per_step; /* the step counts differ, so counts and times are means per step */
+} Diff;
+
+typedef struct {
+    const char *name; /* for --by */
+    const char *title;
+    const char *lead; /* the columns that screens show first */
+} DiffKind;
+
+extern const DiffKind DIFF_KINDS[DIFF_BY_COUNT];
+extern const char *const DIFF_SIDE_NAMES[SIDE_COUNT];
+
+bool diff_by_parse(const char *name, DiffBy *by, Job *job);
+
+/* The caller has set each side's catalogue and scope. Needs diff_close whatever the outcome. */
+bool diff_open(Diff *diff, Job *job);
+void diff_close(Diff *diff);
+/* "Base: <name>, rank 0, 3 steps (7..9)" */
+NEVER_NULL char *diff_side_text(const Diff *diff, DiffSideId side, const Profile *profile, const char *name);
+/* What pairs the profiles of two runs: the rank, or without one the device. */
+static inline int64_t diff_profile_number(const Profile *profile) {
+    return profile->rank != KEY_NULL ? profile->rank : profile->device;
+}
+/* Adds what a reader must know of all the tables: that figures are means, and what counts as a step. */
+void diff_add_remarks(const Diff *diff, Strings *remarks);
+
+/* The mean step of each side, in nanoseconds. */
+typedef struct {
+    const char *measure; /* wall_time where both sides have it, else span; NULL when a side has neither */
+    Wide sums[SIDE_COUNT];
+    size_t counts[SIDE_COUNT];
+} DiffGrowth;
+
+bool diff_growth(const Diff *diff, DiffGrowth *growth, Job *job);
+/* Exact. `percent` is a key of UNIT_PERCENT. */
+bool diff_growth_exceeds(const DiffGrowth *growth, int64_t percent);
+/* "Mean step (span): 1.0 ms to 1.2 ms, +20.00%" */
+NEVER_NULL char *diff_growth_text(const DiffGrowth *growth);
+
+/* An internal column: the filter for a row's part of diff_rows_behind; null when it stands for no rows. */
+#define DIFF_FILTER_COLUMN "filter"
+/* A column of the categories, on request: the totals first, then the parts of each. */
+#define DIFF_OUTLINE_COLUMN "outline"
+
+/* Largest change first. Adds to `remarks` how this table was matched. Fails as ERROR_NO_DATA, saying why,
+ * when a side lacks what it takes. */
+Table *diff_table(const Diff *diff, DiffBy by, Strings *remarks, Job *job);
+#define DIFF_PLATFORMS_DIFFER \
+    "Kernels of a GPU and an NPU do not match: only categories and host operators are comparable"
+/* Whether the rows of that table can match at all: kernels of a GPU and an NPU do not. */
+bool diff_is_comparable(const Diff *diff, DiffBy by, Job *job);
+/* Unless the query has an order: the categories read best with their totals first. */
+void diff_order_for_people(DiffBy by, Query *query);
+/* The kernels, or host calls, of both sides, with base or new as their `profile`. */
+Table *diff_rows_behind(const Diff *diff, DiffBy by, Job *job);
+
+#endif

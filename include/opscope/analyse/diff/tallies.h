@@ -1,0 +1,40 @@
+/* The small tables through which a comparison reads a profile. All are internal, and have a `step` column.
+ *
+ * A tally has one row for each step and distinct key, with `count`, `time`, `min_time` and `max_time`:
+ *
+ *     tally_categories   category own_category          compute kernels
+ *     tally_types        op_type task_type name_type
+ *     tally_names        op_name
+ *     tally_shapes       op_type input_shapes
+ *     tally_sources      source
+ *     tally_collectives  collective                     communication kernels
+ *     tally_transfers    -                              `collectives`; also transit_time wait_time idle_time
+ *     tally_copies       -                              copies among the `tasks`
+ *     tally_host_ops     op_name                        `host_calls`; also host_self device_total
+ *
+ * peak_memory has one row for each step and `component`, with the greatest `allocated` and `reserved`. */
+#ifndef OPSCOPE_ANALYSE_DIFF_TALLIES_H
+#define OPSCOPE_ANALYSE_DIFF_TALLIES_H
+
+#include "opscope/table/catalog.h"
+
+/* `kernels`, with the keys above that it lacks as columns on request. */
+#define KEYED_KERNELS "keyed_kernels"
+/* The core of a kernel in a trace of another accelerator than an NPU. */
+#define GPU_CORE "KERNEL"
+#define COPY_TASKS "task_type ~ \"DMA_SQE|MEMCPY|MEMSET\""
+
+void tallies_register(Catalog *catalog);
+
+/* kernel_keys.c */
+Table *keyed_kernels_open(const TableRequest *request, Job *job);
+
+/* categories.c: what is known of a compute kernel. Each may be NULL. */
+typedef struct {
+    const char *name, *type, *core, *stack;
+} KernelFacts;
+
+/* Static, such as "Conv forward, cube". */
+NEVER_NULL const char *kernel_category(KernelFacts kernel);
+
+#endif

@@ -1,0 +1,194 @@
+/* The tables of a comparison, and how their rows are matched when the sides record different things. */
+#include "opscope/analyse/diff/ledger.h"
+#include "opscope/analyse/diff/tallies.h"
+#include "opscope/profile/kernel_schema.h"
+#include "opscope/table/compose.h"
+
+#define CHANGES " delta_time delta_percent change base_time new_time base_count new_count"
+
+const DiffKind DIFF_KINDS[DIFF_BY_COUNT] = {
+    [DIFF_BY_CATEGORY] = {"category", "Overall",
+                          "category base_time new_time delta_time delta_percent change"},
+    [DIFF_BY_TYPE] = {"type", "By type", "op_type" CHANGES},
+    [DIFF_BY_NAME] = {"name", "By name", "op_name" CHANGES},
+    [DIFF_BY_SHAPE] = {"shape", "By shape", "op_name op_type input_shapes" CHANGES},
+    [DIFF_BY_SOURCE] = {"source", "By source line", "source" CHANGES},
+    [DIFF_BY_HOST_OP] = {"host_op", "Host operators", "op_name" CHANGES},
+    [DIFF_BY_COLLECTIVE] = {"collective", "Communication", "op_type" CHANGES},
+    [DIFF_BY_MEMORY] = {"memory", "Peak memory", NULL},
+    [DIFF_BY_SETTING] = {"setting", "Settings that differ", "name base_value new_value change"},
+};
+
+#define KEY(name, title, help, alias) \
+    { name, title, UNIT_TEXT, COLUMN_KEY | COLUMN_LABEL, help, alias }
+#define TYPE KEY("op_type", "Type", "The operator's type", "type")
+#define CORE KEY("task_type", "Core", "The kind of core; missing when a side does not record it", "core")
+
+typedef struct {
+    const char *tally;
+    const char *keys[LEDGER_KEYS]; /* its columns */
+    ColumnSpec shown[LEDGER_KEYS];
+    const char *noun;
+    const char *within; /* the filter that the rows behind it pass too, or NULL */
+} Matching;
+
+static const Matching MATCHINGS[DIFF_BY_COUNT] = {
+    [DIFF_BY_TYPE] = {"tally_types", {"op_type", "task_type"}, {TYPE, CORE}, "type", NULL},
+    [DIFF_BY_NAME] = {"tally_names",
+                      {"op_name"},
+                      {KEY("op_name", "Name", "The kernel's name", "name")},
+                      "name",
+                      IS_COMPUTE},
+    [DIFF_BY_SHAPE] = {"tally_shapes",
+                       {"op_type", "input_shapes"},
+                       {TYPE, KEY("input_shapes", "Input shapes", "Dimensions of each input", "shapes")},
+                       "shape",
+                       IS_COMPUTE},
+    [DIFF_BY_SOURCE] = {"tally_sources",
+                        {"source"},
+                        {KEY("source", "Source",
+                             "The line that launched the kernels; missing without a stack", NULL)},
+                        "line",
+                        IS_COMPUTE},
+    [DIFF_BY_HOST_OP] = {"tally_host_ops",
+                         {"op_name"},
+                         {KEY("op_name", "Operator", "The framework's operator at any depth, or a range",
+                              "name")},
+                         "operator",
+                         NULL},
+    [DIFF_BY_COLLECTIVE] = {"tally_collectives",
+                            {"collective"},
+                            {KEY("op_type", "Operation", "Such as allreduce", "type")},
+                            "operation",
+                            NULL},
+};
+
+static const Matching TYPES_BY_NAME = {"tally_types", {"name_type"}, {TYPE, CORE}, "type", NULL};
+
+bool diff_by_parse(const char *name, DiffBy *by, Job *job) {
+    Buffer names = {0};
+    for (*by = 0; *by < DIFF_BY_COUNT && !text_equal(name, DIFF_KINDS[*by].name); ++*by) {
+        buffer_separate(&names, *by + 1 < DIFF_BY_COUNT ? ", " : " or ");
+        buffer_add(&names, DIFF_KINDS[*by].name);
+    }
+    if (*by == DIFF_BY_COUNT)
+        job_set_error(job, ERROR_USAGE, "--by is %s, not \"%s\"", buffer_text(&names), name);
+    buffer_free(&names);
+    return *by < DIFF_BY_COUNT;
+}
+
+typedef struct {
+    bool has_kernels, on_gpu;
+    bool has_cores;
+    bool has_own_types; /* some type is not the one that the name implies */
+} Traits;
+
+static Traits traits_of(const DiffSide *side, Job *job) {
+    Traits traits = {0};
+    Frame types = {0};
+    if (catalog_offers(side->catalog, "tally_types", side->scope.profile, job) &&
+        catalog_load(side->catalog, "tally_types", scope_whole(side->scope.profile),
+                     "op_type task_type name_type", &types, job)) {
+        for (size_t row = 0; row < types.rows; row++) {
+            const char *core = frame_text(&types, "task_type", row);
+            traits.has_kernels = true;
+            traits.on_gpu |= text_equal(core, GPU_CORE);
+            traits.has_cores |= core != NULL;
+            traits.has_own_types |=
+                !text_equal(frame_text(&types, "op_type", row), frame_text(&types, "name_type", row));
+        }
+    }
+    frame_free(&types);
+    return traits;
+}
+
+bool diff_is_comparable(const Diff *diff, DiffBy by, Job *job) {
+    if (by != DIFF_BY_TYPE && by != DIFF_BY_NAME && by != DIFF_BY_SHAPE)
+        return true;
+    Traits base = traits_of(&diff->sides[BASE], job), other = traits_of(&diff->sides[NEW], job);
+    return !base.has_kernels || !other.has_kernels || base.on_gpu == other.on_gpu;
+}
+
+/* A side that has kernels, and no value of that key for any. */
+static bool lacks(const DiffSide *side, const char *tally, const char *key, Job *job) {
+    return side_knows(side, tally, "count", job) && !side_knows(side, tally, key, job);
+}
+
+/* Level0 records names alone. So does a trace, which also may not tell the cores apart. */
+static bool has_names_alone(const DiffSide *side, const DiffSide *other, Job *job) {
+    Traits own = traits_of(side, job), others = traits_of(other, job);
+    return own.has_kernels && !own.on_gpu &&
+           (own.has_cores ? !own.has_own_types && lacks(side, "tally_shapes", "input_shapes", job) &&
+                                side_knows(other, "tally_shapes", "input_shapes", job)
+                          : others.has_cores) &&
+           side_knows(other, "tally_types", "name_type", job);
+}
+
+static const Matching *choose_matching(const Diff *diff, DiffBy by, Strings *remarks, Job *job) {
+    for (DiffSideId id = BASE; id < SIDE_COUNT; id++) {
+        const DiffSide *side = &diff->sides[id], *other = &diff->sides[id == BASE ? NEW : BASE];
+        const char *name = DIFF_SIDE_NAMES[id];
+        if (by == DIFF_BY_TYPE && has_names_alone(side, other, job)) {
+            strings_adopt(remarks,
+                          mem_format("The %s side records only kernel names, as Level0 does, so types are "
+                                     "matched by what the names imply",
+                                     name));
+            return &TYPES_BY_NAME;
+        }
+        if (by == DIFF_BY_SHAPE && lacks(side, "tally_shapes", "input_shapes", job)) {
+            strings_adopt(remarks,
+                          mem_format("The %s side records no shapes, so kernels are matched by name", name));
+            return &MATCHINGS[DIFF_BY_NAME];
+        }
+        if (by == DIFF_BY_SOURCE && lacks(side, "tally_sources", "source", job))
+            job_set_error(job, ERROR_NO_DATA,
+                          "the %s side has no Python stacks; with_stack=True records them", name);
+    }
+    return &MATCHINGS[by];
+}
+
+static Table *compare_tallies(const Diff *diff, DiffBy by, Strings *remarks, Job *job) {
+    const Matching *matching = choose_matching(diff, by, remarks, job);
+    Ledger ledger;
+    ledger_init(&ledger, diff, job);
+    for (DiffSideId side = BASE; side < SIDE_COUNT && !job_stopped(job); side++) {
+        TallyRows tally;
+        if (tally_load(&tally, diff, side, matching->tally, job))
+            ledger_add_tally(&ledger, side, &tally, matching->keys, matching->within);
+        tally_free(&tally);
+    }
+    Table *table = ledger_table(&ledger, by, matching->shown, matching->noun);
+    ledger_free(&ledger);
+    return table;
+}
+
+Table *diff_table(const Diff *diff, DiffBy by, Strings *remarks, Job *job) {
+    if (!diff_is_comparable(diff, by, job))
+        strings_add(remarks, DIFF_PLATFORMS_DIFFER);
+    return by == DIFF_BY_CATEGORY  ? diff_categories(diff, remarks, job)
+           : by == DIFF_BY_MEMORY  ? diff_memory(diff, job)
+           : by == DIFF_BY_SETTING ? diff_settings(diff, remarks, job)
+                                   : compare_tallies(diff, by, remarks, job);
+}
+
+void diff_order_for_people(DiffBy by, Query *query) {
+    if (by != DIFF_BY_CATEGORY || query->sort || query->group.count > 0)
+        return;
+    query->sort = mem_text(DIFF_OUTLINE_COLUMN);
+    query->ascending = query->hides_sort = true;
+}
+
+Table *diff_rows_behind(const Diff *diff, DiffBy by, Job *job) {
+    UnionPart parts[SIDE_COUNT] = {0};
+    for (DiffSideId id = BASE; id < SIDE_COUNT && !job_stopped(job); id++) {
+        const DiffSide *side = &diff->sides[id];
+        parts[id] =
+            (UnionPart){catalog_open_part(side->catalog, by == DIFF_BY_HOST_OP ? "host_calls" : KEYED_KERNELS,
+                                          side->scope, job),
+                        DIFF_SIDE_NAMES[id], KEY_NULL};
+    }
+    Table *both = job_stopped(job) ? NULL : table_union(parts, SIDE_COUNT, true);
+    for (DiffSideId id = BASE; id < SIDE_COUNT; id++)
+        table_release(parts[id].table);
+    return both;
+}

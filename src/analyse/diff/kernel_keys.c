@@ -1,0 +1,141 @@
+/* The keys by which kernels are matched between two profiles, beyond the columns that they have anyway. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "opscope/analyse/diff/tallies.h"
+#include "opscope/profile/communication.h"
+#include "opscope/profile/kernels.h"
+#include "opscope/query/partition.h"
+#include "opscope/table/builder.h"
+#include "opscope/table/compose.h"
+#include "opscope/table/id_map.h"
+
+typedef enum { KEY_CATEGORY, KEY_OWN_CATEGORY, KEY_NAME_TYPE, KEY_COLLECTIVE, KEY_COLUMNS } KeyColumn;
+
+static const ColumnSpec COLUMNS[KEY_COLUMNS] = {
+    {"category", "Category", UNIT_TEXT, COLUMN_ON_REQUEST,
+     "By the operator that launched it; missing when the profile records no operators", NULL},
+    {"own_category", "Own category", UNIT_TEXT, COLUMN_ON_REQUEST, "By its name, type and core alone", NULL},
+    {"name_type", "Type by name", UNIT_TEXT, COLUMN_ON_REQUEST, "The type that its name implies", NULL},
+    {"collective", "Collective", UNIT_TEXT, COLUMN_ON_REQUEST, "The operation, such as allreduce", NULL},
+};
+
+typedef struct {
+    Table *kernels;
+    Catalog *catalog;
+    size_t profile;
+} Keyed;
+
+static void add_collective(Builder *builder, KernelFacts kernel) {
+    const char *scoped = strpbrk(kernel.name, "(<") ? NULL : strrchr(kernel.name, '/');
+    char *type = collective_type_in_name(scoped ? scoped + 1 : kernel.name);
+    builder_add_text(builder, *type ? type : kernel.name);
+    free(type);
+}
+
+static void add_key(Builder *builder, KeyColumn column, KernelFacts kernel) {
+    bool communicates = text_equal(kernel.core, COMMUNICATION);
+    if (communicates != (column == KEY_COLLECTIVE) || (column >= KEY_NAME_TYPE && !kernel.name)) {
+        builder_add_text(builder, NULL);
+    } else if (column == KEY_COLLECTIVE) {
+        add_collective(builder, kernel);
+    } else if (column == KEY_NAME_TYPE) {
+        Buffer type = {0};
+        op_type_from_name(kernel.name, text_equal(kernel.core, GPU_CORE), &type);
+        builder_add_text(builder, buffer_text(&type));
+        buffer_free(&type);
+    } else {
+        builder_add_text(builder, kernel_category(kernel));
+    }
+}
+
+/* Each distinct kernel is judged once. */
+static Column *derive(const Frame *kernels, KeyColumn column, Job *job) {
+    Column *facts[] = {frame_column(kernels, "op_name"), frame_column(kernels, "op_type"),
+                       frame_column(kernels, "task_type"),
+                       column == KEY_CATEGORY ? frame_column(kernels, "stack") : NULL};
+    Partition distinct;
+    Builder builder;
+    builder_init(&builder, unit_encoding(UNIT_TEXT), job);
+    bool parted =
+        partition_rows(&distinct, &(Rows){kernels->rows, NULL}, facts, COUNT_OF(facts) - !facts[3], job);
+    for (size_t i = 0; parted && i < distinct.firsts.count && !job_stopped(job); i++) {
+        size_t row = rows_at(&distinct.firsts, i);
+        add_key(&builder, column,
+                (KernelFacts){column_text(facts[0], row), column_text(facts[1], row),
+                              column_text(facts[2], row), facts[3] ? column_text(facts[3], row) : NULL});
+    }
+    Column *keys = builder_finish(&builder);
+    Column *derived = keys ? column_gather(keys, &(Rows){kernels->rows, distinct.group_of}, job) : NULL;
+    column_release(keys);
+    partition_free(&distinct);
+    return derived;
+}
+
+/* Newer NCCL releases run every operation as one generic kernel; `collectives` knows which it was. */
+static Column *name_generic(const Keyed *keyed, Frame *kernels, Column *types, Job *job) {
+    int64_t generic = types ? column_find_text(types, "generic") : -1;
+    if (generic < 0 || !catalog_offers(keyed->catalog, "collectives", keyed->profile, job))
+        return types;
+    Frame known;
+    IdMap by_start = {0};
+    frame_want(kernels, "task_start_time");
+    bool loaded = catalog_load(keyed->catalog, "collectives", scope_whole(keyed->profile),
+                               "start_time op_type", &known, job) &&
+                  frame_load(kernels, job);
+    for (size_t row = 0; loaded && row < known.rows; row++)
+        if (frame_text(&known, "op_type", row) && frame_key(&known, "start_time", row) != KEY_NULL)
+            id_map_offer(&by_start, frame_key(&known, "start_time", row), (uint32_t)row, job);
+    Builder builder;
+    builder_init(&builder, unit_encoding(UNIT_TEXT), job);
+    for (size_t row = 0; loaded && row < kernels->rows; row++) {
+        uint32_t found = column_key(types, row) == generic
+                             ? id_map_get(&by_start, frame_key(kernels, "task_start_time", row))
+                             : NO_INDEX;
+        builder_add_text(&builder,
+                         found != NO_INDEX ? frame_text(&known, "op_type", found) : column_text(types, row));
+    }
+    id_map_free(&by_start);
+    frame_free(&known);
+    column_release(types);
+    return builder_finish(&builder);
+}
+
+static Column *load_key(const Keyed *keyed, KeyColumn column, Job *job) {
+    bool traced = column == KEY_CATEGORY && catalog_offers(keyed->catalog, "host_steps", keyed->profile, job);
+    Frame kernels;
+    Column *keys = NULL;
+    if (frame_open(&kernels, keyed->kernels,
+                   traced ? "op_name op_type task_type stack host_op" : "op_name op_type task_type", job))
+        keys = column == KEY_CATEGORY && (!traced || column_is_all_null(frame_column(&kernels, "host_op")))
+                   ? column_constant_text(NULL, kernels.rows, job)
+                   : derive(&kernels, column, job);
+    if (column == KEY_COLLECTIVE)
+        keys = name_generic(keyed, &kernels, keys, job);
+    frame_free(&kernels);
+    return keys;
+}
+
+static bool load_keys(void *state, Frame *frame, Job *job) {
+    for (KeyColumn column = 0; column < KEY_COLUMNS && !job_stopped(job); column++)
+        if (frame_lacks(frame, column))
+            frame->columns[column] = load_key(state, column, job);
+    return !job_stopped(job);
+}
+
+static void release_keyed(void *state) {
+    table_release(((Keyed *)state)->kernels);
+    free(state);
+}
+
+Table *keyed_kernels_open(const TableRequest *request, Job *job) {
+    static const TableSource SOURCE = {load_keys, release_keyed, .forwards = false};
+    Keyed keyed = {catalog_open_part(request->catalog, "kernels", request->scope, job), request->catalog,
+                   request->scope.profile};
+    if (!keyed.kernels)
+        return NULL;
+    Schema schema = {0};
+    schema_add_all(&schema, COLUMNS, KEY_COLUMNS);
+    Table *keys = table_new(schema, keyed.kernels->noun, &SOURCE, mem_copy(&keyed, 1, sizeof keyed));
+    return table_beside(table_hold(keyed.kernels), keys);
+}

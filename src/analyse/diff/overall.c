@@ -1,0 +1,131 @@
+/* The overall categories. The totals are unions over time, from `steps`; their parts are summed durations. */
+#include "opscope/analyse/diff/ledger.h"
+#include "opscope/analyse/diff/tallies.h"
+#include "opscope/profile/kernel_schema.h"
+
+#define IS_COMMUNICATION "task_type = " COMMUNICATION
+
+static const ColumnSpec KEYS[LEDGER_KEYS] = {
+    {"category", "Category", UNIT_TEXT, COLUMN_KEY | COLUMN_LABEL,
+     "End to end is computing, uncovered communication and free time; the other rows are summed durations",
+     "name"},
+};
+
+/* The sections of the outline. */
+typedef enum { END_TO_END, ALL_COMPUTING, UNCOVERED, FREE, OF_COMPUTING, OF_COLLECTIVES, OF_COPIES } Section;
+
+static const struct {
+    const char *name, *column;
+    const char *tally, *filter; /* that count and select its kernels */
+} TOTALS[] = {
+    [END_TO_END] = {"End to end", "span", NULL, NULL},
+    [ALL_COMPUTING] = {"Computing", "computing", "tally_types", IS_COMPUTE},
+    [UNCOVERED] = {"Uncovered communication", "not_overlapped", "tally_collectives", IS_COMMUNICATION},
+    [FREE] = {"Free", "free", NULL, NULL},
+};
+
+static void add_row(Ledger *ledger, DiffSideId side, const char *name, Figures figures, Section section,
+                    const char *filter) {
+    LedgerEntry *entry = ledger_add(ledger, side, (const char *[LEDGER_KEYS]){name}, figures);
+    if (entry) {
+        entry->section = (int)section;
+        ledger_set_filter(ledger, entry, filter);
+    }
+}
+
+/* The sum of a tally's column over the side's steps, 0 without rows. KEY_NULL when it is not known: a part of
+ * the overall figures that a side lacks costs only its own row. */
+static int64_t tally_sum(const Ledger *ledger, DiffSideId side, const char *table, const char *column) {
+    Job part;
+    job_init_part(&part, ledger->job);
+    TallyRows tally = {0};
+    const DiffSide *own = &ledger->diff->sides[side];
+    bool known = table && catalog_offers(own->catalog, table, own->scope.profile, &part) &&
+                 tally_load(&tally, ledger->diff, side, table, &part) &&
+                 (tally.frame.rows == 0 || !column_is_all_null(frame_column(&tally.frame, column)));
+    Wide sum = 0;
+    for (size_t i = 0; known && i < tally.rows.count; i++)
+        sum += MAX(frame_key(&tally.frame, column, rows_at(&tally.rows, i)), 0);
+    if (part.error != ERROR_NONE && part.error != ERROR_NO_DATA)
+        job_pass_up(&part);
+    tally_free(&tally);
+    job_free(&part);
+    return known && sum < NUMBER_LIMIT ? (int64_t)sum : KEY_NULL;
+}
+
+static void add_totals(Ledger *ledger, DiffSideId side) {
+    for (Section total = END_TO_END; total <= FREE; total++) {
+        size_t steps;
+        Figures figures = NO_FIGURES;
+        figures.time = steps_sum(&ledger->diff->sides[side].steps, TOTALS[total].column, &steps);
+        figures.count = tally_sum(ledger, side, TOTALS[total].tally, "count");
+        add_row(ledger, side, TOTALS[total].name, figures, total, TOTALS[total].filter);
+    }
+}
+
+static void add_compute_parts(Ledger *ledger, Strings *remarks) {
+    const Diff *diff = ledger->diff;
+    if (!both_offer(diff, "tally_categories", ledger->job))
+        return;
+    bool by_operator = true;
+    for (DiffSideId side = BASE; side < SIDE_COUNT; side++) {
+        const DiffSide *own = &diff->sides[side];
+        if (!side_knows(own, "tally_categories", "own_category", ledger->job))
+            continue;
+        by_operator &= side_knows(own, "tally_categories", "category", ledger->job);
+        if (!side_knows(own, "tally_types", "task_type", ledger->job))
+            strings_adopt(remarks,
+                          mem_format("The %s side records no cores (Level0), so cube and vector are told "
+                                     "apart by the kernels' names",
+                                     DIFF_SIDE_NAMES[side]));
+    }
+    if (!by_operator)
+        strings_add(remarks, "A side records no launching operators, so categories follow the kernels alone");
+    size_t first = ledger->count;
+    for (DiffSideId side = BASE; side < SIDE_COUNT; side++) {
+        TallyRows tally;
+        if (tally_load(&tally, diff, side, "tally_categories", ledger->job))
+            ledger_add_tally(ledger, side, &tally,
+                             (const char *[LEDGER_KEYS]){by_operator ? "category" : "own_category"}, NULL);
+        tally_free(&tally);
+    }
+    for (size_t i = first; i < ledger->count; i++)
+        ledger->entries[i].section = OF_COMPUTING;
+}
+
+/* These are shown only where both sides measure them, and one has any. */
+static void add_other_parts(Ledger *ledger) {
+    static const struct {
+        const char *name, *tally, *column;
+        Section section;
+    } PARTS[] = {
+        {"Collectives, transit", "tally_transfers", "transit_time", OF_COLLECTIVES},
+        {"Collectives, wait", "tally_transfers", "wait_time", OF_COLLECTIVES},
+        {"Collectives, idle", "tally_transfers", "idle_time", OF_COLLECTIVES},
+        {"Memory copies", "tally_copies", "time", OF_COPIES},
+    };
+    for (size_t i = 0; i < COUNT_OF(PARTS); i++) {
+        Figures figures[SIDE_COUNT] = {NO_FIGURES, NO_FIGURES};
+        for (DiffSideId side = BASE; side < SIDE_COUNT; side++) {
+            figures[side].time = tally_sum(ledger, side, PARTS[i].tally, PARTS[i].column);
+            figures[side].count = tally_sum(ledger, side, PARTS[i].tally, "count");
+        }
+        bool shown = MIN(figures[BASE].time, figures[NEW].time) != KEY_NULL &&
+                     MAX(figures[BASE].time, figures[NEW].time) > 0;
+        for (DiffSideId side = BASE; shown && side < SIDE_COUNT; side++)
+            add_row(ledger, side, PARTS[i].name, figures[side], PARTS[i].section,
+                    PARTS[i].section == OF_COLLECTIVES ? IS_COMMUNICATION : NULL);
+    }
+}
+
+Table *diff_categories(const Diff *diff, Strings *remarks, Job *job) {
+    Ledger ledger;
+    ledger_init(&ledger, diff, job);
+    for (DiffSideId side = BASE; side < SIDE_COUNT; side++)
+        add_totals(&ledger, side);
+    add_compute_parts(&ledger, remarks);
+    add_other_parts(&ledger);
+    Table *table = ledger_table(&ledger, DIFF_BY_CATEGORY, KEYS, "row");
+    ledger_free(&ledger);
+    return table;
+}

@@ -1,0 +1,177 @@
+/* The two sides of a comparison: their steps, and the rows of a table that belong to those. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "opscope/analyse/diff/ledger.h"
+#include "opscope/base/budget.h"
+#include "opscope/table/id_map.h"
+
+const char *const DIFF_SIDE_NAMES[SIDE_COUNT] = {"base", "new"};
+
+static bool open_side(DiffSide *side, const char *name, Job *job) {
+    side->scope.window = (TimeWindow){0};
+    if (catalog_offers(side->catalog, "steps", side->scope.profile, job) &&
+        !catalog_load(side->catalog, "steps", side->scope, "step span computing not_overlapped free",
+                      &side->steps, job))
+        return false;
+    side->step_count = side->steps.rows;
+    side->marked = side->step_count > 0 && !column_is_all_null(frame_column(&side->steps, "step"));
+    if (side->step_count > 0 || !side->scope.steps.narrowed)
+        return !job_stopped(job);
+    char *steps = step_range_text(side->scope.steps);
+    job_set_error(job, ERROR_NO_DATA, "%s, the %s side, has no step %s; its table `steps` lists them",
+                  catalog_profile_name(side->catalog, side->scope.profile), name, steps);
+    free(steps);
+    return false;
+}
+
+bool diff_open(Diff *diff, Job *job) {
+    for (DiffSideId side = BASE; side < SIDE_COUNT; side++)
+        if (!open_side(&diff->sides[side], DIFF_SIDE_NAMES[side], job))
+            return false;
+    diff->per_step = MAX(diff->sides[BASE].step_count, 1) != MAX(diff->sides[NEW].step_count, 1);
+    return true;
+}
+
+void diff_close(Diff *diff) {
+    for (DiffSideId side = BASE; side < SIDE_COUNT; side++)
+        frame_free(&diff->sides[side].steps);
+}
+
+char *diff_side_text(const Diff *diff, DiffSideId id, const Profile *profile, const char *name) {
+    const DiffSide *side = &diff->sides[id];
+    Buffer text = {0};
+    buffer_format(&text, "%s %s, ", id == BASE ? "Base:" : "New: ", name);
+    if (diff_profile_number(profile) != KEY_NULL)
+        buffer_format(&text, "%s %" PRId64 ", ", profile->rank != KEY_NULL ? "rank" : "device",
+                      diff_profile_number(profile));
+    if (!side->marked)
+        buffer_add(&text, "the whole capture");
+    else if (side->step_count == 1)
+        buffer_format(&text, "step %" PRId64, frame_key(&side->steps, "step", 0));
+    else
+        buffer_format(&text, "%zu steps (%" PRId64 "..%" PRId64 ")", side->step_count,
+                      frame_key(&side->steps, "step", 0),
+                      frame_key(&side->steps, "step", side->step_count - 1));
+    return buffer_take(&text);
+}
+
+void diff_add_remarks(const Diff *diff, Strings *remarks) {
+    if (diff->per_step)
+        strings_add(remarks, "The step counts differ, so counts and times are means per step");
+    else if (diff->sides[BASE].step_count > 1)
+        strings_adopt(remarks,
+                      mem_format("Counts and times are totals over %zu steps", diff->sides[BASE].step_count));
+    if (diff->sides[BASE].marked != diff->sides[NEW].marked)
+        strings_adopt(remarks, mem_format("The %s side marks no steps, so its whole capture counts as one",
+                                          DIFF_SIDE_NAMES[diff->sides[BASE].marked ? NEW : BASE]));
+}
+
+static bool keep_rows_of_steps(TallyRows *tally, const DiffSide *side, Job *job) {
+    IdMap steps = {0};
+    for (size_t row = 0; row < side->step_count; row++)
+        id_map_offer(&steps, frame_key(&side->steps, "step", row), 0, job);
+    const Column *numbers = frame_column(&tally->frame, "step");
+    tally->rows = (Rows){0, budget_alloc(tally->frame.rows, sizeof(uint32_t), job)};
+    for (size_t row = 0; tally->rows.index && row < tally->frame.rows; row++)
+        if (column_key(numbers, row) != KEY_NULL && id_map_get(&steps, column_key(numbers, row)) != NO_INDEX)
+            tally->rows.index[tally->rows.count++] = (uint32_t)row;
+    id_map_free(&steps);
+    return !job_stopped(job);
+}
+
+bool tally_load(TallyRows *tally, const Diff *diff, DiffSideId id, const char *table, Job *job) {
+    const DiffSide *side = &diff->sides[id];
+    *tally = (TallyRows){0};
+    Table *whole = catalog_open_part(side->catalog, table, scope_whole(side->scope.profile), job);
+    if (!whole)
+        return false;
+    frame_init(&tally->frame, whole);
+    frame_want_all_but(&tally->frame, 0);
+    table_release(whole);
+    if (!frame_load(&tally->frame, job))
+        return false;
+    tally->rows.count = tally->frame.rows;
+    const Column *steps = frame_column(&tally->frame, "step");
+    if (!steps || tally->frame.rows == 0)
+        return true;
+    if (column_is_all_null(steps))
+        return !side->scope.steps.narrowed ||
+               job_fail(job, ERROR_NO_DATA, "the %s side does not say which step each %s belongs to",
+                        DIFF_SIDE_NAMES[id], tally->frame.table->noun);
+    /* What ran outside every step is part of a total, but of no mean per step. */
+    return !side->marked || !(side->scope.steps.narrowed || diff->per_step) ||
+           keep_rows_of_steps(tally, side, job);
+}
+
+void tally_free(TallyRows *tally) {
+    rows_free(&tally->rows);
+    frame_free(&tally->frame);
+}
+
+bool side_knows(const DiffSide *side, const char *table, const char *column, Job *job) {
+    Frame frame = {0};
+    bool knows = catalog_offers(side->catalog, table, side->scope.profile, job) &&
+                 catalog_load(side->catalog, table, scope_whole(side->scope.profile), column, &frame, job) &&
+                 frame.rows > 0 && !column_is_all_null(frame_column(&frame, column));
+    frame_free(&frame);
+    return knows;
+}
+
+bool both_offer(const Diff *diff, const char *table, Job *job) {
+    return catalog_offers(diff->sides[BASE].catalog, table, diff->sides[BASE].scope.profile, job) &&
+           catalog_offers(diff->sides[NEW].catalog, table, diff->sides[NEW].scope.profile, job);
+}
+
+int64_t steps_sum(const Frame *steps, const char *column, size_t *count) {
+    Wide sum = 0;
+    *count = 0;
+    for (size_t row = 0; row < steps->rows; row++) {
+        int64_t time = frame_key(steps, column, row);
+        sum += time == KEY_NULL ? 0 : time;
+        *count += time != KEY_NULL;
+    }
+    return *count > 0 && sum < NUMBER_LIMIT ? (int64_t)sum : KEY_NULL;
+}
+
+bool diff_growth(const Diff *diff, DiffGrowth *growth, Job *job) {
+    static const char *const MEASURES[] = {"wall_time", "span"};
+    *growth = (DiffGrowth){0};
+    for (size_t i = 0; i < COUNT_OF(MEASURES) && !growth->measure; i++) {
+        bool known = diff->sides[BASE].step_count > 0 && diff->sides[NEW].step_count > 0;
+        for (DiffSideId side = BASE; known && side < SIDE_COUNT; side++) {
+            Frame steps;
+            known = frame_open(&steps, diff->sides[side].steps.table, MEASURES[i], job) &&
+                    (growth->sums[side] = steps_sum(&steps, MEASURES[i], &growth->counts[side])) != KEY_NULL;
+            frame_free(&steps);
+        }
+        growth->measure = known ? MEASURES[i] : NULL;
+    }
+    return !job_stopped(job);
+}
+
+/* A side's mean, times both step counts. */
+static Wide scaled_mean(const DiffGrowth *growth, DiffSideId side) {
+    return growth->sums[side] * (Wide)growth->counts[side == BASE ? NEW : BASE];
+}
+
+bool diff_growth_exceeds(const DiffGrowth *growth, int64_t percent) {
+    Wide before = scaled_mean(growth, BASE), limit;
+    Wide grown =
+        (scaled_mean(growth, NEW) - before) * 100 * POWERS_OF_TEN[unit_encoding(UNIT_PERCENT).decimals];
+    return __builtin_mul_overflow(before, percent, &limit) ? percent < 0 : grown > limit;
+}
+
+char *diff_growth_text(const DiffGrowth *growth) {
+    if (!growth->measure)
+        return mem_text("Mean step: unknown, since a side has no step times");
+    Buffer text = {0};
+    buffer_format(&text, "Mean step (%s): %s to %s", growth->measure,
+                  number_format_time(number_divide(growth->sums[BASE], (Wide)growth->counts[BASE])).text,
+                  number_format_time(number_divide(growth->sums[NEW], (Wide)growth->counts[NEW])).text);
+    int64_t percent = change_percent(scaled_mean(growth, BASE), scaled_mean(growth, NEW));
+    if (percent != KEY_NULL)
+        buffer_format(&text, ", %s%s%%", percent >= 0 ? "+" : "",
+                      number_format(percent, unit_encoding(UNIT_PERCENT).decimals, 2, true).text);
+    return buffer_take(&text);
+}

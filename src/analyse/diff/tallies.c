@@ -1,0 +1,158 @@
+#include "opscope/analyse/diff/tallies.h"
+
+#include <stdlib.h>
+
+#include "opscope/profile/kernel_schema.h"
+#include "opscope/query/aggregate.h"
+#include "opscope/query/filter.h"
+
+enum { MOST_COLUMNS = 12 };
+
+typedef struct {
+    const char *source;
+    const char *filter;
+    const char *keys; /* space-separated, like the next two */
+    const char *time; /* the column that is counted and timed; NULL to take the greatest of `extras` */
+    const char *extras;
+} Recipe;
+
+/* A table that is put together column by column. */
+typedef struct {
+    const Frame *source;
+    const Rows *rows;
+    Partition groups;
+    Schema schema;
+    Column *columns[MOST_COLUMNS];
+    Job *job;
+} Draft;
+
+static void add_column(Draft *draft, const char *name, Unit unit, Column *column) {
+    draft->columns[draft->schema.count] = column;
+    schema_add(&draft->schema, (ColumnSpec){.name = name, .unit = unit});
+}
+
+static void add_aggregate(Draft *draft, const char *name, Unit unit, Aggregate kind, const char *from) {
+    AggregateInput input = {
+        .rows = draft->rows, .partition = &draft->groups, .values = frame_column(draft->source, from)};
+    add_column(draft, name, unit,
+               input.values
+                   ? aggregate(kind, &input, draft->job)
+                   : column_constant(unit_encoding(unit), KEY_NULL, draft->groups.firsts.count, draft->job));
+}
+
+/* A key that the source lacks is null throughout. */
+static bool add_keys(Draft *draft, const char *names) {
+    Strings keys = {0};
+    strings_add(&keys, "step");
+    strings_split(&keys, names, ' ');
+    Column *cells[MOST_COLUMNS] = {0};
+    for (size_t i = 0; i < keys.count; i++) {
+        Column *given = frame_column(draft->source, keys.items[i]);
+        cells[i] = given ? column_hold(given)
+                   : i == 0
+                       ? column_constant(unit_encoding(UNIT_ID), KEY_NULL, draft->source->rows, draft->job)
+                       : column_constant_text(NULL, draft->source->rows, draft->job);
+    }
+    bool grouped = !job_stopped(draft->job) &&
+                   partition_rows(&draft->groups, draft->rows, cells, keys.count, draft->job);
+    for (size_t i = 0; i < keys.count; i++) {
+        if (grouped)
+            add_column(draft, keys.items[i], i == 0 ? UNIT_ID : UNIT_TEXT,
+                       column_gather(cells[i], &draft->groups.firsts, draft->job));
+        column_release(cells[i]);
+    }
+    strings_free(&keys);
+    return grouped;
+}
+
+static void add_figures(Draft *draft, const Recipe *recipe, bool summed_already) {
+    if (recipe->time) {
+        add_aggregate(draft, "count", UNIT_COUNT, summed_already ? AGGREGATE_SUM : AGGREGATE_COUNT,
+                      summed_already ? "count" : recipe->time);
+        add_aggregate(draft, "time", UNIT_DURATION, AGGREGATE_SUM,
+                      summed_already ? "total_time" : recipe->time);
+        add_aggregate(draft, "min_time", UNIT_DURATION, AGGREGATE_MIN, recipe->time);
+        add_aggregate(draft, "max_time", UNIT_DURATION, AGGREGATE_MAX, recipe->time);
+    }
+    Strings extras = {0};
+    strings_split(&extras, recipe->extras, ' ');
+    for (size_t i = 0; i < extras.count; i++)
+        add_aggregate(draft, extras.items[i], recipe->time ? UNIT_DURATION : UNIT_BYTES,
+                      recipe->time ? AGGREGATE_SUM : AGGREGATE_MAX, extras.items[i]);
+    strings_free(&extras);
+}
+
+/* A profile of summaries alone has types, but no kernels. NULL when it has nothing to tally. */
+static const char *source_of_tally(const TableRequest *request, Job *job) {
+    const char *source = ((const Recipe *)request->kind->detail)->source;
+    if (catalog_offers(request->catalog, source, request->scope.profile, job))
+        return source;
+    return text_equal(request->kind->name, "tally_types") &&
+                   catalog_offers(request->catalog, "op_types", request->scope.profile, job)
+               ? "op_types"
+               : NULL;
+}
+
+static Table *open_tally(const TableRequest *request, Job *job) {
+    const Recipe *recipe = request->kind->detail;
+    bool summed_already = text_equal(source_of_tally(request, job), "op_types");
+    Table *source = catalog_open_part(request->catalog, summed_already ? "op_types" : recipe->source,
+                                      request->scope, job);
+    if (!source)
+        return NULL;
+    Frame frame;
+    frame_init(&frame, source);
+    const char *const wanted[] = {"step", recipe->keys, recipe->time ? recipe->time : "", recipe->extras,
+                                  summed_already ? "count total_time" : ""};
+    for (size_t i = 0; i < COUNT_OF(wanted); i++)
+        frame_want(&frame, wanted[i]);
+    Rows rows = {0};
+    Draft draft = {&frame, &rows, .job = job};
+    if (filter_select(recipe->filter, &frame, &rows, job) && add_keys(&draft, recipe->keys))
+        add_figures(&draft, recipe, summed_already);
+    Table *table = table_from_columns(draft.schema, source->noun, draft.columns);
+    partition_free(&draft.groups);
+    rows_free(&rows);
+    frame_free(&frame);
+    table_release(source);
+    if (!job_stopped(job))
+        return table;
+    table_release(table);
+    return NULL;
+}
+
+static char *origin_of_tally(const TableRequest *request, Job *job) {
+    return mem_text(source_of_tally(request, job));
+}
+
+static char *origin_of_keyed(const TableRequest *request, Job *job) {
+    return catalog_origin(request->catalog, "kernels", request->scope.profile, job);
+}
+
+#define TALLY(table, ...)                                                                        \
+    {                                                                                            \
+        .name = (table), .flags = TABLE_INTERNAL, .open = open_tally, .origin = origin_of_tally, \
+        .detail = &(const Recipe) {                                                              \
+            __VA_ARGS__                                                                          \
+        }                                                                                        \
+    }
+#define OF_COMPUTE(table, keys) TALLY(table, KEYED_KERNELS, IS_COMPUTE, keys, "task_duration", "")
+
+static const TableKind KINDS[] = {
+    {.name = KEYED_KERNELS, .flags = TABLE_INTERNAL, .open = keyed_kernels_open, .origin = origin_of_keyed},
+    OF_COMPUTE("tally_categories", "category own_category"),
+    OF_COMPUTE("tally_types", "op_type task_type name_type"),
+    OF_COMPUTE("tally_names", "op_name"),
+    OF_COMPUTE("tally_shapes", "op_type input_shapes"),
+    OF_COMPUTE("tally_sources", "source"),
+    TALLY("tally_collectives", KEYED_KERNELS, "task_type = " COMMUNICATION, "collective", "task_duration",
+          ""),
+    TALLY("tally_transfers", "collectives", "", "", "duration", "transit_time wait_time idle_time"),
+    TALLY("tally_copies", "tasks", COPY_TASKS, "", "task_duration", ""),
+    TALLY("tally_host_ops", "host_calls", "", "op_name", "host_total", "host_self device_total"),
+    TALLY("peak_memory", "memory", "", "component", NULL, "allocated reserved"),
+};
+
+void tallies_register(Catalog *catalog) {
+    catalog_register(catalog, KINDS, COUNT_OF(KINDS), NULL);
+}

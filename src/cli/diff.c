@@ -1,0 +1,143 @@
+/* `opscope diff`: finds the profiles of each side, pairs them, and judges their growth. */
+#include "opscope/cli/diff.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+typedef struct {
+    const Session *session;
+    const char *path;
+    int64_t rank; /* that the user chose for this side, or KEY_NULL */
+    StepRange steps;
+} Party;
+
+static bool is_wanted(const Party *party, size_t profile) {
+    return party->rank == KEY_NULL ||
+           diff_profile_number(party->session->profiles.items[profile]) == party->rank;
+}
+
+/* How many wanted profiles have that number (KEY_NULL: any), and the last of them. */
+static size_t count_profiles(const Party *party, int64_t number, size_t *last) {
+    size_t count = 0;
+    for (size_t i = 0; i < party->session->profiles.count; i++) {
+        if (is_wanted(party, i) &&
+            (number == KEY_NULL || diff_profile_number(party->session->profiles.items[i]) == number)) {
+            *last = i;
+            count++;
+        }
+    }
+    return count;
+}
+
+static void add_pair(Pairs *pairs, const Party *parties, size_t base, size_t other) {
+    const size_t chosen[SIDE_COUNT] = {base, other};
+    Pair pair = {0};
+    for (DiffSideId side = BASE; side < SIDE_COUNT; side++) {
+        pair.profiles[side] = parties[side].session->profiles.items[chosen[side]];
+        pair.diff.sides[side] = (DiffSide){.catalog = parties[side].session->catalog,
+                                           .scope = {.profile = chosen[side], .steps = parties[side].steps}};
+    }
+    ARRAY_APPEND(pairs->items, pairs->count, pair);
+}
+
+static void pair_by_rank(Pairs *pairs, const Party *parties, DiffSideId side, Job *job) {
+    const Party *party = &parties[side];
+    for (size_t i = 0, twin, other; i < party->session->profiles.count; i++) {
+        const Profile *profile = party->session->profiles.items[i];
+        int64_t number = diff_profile_number(profile);
+        if (!is_wanted(party, i))
+            continue;
+        if (number != KEY_NULL && count_profiles(party, number, &twin) > 1)
+            job_set_error(job, ERROR_USAGE,
+                          "%s holds several profiles of rank or device %" PRId64
+                          ": name one run, or choose with "
+                          "--match; `opscope scan` lists them",
+                          party->path, number);
+        else if (number == KEY_NULL ||
+                 count_profiles(&parties[side == BASE ? NEW : BASE], number, &other) == 0)
+            notices_add(job->notices, (Notice){.severity = SEVERITY_WARNING, .file = profile->path},
+                        "%s is left out: the other side has no profile of its rank", profile->name);
+        else if (side == BASE)
+            add_pair(pairs, parties, i, other);
+    }
+}
+
+/* One profile on each side makes a pair, whatever their ranks. */
+static bool pair_up(Pairs *pairs, const Party *parties, Job *job) {
+    size_t counts[SIDE_COUNT], last[SIDE_COUNT] = {0};
+    for (DiffSideId side = BASE; side < SIDE_COUNT; side++)
+        if ((counts[side] = count_profiles(&parties[side], KEY_NULL, &last[side])) == 0)
+            return job_fail(job, ERROR_NO_PROFILE,
+                            "%s has no profile of rank %" PRId64 "; `opscope scan` lists them",
+                            parties[side].path, parties[side].rank);
+    if (counts[BASE] == 1 && counts[NEW] == 1) {
+        add_pair(pairs, parties, last[BASE], last[NEW]);
+        return true;
+    }
+    for (DiffSideId side = BASE; side < SIDE_COUNT; side++)
+        pair_by_rank(pairs, parties, side, job);
+    if (pairs->count == 0)
+        job_set_error(job, ERROR_USAGE,
+                      "%s and %s have no rank in common: name one profile on each side, or choose with "
+                      "--base-rank and --new-rank",
+                      parties[BASE].path, parties[NEW].path);
+    return !job_stopped(job);
+}
+
+static void judge(const Invocation *invocation, const Pair *pair) {
+    const DiffOptions *options = &invocation->options->diff;
+    DiffGrowth growth;
+    if (!diff_growth(&pair->diff, &growth, invocation->job))
+        return;
+    if (!growth.measure) {
+        job_set_error(invocation->job, ERROR_NO_DATA, "--fail-above needs step times, and %s or %s has none",
+                      pair->profiles[BASE]->path, pair->profiles[NEW]->path);
+    } else if (diff_growth_exceeds(&growth, options->fail_above)) {
+        char *text = diff_growth_text(&growth);
+        buffer_separate(invocation->breach, "; ");
+        buffer_format(
+            invocation->breach, "%s: %s, which is above %s%%", pair->profiles[NEW]->name, text,
+            number_format(options->fail_above, unit_encoding(UNIT_PERCENT).decimals, -1, false).text);
+        free(text);
+    }
+}
+
+/* The same path on both sides is read once. */
+static Session *open_new_side(const Invocation *invocation) {
+    const Options *options = invocation->options;
+    if (text_equal(options->search.paths.items[0], options->diff.new_path))
+        return NULL;
+    Search search = options->search;
+    search.paths = (Strings){0};
+    strings_add(&search.paths, options->diff.new_path);
+    Session *session = session_open(&search, invocation->job);
+    strings_free(&search.paths);
+    if (session && options->output)
+        session_may_write(session, options->output, invocation->job);
+    return session;
+}
+
+bool diff_run(const Invocation *invocation) {
+    const Options *options = invocation->options;
+    Job *job = invocation->job;
+    Session *second = open_new_side(invocation);
+    Party parties[SIDE_COUNT] = {
+        {.session = invocation->session, .path = options->search.paths.items[0]},
+        {.session = second ? second : invocation->session, .path = options->diff.new_path}};
+    for (DiffSideId side = BASE; side < SIDE_COUNT; side++) {
+        parties[side].rank = options->diff.ranks[side];
+        parties[side].steps = options->diff.steps[side].narrowed ? options->diff.steps[side] : options->steps;
+    }
+    Pairs pairs = {0};
+    bool paired = !job_stopped(job) && pair_up(&pairs, parties, job);
+    for (size_t i = 0; paired && i < pairs.count && diff_open(&pairs.items[i].diff, job); i++)
+        if (options->diff.fail_above != KEY_NULL)
+            judge(invocation, &pairs.items[i]);
+    if (!job_stopped(job))
+        diff_print(invocation, &pairs);
+    for (size_t i = 0; i < pairs.count; i++)
+        diff_close(&pairs.items[i].diff);
+    free(pairs.items);
+    session_free(second);
+    return !job_stopped(job);
+}
