@@ -1,9 +1,10 @@
-/* W, S and :split. Each asks the profile first, off the input thread, and then changes every view. */
+/* W, d, S and :split. Each asks the profile first, off the input thread, and then acts on the answer. */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "opscope/analyse/odd_steps.h"
 #include "opscope/analyse/split.h"
+#include "opscope/tui/diff_view.h"
 #include "opscope/tui/navigate.h"
 #include "opscope/tui/steps_view.h"
 
@@ -62,6 +63,49 @@ void steps_toggle_warm_up(App *app) {
         inquire(app, &OPS, view_profile(app_view(app)), (Strings){0});
 }
 
+typedef struct {
+    Catalog *catalog;
+    size_t profile;
+    int64_t step;
+    StepNorm norm;
+} Comparison;
+
+static void find_median(void *state, Job *job) {
+    Comparison *comparison = state;
+    step_norm_find(comparison->catalog, comparison->profile, &comparison->norm, job);
+}
+
+static Scope whole_step(size_t profile, int64_t step) {
+    return (Scope){.profile = profile, .steps = {true, step, step}};
+}
+
+static void compare_with_median(App *app, void *owner, void *state, const Job *job) {
+    const Comparison *comparison = state;
+    int64_t median = comparison->norm.median_step;
+    if (app_say_failure(app, job) || owner != app_view(app))
+        return;
+    if (comparison->norm.count < 2)
+        app_say(app, ROLE_WARNING, "There is no other step to compare with");
+    else if (comparison->step == median)
+        app_say(app, ROLE_WARNING, "This is the median step: d on another compares that with it");
+    else
+        navigate_push(app,
+                      diff_view_new(whole_step(comparison->profile, median),
+                                    whole_step(comparison->profile, comparison->step), DIFF_BY_CATEGORY));
+}
+
+bool steps_compare_row(App *app, TableView *view) {
+    static const TaskOps OPS = {"Finding the median step", find_median, compare_with_median, free};
+    int64_t step =
+        table_view_has_row(view) ? frame_key(&view->result.frame, "step", table_view_row(view)) : KEY_NULL;
+    if (step == KEY_NULL)
+        return false;
+    Comparison comparison = {app->session->catalog, table_row_scope(app, view).profile, step, {0}};
+    task_start(app, &view->view.task, &view->view, &OPS, mem_copy(&comparison, 1, sizeof comparison),
+               HOLDS_ALL_KEYS);
+    return true;
+}
+
 static void count_cuts(void *state, Job *job) {
     Inquiry *inquiry = state;
     for (size_t i = 0; i < inquiry->patterns.count && inquiry->cuts < 2; i++) {
@@ -77,9 +121,11 @@ static void count_cuts(void *state, Job *job) {
     }
 }
 
-/* The steps chosen so far mean nothing afterwards. */
+/* The steps chosen so far, and the views drilled into them, mean nothing afterwards. */
 static void change_split(App *app, const char *pattern) {
     navigate_stop_reading(app);
+    while (navigate_back(app))
+        continue;
     navigate_set_steps_everywhere(app, ALL_STEPS);
     split_apply(app->session->catalog, pattern);
 }

@@ -77,6 +77,8 @@ static void draw_bar(const TableView *view, size_t row, Pen *pen, int width) {
 
 static bool act(App *app, TableView *view, Action action) {
     const Notes *notes = view->extra;
+    if (action == ACTION_DIFF)
+        return steps_compare_row(app, view);
     if (action != ACTION_SPLIT || !notes->suggestion.pattern)
         return false;
     Job job;
@@ -88,7 +90,8 @@ static bool act(App *app, TableView *view, Action action) {
 }
 
 const TableStyle STEPS_STYLE = {
-    .hints = "Enter types, W warm-up, p call sites, s sort, & filter, i details, c columns, w export",
+    .hints = "Enter types, d against the median, W warm-up, p call sites, s sort, & filter, i details, c "
+             "columns, w export",
     .load = load_notes,
     .release = release_notes,
     .surround = surround,

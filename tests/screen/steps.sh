@@ -45,6 +45,24 @@ test_one_key_leaves_the_warm_up_out_of_every_view() {
     quit
 }
 
+test_d_compares_a_step_with_the_median_step() {
+    five_steps
+    explore k.csv
+    press 5 j d;                see 'This is the median step'
+    press j j d;                see 'step 2' 'step 4' '100.0' '200.0'
+    press q;                    see '5 of 5 steps'
+    quit
+}
+
+test_d_compares_the_segments_of_a_split() {
+    three_layers
+    explore k.csv
+    enter ':split Attention';   see '4 of 4 steps'
+    press d;                    see 'Base' 'step 1' 'New' 'step 0'
+    enter ':split off';         see '1 of 1 step'
+    quit
+}
+
 test_without_a_warm_up_the_key_says_so() {
     explore_kernels
     press W;                    see '6 of 6 kernels' 'No warm-up found'
