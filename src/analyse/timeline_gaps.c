@@ -45,7 +45,7 @@ static uint32_t outermost_name(const Trace *trace, const Span *span) {
 }
 
 static void add_thread_work(const Timeline *timeline, size_t lane, Interval range, HostWorks *works,
-                            Job *job) {
+                            Intervals *recorded, Job *job) {
     const Track *track = &timeline->lanes[lane].track;
     IdMap known = {0};
     for (TrackWalk walk = track_walk(track, range.start);
@@ -62,6 +62,7 @@ static void add_thread_work(const Timeline *timeline, size_t lane, Interval rang
             break;
         HostWork *work = &works->items[at];
         int64_t time = MIN(walk.piece.end, range.end) - walk.piece.start;
+        intervals_add(recorded, walk.piece.start, time, job);
         work->time += time;
         if (time > work->stretch)
             *work = (HostWork){{lane, walk.event}, time, work->time, work->under};
@@ -78,10 +79,14 @@ static int by_time(const void *left, const void *right) {
 }
 
 bool timeline_host_work(const Timeline *timeline, Interval range, HostWorks *works, Job *job) {
+    Intervals recorded = {0};
     works->count = 0;
     for (size_t lane = 0; lane < timeline->lane_count; lane++)
         if (timeline->lanes[lane].kind == LANE_THREAD)
-            add_thread_work(timeline, lane, range, works, job);
+            add_thread_work(timeline, lane, range, works, &recorded, job);
+    intervals_merge(&recorded);
+    works->unrecorded = range.end - range.start - intervals_length(&recorded);
+    intervals_free(&recorded);
     if (works->count > 1)
         qsort(works->items, works->count, sizeof *works->items, by_time);
     return !job_stopped(job);

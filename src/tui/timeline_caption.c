@@ -1,11 +1,10 @@
 /* Under the lanes: what the cursor is on, what the host did during a gap, or the stack. */
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "opscope/profile/frames.h"
 #include "opscope/tui/source_file.h"
 #include "opscope/tui/stack_pane.h"
-#include "opscope/tui/timeline_view.h"
+#include "opscope/tui/timeline_axis.h"
 
 static Pen next_line(Area *area) {
     Pen pen = area_line(area_take_top(area, 1), 0);
@@ -33,9 +32,7 @@ static void draw_headline(const TimelineView *view, Pen pen) {
 
 static void draw_work(const TimelineView *view, const HostWork *work, Pen pen) {
     enum { THREAD_WIDTH = 15 };
-    Interval gap = timeline_view_event(view);
-    pen_format(&pen, ROLE_TEXT, "%3" PRId64 "%% %9s  ",
-               number_divide((Wide)work->time * 100, gap.end - gap.start),
+    pen_format(&pen, ROLE_TEXT, "%4s %9s  ", timeline_share_text(work->time, timeline_view_event(view)).text,
                number_format_time(work->time).text);
     pen_cell(&pen, ROLE_FAINT, view->timeline.lanes[work->longest.lane].label, THREAD_WIDTH, ALIGN_LEFT);
     pen_name(&pen, ROLE_TEXT, timeline_name(&view->timeline, work->longest),
@@ -45,6 +42,15 @@ static void draw_work(const TimelineView *view, const HostWork *work, Pen pen) {
         pen_text(&pen, ROLE_FAINT, " in ");
         pen_name(&pen, ROLE_FAINT, work->under, pen_room(&pen));
     }
+}
+
+static void draw_work_heading(const TimelineView *view, const HostWorks *works, bool has_more, Pen pen) {
+    pen_text_at_end(&pen, ROLE_FAINT, has_more ? " Enter lists all" : "");
+    pen_text(&pen, ROLE_TEXT, "Meanwhile on the host");
+    if (works->unrecorded > 0)
+        pen_format(&pen, ROLE_TEXT, " (nothing recorded for %s of it)",
+                   timeline_share_text(works->unrecorded, timeline_view_event(view)).text);
+    pen_text(&pen, ROLE_TEXT, ":");
 }
 
 static void draw_gap(App *app, TimelineView *view, Pen rule, Area area) {
@@ -62,9 +68,7 @@ static void draw_gap(App *app, TimelineView *view, Pen rule, Area area) {
         pen_text(&pen, ROLE_TEXT,
                  "The host ran nothing that the trace records: no operator, no runtime call.");
     else
-        pen_text(&pen, ROLE_TEXT,
-                 gap->host.count > (size_t)area.height ? "Meanwhile on the host (Enter lists all):"
-                                                       : "Meanwhile on the host:");
+        draw_work_heading(view, &gap->host, gap->host.count > (size_t)area.height, pen);
     for (size_t i = 0; i < gap->host.count && area.height > 0; i++)
         draw_work(view, &gap->host.items[i], next_line(&area));
 }

@@ -27,6 +27,9 @@ static void forget_sought(TimelineView *view) {
 static void go_to_sought(App *app, TimelineView *view) {
     Spot spot;
     if (timeline_locate(&view->timeline, view->sought, &spot)) {
+        /* A task of the chosen steps can lie beyond their kernels. */
+        view->bounds = (Interval){MIN(view->bounds.start, view->sought->time.start),
+                                  MAX(view->bounds.end, view->sought->time.end)};
         timeline_focus(view, spot);
     } else if (view->host_task) {
         return;
@@ -76,6 +79,15 @@ static void start_afresh(TimelineView *view) {
     timeline_select(view, (Spot){lane, MIN(track_find(track, view->bounds.start), track->count - 1)});
 }
 
+/* The range widens to take in the host, unless a stray timestamp would shrink the kernels to nothing. */
+static void admit_host(TimelineView *view) {
+    enum { MOST_WIDENING = 1000 };
+    int64_t length = view->range.end - view->range.start;
+    bool stays = view->zoomed ||
+                 (view->bounds.end - view->bounds.start) / MOST_WIDENING > MAX(length, POWERS_OF_TEN[6]);
+    timeline_show_range(view, view->range.start, stays ? length : INT64_MAX);
+}
+
 /* After either part has loaded. */
 static void place(App *app, TimelineView *view) {
     const Timeline *timeline = &view->timeline;
@@ -98,8 +110,7 @@ static void place(App *app, TimelineView *view) {
     else if (!view->view.has_rows)
         start_afresh(view);
     else
-        timeline_show_range(view, view->range.start,
-                            view->zoomed ? view->range.end - view->range.start : INT64_MAX);
+        admit_host(view);
     view->resuming &= view->host_task != NULL;
     view->left.scope = scope_shown(view);
     view->view.cursor.count = timeline->lane_count;
@@ -192,21 +203,37 @@ View *timeline_view_new(const char *title, const char *table, Scope scope) {
     return view;
 }
 
+/* The name of the column with a kernel's start, or NULL. SQL has it under a name of its own. */
+static const char *start_column(const Schema *schema) {
+    if (schema_find(schema, "task_start_time") >= 0)
+        return "task_start_time";
+    return schema_find(schema, "task_start_time_ns") >= 0 ? "task_start_time_ns" : NULL;
+}
+
+/* KEY_NULL unless the cell is stored with that many decimals, which a result of SQL need not be. */
+static int64_t nanoseconds_in(const Frame *frame, const char *name, int decimals, size_t row) {
+    const Column *column = frame_column(frame, name);
+    bool fits = column && column->encoding.storage == STORE_FIXED && column->encoding.decimals == decimals;
+    return fits && column_key(column, row) < NUMBER_LIMIT ? column_key(column, row) : KEY_NULL;
+}
+
 void timeline_show_row(App *app, TableView *table) {
     Frame *frame = &table->result.frame;
-    if (schema_find(&frame->table->schema, "task_start_time") < 0 || table->applied.group.count > 0) {
+    const char *starts = start_column(&frame->table->schema);
+    if (!starts || table->applied.group.count > 0) {
         app_say(app, ROLE_WARNING, "T shows a single kernel or task on the timeline%s",
                 table->drills ? "; Enter lists those of this row" : ", and these rows are neither");
         return;
     }
     frame_want_only_loaded(frame);
-    frame_want(frame, "task_start_time task_duration stream_id op_name profile");
+    frame_want(frame, starts);
+    frame_want(frame, "task_duration stream_id op_name profile");
     if (!table_view_has_row(table) || !table_view_ensure(app, table, ACTION_TIMELINE))
         return;
     size_t row = table_view_row(table);
-    int64_t start = frame_key(frame, "task_start_time", row),
-            duration = frame_key(frame, "task_duration", row);
-    if (start < 0 || start >= NUMBER_LIMIT || duration >= NUMBER_LIMIT) {
+    int64_t start = nanoseconds_in(frame, starts, text_ends_with(starts, "_ns") ? 0 : TIME_DECIMALS, row),
+            duration = nanoseconds_in(frame, "task_duration", TIME_DECIMALS, row);
+    if (start < 0) {
         app_say(app, ROLE_WARNING, "This row has no start time, so it has no place on the timeline");
         return;
     }

@@ -55,8 +55,8 @@ test_lanes_steps_and_the_axis() {
 test_zoom_goes_to_the_cursor_and_back() {
     explore_timeline
     press l + +;        see '1.1 ms of 4.5 ms' 'step │2' 'relu█' '89%'
-    press -;            see '2.2 ms of 4.5 ms'
-    press h;            see '2.2 ms of 4.5 ms' 'gemm█'
+    press -;            see '2.3 ms of 4.5 ms'
+    press h;            see '2.3 ms of 4.5 ms' 'gemm█'
     press j T;          see '1.2 ms of 4.5 ms' '▸comm 20' '33%'
     press Escape;       gone ' of 4.5 ms'
     press -;            see 'This is the whole capture'
@@ -77,7 +77,7 @@ test_a_cell_over_many_kernels_shows_how_busy_it_is() {
 test_gaps_come_longest_first_and_tell_what_the_host_did() {
     explore_timeline
     press '}';          see '▸device idle' '1 of 2 by length' 'Idle before relu 2,000.000 us' \
-                            '50% 1.0 ms thread 41 aten::stack in enumerate(DataLoader)' \
+                            'nothing recorded for 10% of it' '50% 1.0 ms thread 41 aten::stack in enumerate(DataLoader)' \
                             '40% 800.0 us thread 41 enumerate(DataLoader)' '15% 300.0 us thread 42 aten::pin_memory'
     press Enter;        see 'The host during the gap' '▸aten::stack 1,000.000' '50.0%' 'cudaLaunchKernel 10.000'
     press q '}';        see '2 of 2 by length' 'Idle before ncclKernel_AllReduce 100.000 us' 'The host ran nothing'
@@ -120,6 +120,9 @@ test_a_row_of_kernels_or_tasks_leads_to_its_place() {
     press q;                    see '▸ncclKernel_AllReduce' 'row 3/3'
     enter ':table tasks'
     press G T;                  see '150.0 us of' '▸other tasks' 'Memcpy HtoD 50.000 us'
+    press ';'
+    enter "SELECT * FROM kernels WHERE op_name = 'relu'"
+    press T;                    see '3.0 ms of' '▸stream 7' 'relu 1,000.000 us'
     quit
 }
 
@@ -160,6 +163,14 @@ test_a_trace_of_the_host_alone() {
     explore run.json
     press 6;            see 'step ‹4' '▸thread 9' 'aten::mm 30.000 us'
     press '}';          see 'There is no idle gap'
+    quit
+}
+
+test_a_stray_timestamp_does_not_shrink_the_kernels() {
+    { echo '['; device kernel gemm 7 1050 1100 900; event user_annotation late 41 900000000 90000000; echo '{}]'; } >run.json
+    explore run.json
+    press 6;            see '900.0 us of 990.0 s' 'gemm█' 'thread 41'
+    press Escape;       see ' 990.0 s' 'thread 41 ▁ ───'
     quit
 }
 

@@ -74,6 +74,7 @@ typedef struct {
 typedef struct {
     HostWork *items; /* most time first; from budget_alloc */
     size_t count;
+    int64_t unrecorded; /* the time in which no thread had an event under way */
 } HostWorks;
 
 bool timeline_host_work(const Timeline *timeline, Interval range, HostWorks *works, Job *job);

@@ -81,8 +81,6 @@ const GapFacts *timeline_gap_facts(App *app, TimelineView *view);
 
 /* timeline_draw.c */
 void timeline_draw(App *app, View *base, Area area);
-/* On the axis, to a precision that tells apart times `apart` from each other. */
-NumberText timeline_time_text(const TimelineView *view, int64_t time, int64_t apart);
 /* timeline_caption.c: what is under the cursor, or its stack. */
 void timeline_draw_caption(App *app, TimelineView *view, Area area);
 
