@@ -100,7 +100,7 @@ static Table *make_rows_behind(const Session *session, Scope scope, const void *
 }
 
 static void draw_tables(DiffBy current, Pen pen) {
-    pen_text(&pen, ROLE_KEY, " t");
+    pen_format(&pen, ROLE_KEY, " %s", key_for(ACTION_SHAPE).text);
     for (DiffBy by = 0; by < DIFF_BY_COUNT; by++) {
         pen_text(&pen, ROLE_TEXT, " ");
         pen_text(&pen, by == current ? ROLE_TAB_CURRENT : ROLE_FAINT, DIFF_KINDS[by].name);

@@ -80,8 +80,9 @@ static void surround(App *app, TableView *view, Area *area) {
         table_view_replace_source(app, view, view->feed.findings.table);
     Pen footer = area_line(area_take_bottom(area, area->height > LEAST_LIST), 0);
     char *status = tally(&view->feed);
-    pen_format(&footer, ROLE_FAINT, " %s%s", status,
-               feed_status(&view->feed) ? "" : "; t lists them, with the reasons");
+    pen_format(&footer, ROLE_FAINT, " %s", status);
+    if (!feed_status(&view->feed))
+        pen_format(&footer, ROLE_FAINT, "; %s lists them, with the reasons", key_for(ACTION_SHAPE).text);
     free(status);
     if (view->pane || !table_view_has_row(view) || area->height <= LEAST_LIST + 2)
         return;

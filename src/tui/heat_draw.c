@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "opscope/tui/heat_view.h"
+#include "opscope/tui/mouse.h"
 
 enum { WIDEST_CELL = 6, CAPTION_LINES = 2, ROOMY = 10 };
 
@@ -89,6 +90,11 @@ static void draw_axis(const HeatView *view, Grid grid, Pen pen, Pen marker) {
     pen_text(&marker, ROLE_KEY, glyph(GLYPH_DESCENDING));
 }
 
+static void click_column(App *app, size_t column) {
+    HeatView *view = (HeatView *)app_view(app);
+    view->at[HEAT_COLUMNS] = column * view->bins[HEAT_COLUMNS];
+}
+
 static void draw_line(const HeatView *view, Grid grid, size_t row, const HeatSpot *const *spots, Pen pen) {
     size_t first = row * view->bins[HEAT_ROWS],
            last = MIN(first + view->bins[HEAT_ROWS], view->map.counts[HEAT_ROWS]) - 1;
@@ -102,6 +108,7 @@ static void draw_line(const HeatView *view, Grid grid, size_t row, const HeatSpo
         int level = spots[i] ? heat_level(&view->map, spots[i]) : 0;
         bool here = current && view->left + i == view->at[HEAT_COLUMNS] / view->bins[HEAT_COLUMNS];
         pen.x = grid.margin + (int)i * grid.cell;
+        mouse_target((Pen){pen.y, pen.x, MIN(pen.x + grid.cell, pen.end)}, 1, click_column, view->left + i);
         /* A full block in reverse video would look empty. */
         pen_repeat(&pen, here && level == 0 ? ROLE_CURSOR_CELL : LEVEL_ROLES[level],
                    spots[i] ? level_glyph(level) : " ", grid.cell - (grid.cell > 2));

@@ -36,8 +36,7 @@ static void take_map(App *app, void *owner, void *state, const Job *job) {
     HeatView *view = owner;
     Request *request = state;
     if (job->error != ERROR_NONE) {
-        mem_replace(&view->failure,
-                    mem_text(job->error == ERROR_CANCELLED ? "Cancelled. R loads it again." : job->message));
+        mem_replace(&view->failure, app_describe_failure(job));
         return;
     }
     view->map = request->map;
@@ -128,8 +127,8 @@ static bool act(App *app, View *base, Action action) {
     } else if (action == ACTION_DETAILS) {
         navigate_push(app, table_view_new(KINDS[kind].table, KINDS[kind].table, scope));
     } else if (action == ACTION_EXPORT || action == ACTION_COPY_COMMAND) {
-        app_say(app, ROLE_WARNING, "i opens this map as the table %s, which can be exported",
-                KINDS[kind].table);
+        app_say(app, ROLE_WARNING, "%s opens this map as the table %s, which can be exported",
+                key_for(ACTION_DETAILS).text, KINDS[kind].table);
     } else {
         return base->has_rows && act_on_map(app, view, action);
     }

@@ -108,6 +108,21 @@ test_the_timeline() {
     quit
 }
 
+test_ranks_their_heat_map_and_a_diff() {
+    small_job job/a 0
+    small_job job/b 1
+    explore job;                see '› Ranks' 'row 1/2'
+    mouse_on
+    click '2,050.0';            see 'row 2/2'
+    press d;                    see '› Diff' 'row 1/'
+    click Computing;            see '▸Computing'
+    press 8 t;                  see '› By step' 'row'
+    type_text $'\e[<0;8;7M';    see 'row 1/2'
+    expect_contains "$(screen)" 'step 1'
+    type_text $'\e[<0;14;8M';   see 'step 2' 'row 2/2'
+    quit
+}
+
 # Seeded, and mainly for builds with sanitizers. Some places lie outside the window.
 test_clicks_anywhere_in_every_view() {
     demo job
@@ -115,7 +130,7 @@ test_clicks_anywhere_in_every_view() {
     mouse_on
     RANDOM=${SEED:-1}
     local keys reports i buttons=(0 0 0 0 64 65 66 67)
-    for keys in 1 2 3p 3c 4 4t 4t 5 6 7 8 8d 9 '?'; do
+    for keys in 1 2 3p 3c 4 4t 4t 5 6 7 8 8t 8d 9 '?'; do
         reports=$keys
         for ((i = 0; i < 25; i++)); do
             reports+=$'\e[<'"${buttons[RANDOM % 8]};$((RANDOM % 84));$((3 + RANDOM % 24))M"

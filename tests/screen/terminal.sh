@@ -36,7 +36,7 @@ test_resizing_in_every_mode() {
     resize 100x30
     eventually 'the last line to be used' eval '[[ $(screen | sed -n 30p) == *row* ]]'
     tty=$(terminal display-message -p '#{pane_tty}')
-    for keys in 1 2 3 3i 3p 3H 3c $'3\r' 4 4t 4t 5 6 6p 7 8 d 9 '?' $':table memory\r' '3&no_such > ' $':\t' ';'; do
+    for keys in 1 2 3 3i 3p 3H 3c $'3\r' 4 4t 4t 5 6 6p 7 8 8t 8d 9 '?' $':table memory\r' '3&no_such > ' $':\t' ';'; do
         type_text "$keys"
         for size in 100x30 30x9 7x4 2x2 1x1 100x30; do
             stty -F "$tty" cols "${size%x*}" rows "${size#*x}"
