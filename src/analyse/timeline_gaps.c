@@ -78,6 +78,16 @@ static int by_time(const void *left, const void *right) {
                : (a->longest.event > b->longest.event) - (a->longest.event < b->longest.event);
 }
 
+size_t timeline_host_events(const Timeline *timeline, Interval range) {
+    size_t count = 0;
+    for (size_t i = 0; i < timeline->lane_count; i++) {
+        const TimelineLane *lane = &timeline->lanes[i];
+        if (lane->kind == LANE_THREAD)
+            count += track_find(&lane->track, range.end) - track_find(&lane->track, range.start);
+    }
+    return count;
+}
+
 bool timeline_host_work(const Timeline *timeline, Interval range, HostWorks *works, Job *job) {
     Intervals recorded = {0};
     works->count = 0;

@@ -6,7 +6,14 @@
 #include "opscope/tui/stack_pane.h"
 #include "opscope/tui/timeline_view.h"
 
+static void sum_up_host(TimelineView *view, Job *job) {
+    view->gap.unsummed = 0;
+    if (!timeline_host_work(&view->timeline, timeline_view_event(view), &view->gap.host, job))
+        view->gap.host.count = 0;
+}
+
 const GapFacts *timeline_gap_facts(App *app, TimelineView *view) {
+    enum { MOST_SUMMED_UNASKED = 100000 };
     GapFacts *gap = &view->gap;
     if (gap->known)
         return gap;
@@ -15,8 +22,10 @@ const GapFacts *timeline_gap_facts(App *app, TimelineView *view) {
     gap->known = true;
     gap->rank =
         gap_rank(&timeline_view_lane(view)->track, view->bounds, (uint32_t)view->spot.event, &gap->count);
-    if (!timeline_host_work(&view->timeline, timeline_view_event(view), &gap->host, &job))
-        gap->host.count = 0;
+    gap->host.count = 0;
+    gap->unsummed = timeline_host_events(&view->timeline, timeline_view_event(view));
+    if (gap->unsummed <= MOST_SUMMED_UNASKED)
+        sum_up_host(view, &job);
     app_say_failure(app, &job);
     job_free(&job);
     return gap;
@@ -54,7 +63,10 @@ static void open_event(App *app, TimelineView *view, Job *job) {
 
 /* Without the host's work, a gap leads to the kernel that ends it. */
 static void open_spot(App *app, TimelineView *view, Job *job) {
-    if (timeline_view_lane(view)->kind != LANE_IDLE || timeline_gap_facts(app, view)->host.count == 0) {
+    bool on_gap = timeline_view_lane(view)->kind == LANE_IDLE;
+    if (on_gap && timeline_gap_facts(app, view)->unsummed > 0)
+        sum_up_host(view, job);
+    if (!on_gap || view->gap.host.count == 0) {
         open_event(app, view, job);
         return;
     }

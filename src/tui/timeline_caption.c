@@ -64,6 +64,9 @@ static void draw_gap(App *app, TimelineView *view, Pen rule, Area area) {
         pen_text(&pen, ROLE_FAINT,
                  view->host_task ? "What the host did meanwhile shows once the trace is read."
                                  : "What the host did meanwhile is not known.");
+    else if (gap->unsummed > 0)
+        pen_format(&pen, ROLE_TEXT, "Meanwhile the host ran %s events; Enter sums them up.",
+                   number_format_count(gap->unsummed).text);
     else if (gap->host.count == 0)
         pen_text(&pen, ROLE_TEXT,
                  "The host ran nothing that the trace records: no operator, no runtime call.");

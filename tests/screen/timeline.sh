@@ -86,6 +86,22 @@ test_gaps_come_longest_first_and_tell_what_the_host_did() {
     quit
 }
 
+test_a_gap_with_very_many_events_is_summed_up_on_request() {
+    {
+        echo '['
+        device kernel first 7 100 200 100
+        device kernel last 7 400000 400300 100
+        seq 1000 2 201000 | sed 's/.*/{"ph":"X","cat":"cpu_op","name":"aten::add","pid":1,"tid":41,"ts":&,"dur":1},/'
+        echo '{}]'
+    } >run.json
+    explore run.json
+    press 6;            see 'thread 41'
+    press '}';          see 'the host ran 100,002 events'
+    press Enter;        see '▸aten::add 100,001.000'
+    press q;            see '25% 100.0 ms thread 41 aten::add'
+    quit
+}
+
 test_details_the_stack_and_the_editor() {
     # shellcheck disable=SC2016
     write editor '#!/bin/sh' 'echo "$@" >"$(dirname "$0")/edited"'

@@ -77,6 +77,8 @@ typedef struct {
     int64_t unrecorded; /* the time in which no thread had an event under way */
 } HostWorks;
 
+/* Of the threads, those that start in the range. */
+size_t timeline_host_events(const Timeline *timeline, Interval range);
 bool timeline_host_work(const Timeline *timeline, Interval range, HostWorks *works, Job *job);
 Table *host_work_table(const Timeline *timeline, const HostWorks *works, Interval range, Job *job);
 /* Gaps rank by length, the earlier first among equals; only those that overlap `range` take part.

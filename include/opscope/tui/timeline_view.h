@@ -9,6 +9,7 @@
 typedef struct {
     bool known;
     size_t rank, count;
+    size_t unsummed; /* the host's events, while they are too many to sum up in a redraw; else 0 */
     HostWorks host;
 } GapFacts;
 
