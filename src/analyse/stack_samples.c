@@ -6,9 +6,11 @@ static bool has_device_work(const Session *session, Scope scope, Job *job) {
     scope = scope_whole(scope.profile);
     Table *kernels = catalog_open(session->catalog, "kernels", scope, job);
     Frame frame = {0};
-    bool has = kernels &&
-               frame_open(&frame, kernels, "op_name task_duration task_start_time stream_id task_id", job) &&
-               frame.rows > 0;
+    /* With the step, a database is read whole at once, as the stacks will need it. */
+    bool has =
+        kernels &&
+        frame_open(&frame, kernels, "step op_name task_duration task_start_time stream_id task_id", job) &&
+        frame.rows > 0;
     frame_free(&frame);
     table_release(kernels);
     return has;

@@ -107,16 +107,17 @@ static uint32_t operator_around(const Trace *trace, uint32_t span) {
     return span;
 }
 
-static void add_row(Builder *builders, StackWriter *writer, const DeviceTask *task, const char *name) {
+static void add_row(Builder *builders, StackWriter *writer, StackWriter *layers, const DeviceTask *task,
+                    const char *name) {
     static const char *const ORIGINS[] = {
         [ORIGIN_NONE] = NULL, [ORIGIN_OWN] = "own", [ORIGIN_FORWARD] = "forward"};
     const Trace *trace = writer->trace;
     uint32_t anchor = task_anchor(trace, task);
-    int64_t layer = stack_writer_layer(writer, anchor);
+    int64_t layer = stack_writer_layer(layers, anchor);
     builder_add_text(&builders[HOST_OP], name_of(trace, operator_around(trace, task->owner)));
     builder_add_text(&builders[STACK_ORIGIN], ORIGINS[stack_origin(trace, anchor)]);
     builder_add_text(&builders[LAUNCH_CALL], name_of(trace, task->launch));
-    builder_add_key(&builders[LAYER], layer != KEY_NULL ? layer : scope_layer(writer, name));
+    builder_add_key(&builders[LAYER], layer != KEY_NULL ? layer : scope_layer(layers, name));
     builder_add_key(&builders[STACK], stack_writer_stack(writer, anchor));
 }
 
@@ -133,24 +134,29 @@ static void fill_columns(Column **columns, const Frame *kernels, const Trace *tr
                          Job *job) {
     const DeviceTask unlinked = BLANK_TASK;
     const Column *names = frame_column(kernels, "op_name");
-    StackWriter writer;
+    StackWriter writer, layers;
     stack_writer_init(&writer, trace, job);
+    stack_writer_init(&layers, trace, job);
     Builder builders[COLUMN_COUNT];
     for (LaunchColumn column = 0; column < COLUMN_COUNT; column++)
         builder_init(&builders[column],
-                     (Encoding){STORE_TEXT, 0, column == LAYER || column == STACK ? writer.texts : NULL},
+                     (Encoding){STORE_TEXT, 0,
+                                column == LAYER   ? layers.texts
+                                : column == STACK ? writer.texts
+                                                  : NULL},
                      job);
     for (size_t row = 0; row < kernels->rows && job->error == ERROR_NONE; row++)
-        add_row(builders, &writer, tasks && tasks[row] != NO_INDEX ? &trace->tasks[tasks[row]] : &unlinked,
+        add_row(builders, &writer, &layers,
+                tasks && tasks[row] != NO_INDEX ? &trace->tasks[tasks[row]] : &unlinked,
                 column_text(names, row));
     for (LaunchColumn column = 0; column < COLUMN_COUNT; column++) {
         Column *built = builder_finish(&builders[column]);
-        /* Layers and stacks shared a dictionary, and each gets one of its own. */
-        if (built && column != SOURCE && column != STACK_ID)
-            columns[column] = column_compact(built, job);
+        if (column != SOURCE && column != STACK_ID)
+            columns[column] = column_hold(built);
         column_release(built);
     }
     stack_writer_free(&writer);
+    stack_writer_free(&layers);
 }
 
 static bool load_launches(void *state, Frame *frame, Job *job) {
@@ -165,7 +171,8 @@ static bool load_launches(void *state, Frame *frame, Job *job) {
     if (!job_stopped(job))
         fill_columns(columns, &kernels, trace ? trace : &NO_TRACE, tasks, job);
     if (columns[STACK] && !job_stopped(job)) {
-        columns[SOURCE] = sources_of_stacks(columns[STACK], launches->profile, job);
+        if (frame_lacks(frame, SOURCE))
+            columns[SOURCE] = sources_of_stacks(columns[STACK], launches->profile, job);
         columns[STACK_ID] = ids_of_stacks(columns[STACK], job);
         if (!(trace && trace->has_python) && kernels.rows > 0)
             notices_add(job->notices, (Notice){.severity = SEVERITY_INFO, .file = launches->profile->path},

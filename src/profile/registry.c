@@ -19,7 +19,7 @@
 #define EXPORT_DB                                                                                           \
     .tables = ASCEND_TRACE_TABLES " " MEMORY_TABLES " collectives", .list_devices = export_db_list_devices, \
     .identify = export_db_identify, .witness = export_db_witness, .read_trace = export_db_read,             \
-    .open = export_db_open_any, .describe = describe_by_export_db
+    .read_tasks = export_db_read_tasks, .open = export_db_open_any, .describe = describe_by_export_db
 
 #define CHROME_TRACE                                                                                \
     .tables = ASCEND_TRACE_TABLES, .list_devices = chrome_names_devices, .read_trace = chrome_read, \

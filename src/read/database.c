@@ -89,9 +89,11 @@ bool database_next(const Database *database, sqlite3_stmt *statement) {
 }
 
 int64_t database_key(sqlite3_stmt *row, int column) {
-    if (sqlite3_column_type(row, column) == SQLITE_NULL)
+    /* One call into the statement instead of two. The value needs no mutex, since the connection has none. */
+    sqlite3_value *cell = sqlite3_column_value(row, column);
+    int64_t value = sqlite3_value_int64(cell);
+    if (value == 0 && sqlite3_value_type(cell) == SQLITE_NULL)
         return KEY_NULL;
-    int64_t value = sqlite3_column_int64(row, column);
     return value > -NUMBER_LIMIT && value < NUMBER_LIMIT ? value : KEY_NULL;
 }
 

@@ -10,10 +10,11 @@ typedef struct IdSlot {
 } IdSlot;
 
 static IdSlot *slot_for(const IdMap *map, int64_t id) {
-    /* Ids often count up, so a few that follow one another share their cache lines. */
+    /* Ids often count up, so a few that follow one another share their cache lines. A collision steps over
+     * such a run, by an odd number so that every slot is reached. */
     uint64_t run = (uint64_t)id / RUN_LENGTH, hash = (run ^ run >> 29) * 0x9E3779B97F4A7C15;
     for (size_t at = (size_t)(hash >> (64 - __builtin_ctzll(map->slot_count))) + (uint64_t)id % RUN_LENGTH;;
-         at++) {
+         at += RUN_LENGTH + 1) {
         IdSlot *slot = &map->slots[at & (map->slot_count - 1)];
         if (slot->index_after == 0 || slot->id == id)
             return slot;

@@ -87,6 +87,26 @@ test_missing_ids_join_nothing() {
     expect_rows 'Add1,own,"2,3;3"' AddGrad1,forward, hcom_allReduce__1_0_1,,
 }
 
+test_the_order_of_a_chains_rows_changes_nothing() {
+    local rows
+    for rows in '(0, 268435459, 0), (0, 268435458, 1), (7, 268435458, 0)' \
+        '(0, 268435459, 0), (7, 268435458, 0), (0, 268435458, 1)' '(7, 268435458, 0), (0, 268435458, 1), (0, 268435459, 0)'; do
+        rm -f $FILE
+        export_db $FILE 'DELETE FROM PYTORCH_CALLCHAINS' "INSERT INTO PYTORCH_CALLCHAINS VALUES $rows"
+        opscope stacks job --where 'name = Add1'
+        expect_output 'main.py(8): outer;main.py(2): inner;aten::add;Add1 3000'
+    done
+}
+
+test_the_kernels_are_the_same_with_and_without_the_hosts_side() {
+    local columns=op_name,op_type,task_start_time,task_duration,task_wait_time,input_shapes
+    export_db $FILE
+    "$OPSCOPE" query job -t kernels --columns $columns --format csv --debug >alone 2>log
+    "$OPSCOPE" query job -t kernels --columns step,$columns --format csv | cut -d, -f2- >linked
+    grep -q 'linked 0 host spans' log || fail 'the host was read for columns that do not need it'
+    cmp alone linked || fail 'the kernels differ'
+}
+
 test_each_device_is_a_profile() {
     export_db job/msprof_20250101000000.db 'UPDATE TASK SET deviceId = 6 WHERE taskId > 1'
     query job kernels op_name --device 6

@@ -61,6 +61,8 @@ struct Provider {
     void (*witness)(Profile *profile, const Source *source, Evidence *evidence, Job *job);
     void (*describe)(const Source *source, Settings *settings, Job *job);
     bool (*read_trace)(const Source *source, Trace *trace, Job *job);
+    /* The same tasks without the host's side, where that saves reading it. */
+    bool (*read_tasks)(const Source *source, Trace *trace, Job *job);
     /* ERROR_NO_DATA passes the turn to the next provider without a notice. */
     Table *(*open)(Profile *profile, const Source *source, const char *table, Job *job);
 };

@@ -2,6 +2,7 @@
  * joined in memory. */
 
 #include "opscope/base/budget.h"
+#include "opscope/base/parallel.h"
 #include "opscope/profile/ascend/export_db.h"
 #include "opscope/profile/ascend/providers.h"
 #include "opscope/profile/kernel_schema.h"
@@ -13,7 +14,9 @@ typedef struct {
     Database database;
     Trace *trace;
     DbStrings strings;
-    IdMap lanes, tasks, stacks;
+    DbStacks stacks;
+    bool with_host;
+    IdMap lanes, tasks;
     IdMap operators;    /* by their own connection id, which is a key of CONNECTION_IDS */
     uint64_t backwards; /* rows that end before they start */
     Job *job;
@@ -221,43 +224,6 @@ static void read_pauses(Reader *reader) {
     }
 }
 
-typedef struct {
-    int64_t chain, depth;
-    uint32_t text;
-} ChainFrame;
-
-/* Each chain becomes the text that the trace's "Call stack" would hold. */
-static void read_stacks(Reader *reader) {
-    Trace *trace = reader->trace;
-    ChainFrame *frames = NULL;
-    Rows order = {0};
-    EACH_ROW(reader, "PYTORCH_CALLCHAINS", "id, stackDepth, stack") {
-        if (database_key(row, 0) != KEY_NULL && BUDGET_RESERVE(frames, order.count + 1, reader->job))
-            frames[order.count++] =
-                (ChainFrame){database_key(row, 0), database_key(row, 1), db_string(&reader->strings, row, 2)};
-    }
-    bool sorted =
-        frames &&
-        trace_sort(&order, &frames->depth, sizeof *frames, order.count, false, false, reader->job) &&
-        trace_sort(&order, &frames->chain, sizeof *frames, order.count, false, false, reader->job);
-    Buffer stack = {0};
-    for (size_t i = 0; sorted && i < order.count; i++) {
-        const ChainFrame *frame = &frames[rows_at(&order, i)];
-        buffer_add(&stack, frame->text != NO_INDEX ? trace_text(trace, frame->text) : "");
-        buffer_add(&stack, frame->text != NO_INDEX ? ";\n" : "");
-        if (stack.length > 0 &&
-            (i + 1 == order.count || frames[rows_at(&order, i + 1)].chain != frame->chain)) {
-            id_map_offer(&reader->stacks, frame->chain,
-                         trace_intern(trace, (Slice){stack.data, stack.length}, reader->job), reader->job);
-            buffer_truncate(&stack, 0);
-            trace->has_call_stacks = true;
-        }
-    }
-    buffer_free(&stack);
-    rows_free(&order);
-    budget_free(frames);
-}
-
 static void read_operators(Reader *reader) {
     Trace *trace = reader->trace;
     EACH_ROW(reader, "PYTORCH_API", "startNs, endNs, globalTid, name, type, callchainId, connectionId") {
@@ -265,7 +231,7 @@ static void read_operators(Reader *reader) {
         if (type != TYPE_OPERATOR && type != TYPE_PYTHON && type != KEY_NULL)
             continue;
         Span span = span_of(reader, row, type == TYPE_PYTHON ? SPAN_PYTHON : SPAN_OPERATOR);
-        span.detail = type == TYPE_PYTHON ? NO_INDEX : id_map_get(&reader->stacks, database_key(row, 5));
+        span.link = type == TYPE_PYTHON ? KEY_NULL : database_key(row, 5); /* for db_stacks_attach */
         if (type != TYPE_PYTHON && database_key(row, 6) != KEY_NULL)
             id_map_offer(&reader->operators, database_key(row, 6), (uint32_t)trace->span_count, reader->job);
         trace_add_span(trace, &span, reader->job);
@@ -301,22 +267,46 @@ static void read_steps(Reader *reader) {
     }
 }
 
-bool export_db_read(const Source *source, Trace *trace, Job *job) {
-    static void (*const STAGES[])(Reader *) = {
-        read_tasks,  describe_kernels, read_collectives, read_comm_tasks,  read_clocks,      read_calls,
-        read_pauses, read_stacks,      read_operators,   read_connections, read_mstx_ranges, read_steps};
-    Reader reader = {.trace = trace, .job = job};
-    if (database_open(&reader.database, source->files.items[0], job))
-        db_strings_read(&reader.strings, &reader.database, trace->texts);
-    for (size_t i = 0; i < COUNT_OF(STAGES) && !job_stopped(job); i++)
-        STAGES[i](&reader);
+/* The first DEVICE_STAGES give every task. */
+static void (*const STAGES[])(Reader *) = {
+    read_tasks,  describe_kernels, read_collectives, read_comm_tasks,  read_clocks, read_calls,
+    read_pauses, read_operators,   read_connections, read_mstx_ranges, read_steps};
+enum { DEVICE_STAGES = 3 };
+
+static bool read_side(void *context, size_t side, size_t worker) {
+    (void)worker;
+    Reader *reader = context;
+    if (side == 1)
+        db_stacks_read(&reader->stacks, reader->database.path, &reader->strings, reader->job);
+    for (size_t i = 0;
+         side == 0 && i < (reader->with_host ? COUNT_OF(STAGES) : DEVICE_STAGES) && !job_stopped(reader->job);
+         i++)
+        STAGES[i](reader);
+    return true;
+}
+
+static bool read_export(const Source *source, Trace *trace, bool with_host, Job *job) {
+    Reader reader = {.trace = trace, .with_host = with_host, .job = job};
+    if (database_open(&reader.database, source->files.items[0], job) &&
+        db_strings_read(&reader.strings, &reader.database, trace->texts) &&
+        parallel_run(with_host ? 2 : 1, read_side, &reader, job) && with_host)
+        db_stacks_attach(&reader.stacks, trace, job);
     database_close(&reader.database);
+    db_stacks_free(&reader.stacks);
     if (reader.backwards > 0)
         notices_add(job->notices,
                     (Notice){SEVERITY_WARNING, source->files.items[0], .count = reader.backwards},
                     "a negative duration is counted as 0");
-    IdMap *maps[] = {&reader.strings.codes, &reader.lanes, &reader.tasks, &reader.stacks, &reader.operators};
+    IdMap *maps[] = {&reader.strings.codes, &reader.lanes, &reader.tasks, &reader.operators};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         id_map_free(maps[i]);
     return !job_stopped(job) && trace_order_spans(trace, job);
+}
+
+bool export_db_read(const Source *source, Trace *trace, Job *job) {
+    return read_export(source, trace, true, job);
+}
+
+bool export_db_read_tasks(const Source *source, Trace *trace, Job *job) {
+    return read_export(source, trace, false, job);
 }

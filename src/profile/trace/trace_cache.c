@@ -9,7 +9,8 @@ struct TraceCache {
     pthread_mutex_t reading;
     Input *inputs; /* the files as first read: tables rely on a second reading giving the same rows */
     size_t input_count;
-    Trace *trace; /* guarded by `caches_lock` */
+    Trace *trace;    /* guarded by `caches_lock` */
+    bool only_tasks; /* guarded by `reading` */
     TraceCache *next;
 };
 
@@ -99,13 +100,14 @@ static bool check_unchanged(TraceCache *cache, const Strings *files, Job *job) {
     return true;
 }
 
-static Trace *read_trace(const Source *source, Job *job) {
+static Trace *read_trace(const Source *source, bool only_tasks, Job *job) {
     Trace *trace = mem_alloc(1, sizeof *trace);
     trace->holders = 1;
     trace->texts = dict_new();
     trace->only_device = source->shared ? source->device : KEY_NULL;
-    bool read = check_unchanged(source->cache, &source->files, job) &&
-                source->provider->read_trace(source, trace, job);
+    bool read =
+        check_unchanged(source->cache, &source->files, job) &&
+        (only_tasks ? source->provider->read_tasks : source->provider->read_trace)(source, trace, job);
     double started = clock_ms();
     if (read && trace_nest(trace, job) && trace_link(trace, job)) {
         debug_log("linked %zu host spans and %zu device tasks in %.1f ms", trace->span_count,
@@ -126,12 +128,25 @@ static Trace *exchange(TraceCache *cache, Trace *read) {
     return trace;
 }
 
-Trace *trace_acquire(const Source *source, Job *job) {
-    if (!job_lock(job, &source->cache->reading))
+static Trace *acquire(const Source *source, bool only_tasks, Job *job) {
+    TraceCache *cache = source->cache;
+    if (!job_lock(job, &cache->reading))
         return NULL;
-    Trace *trace = exchange(source->cache, NULL);
-    if (!trace)
-        trace = exchange(source->cache, read_trace(source, job));
-    pthread_mutex_unlock(&source->cache->reading);
+    if (cache->only_tasks && !only_tasks)
+        trace_cache_forget(cache);
+    Trace *trace = exchange(cache, NULL);
+    if (!trace) {
+        cache->only_tasks = only_tasks;
+        trace = exchange(cache, read_trace(source, only_tasks, job));
+    }
+    pthread_mutex_unlock(&cache->reading);
     return trace;
+}
+
+Trace *trace_acquire(const Source *source, Job *job) {
+    return acquire(source, false, job);
+}
+
+Trace *trace_acquire_tasks(const Source *source, Job *job) {
+    return acquire(source, source->provider->read_tasks != NULL, job);
 }

@@ -3,12 +3,15 @@
 #include <string.h>
 
 #include "opscope/base/budget.h"
+#include "opscope/base/parallel.h"
 #include "opscope/profile/kernels.h"
 #include "opscope/profile/launches.h"
 #include "opscope/profile/trace/providers.h"
 #include "opscope/profile/trace/shape.h"
 #include "opscope/table/builder.h"
 #include "opscope/table/concat.h"
+
+enum { STEP_COLUMN = 0, WAIT_COLUMN = 6 };
 
 /* As the vendor has it: the gap since the row before ended, on any stream. */
 static int64_t wait_before(const Reading *reading, size_t position) {
@@ -21,7 +24,6 @@ static int64_t wait_before(const Reading *reading, size_t position) {
 }
 
 static int64_t task_cell(Reading *reading, size_t position, size_t column) {
-    enum { WAIT_COLUMN = 6 };
     size_t index = rows_at(reading->rows, position);
     const DeviceTask *task = &reading->trace->tasks[index];
     const int64_t cells[KERNEL_CORE_COLUMNS + 3] = {task->step,
@@ -97,12 +99,27 @@ static Column *read_column(const TraceTable *table, const Trace *trace, const Co
     return result;
 }
 
+typedef struct {
+    const TraceTable *table;
+    const Trace *trace;
+    Frame *frame;
+    Job *job;
+} Load;
+
+static bool load_column(void *context, size_t column, size_t worker) {
+    (void)worker;
+    const Load *load = context;
+    if (frame_lacks(load->frame, column))
+        load->frame->columns[column] =
+            read_column(load->table, load->trace, frame_spec(load->frame, column), column, load->job);
+    return true;
+}
+
 static bool load_from_trace(void *state, Frame *frame, Job *job) {
     const TraceTable *table = state;
-    Trace *trace = trace_acquire(table->source, job);
-    for (size_t i = 0; i < frame_width(frame) && !job_stopped(job); i++)
-        if (frame_lacks(frame, i))
-            frame->columns[i] = read_column(table, trace, frame_spec(frame, i), i, job);
+    bool needs_host = table->shape->cell != task_cell || frame_lacks(frame, STEP_COLUMN);
+    Trace *trace = (needs_host ? trace_acquire : trace_acquire_tasks)(table->source, job);
+    parallel_run(frame_width(frame), load_column, &(Load){table, trace, frame, job}, job);
     trace_release(trace);
     return !job_stopped(job);
 }

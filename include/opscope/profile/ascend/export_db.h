@@ -2,6 +2,7 @@
 #ifndef OPSCOPE_PROFILE_ASCEND_EXPORT_DB_H
 #define OPSCOPE_PROFILE_ASCEND_EXPORT_DB_H
 
+#include "opscope/profile/provider.h"
 #include "opscope/read/database.h"
 #include "opscope/table/id_map.h"
 #include "opscope/table/schema.h"
@@ -20,6 +21,18 @@ bool db_enum_read(DbStrings *strings, const Database *database, const char *tabl
 uint32_t db_string(const DbStrings *strings, sqlite3_stmt *row, int column);
 /* That string, or NULL. */
 const char *db_text(const DbStrings *strings, sqlite3_stmt *row, int column);
+
+/* export_db_stacks.c: the operators' Python stacks. */
+typedef struct {
+    Dict *lists; /* of frames, each the bytes of a code among the strings */
+    IdMap list_of_chain;
+} DbStacks;
+
+/* It has its own connection and adds no string, so it can run beside the rest. Needs db_stacks_free. */
+void db_stacks_read(DbStacks *stacks, const char *path, const DbStrings *strings, Job *job);
+/* Gives each operator the stack of the chain in its `link`, and clears that. */
+void db_stacks_attach(const DbStacks *stacks, Trace *trace, Job *job);
+void db_stacks_free(DbStacks *stacks);
 
 /* SELECTs from a table that may be absent, in which case the result is NULL without an error. `columns`
  * is a comma-separated list, in which "a|b" stands for the first of those that exists, else for NULL. */

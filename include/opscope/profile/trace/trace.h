@@ -168,6 +168,8 @@ uint32_t *trace_callers(const Trace *trace, const Rows *spans, Job *job);
 
 /* trace_cache.c: reads the source once, and again only if memory ran short meanwhile. */
 Trace *trace_acquire(const Source *source, Job *job);
+/* The same, but maybe with only the tasks, which then lack their steps and links. */
+Trace *trace_acquire_tasks(const Source *source, Job *job);
 void trace_release(Trace *trace);
 NEVER_NULL TraceCache *trace_cache_new(void);
 /* Those who hold its trace keep it. `cache` may be NULL. */
