@@ -9,6 +9,7 @@
 #define COUNT(count) {LIMIT_COUNT, (count)}
 #define BYTES(count) {LIMIT_BYTES, (count)}
 #define PERCENT(count) {LIMIT_SHARE, (count) * INT64_C(10)}
+#define MB_PER_S(count) {LIMIT_BANDWIDTH, (count)}
 #define THOUSANDTHS(count) {LIMIT_RATIO, (count)}
 /* clang-format on */
 
@@ -32,6 +33,19 @@
 
 #define SEVERAL_RANKS "two or more ranks of one job: open the folder that holds them"
 #define FOR_ANY_DEVICE(text) .advice = text, .gpu_advice = text
+
+#define RUNTIME_CALLS "the runtime's calls, which " LEVEL1 " records"
+#define OPERATORS "the framework's operators, which ProfilerActivity.CPU records"
+#define TRANSFERS "what each collective moved, which " LEVEL1 " records for a job of several ranks"
+#define COLLECTIVE_PARTS \
+    "the parts of collectives in the trace, which " LEVEL1 " records for a job of several ranks"
+#define EXPOSED "the device's idle time during them"
+#define ONLY_A_CANDIDATE \
+    " Names do not prove that the data flows that way, and results may differ slightly: compare them."
+#define SLOW_CALLS \
+    { "api_calls", "api_name duration stake host_op source", NULL, NULL }
+#define SLOW_OPERATORS \
+    { "host_calls", "op_name host_total stake step source", NULL, NULL }
 
 const Rule RULES[] = {
     /* The whole run. */
@@ -165,6 +179,137 @@ const Rule RULES[] = {
      .needs = "pipe times, which " LEVEL1 " with aic_metrics=PipeUtilization records",
      .advice = "Each passes its result to the next through device memory. Fuse them into one kernel.",
      .exhibit = KERNELS_IN_ORDER},
+    {.id = "frequency",
+     .tier = TIER_TRACE,
+     .check = check_frequency,
+     .fires_when = "The kernels of one name run at a mean clock {0} or more below the rated one",
+     .limits = {PERCENT(5)},
+     .stake = "what those kernels lose to the lower clock",
+     .needs = "the AI Core Freq counter in the trace, which ProfilerActivity.NPU records on recent chips",
+     .advice = "The chip is throttled. Check its cooling and its power cap.",
+     .exhibit = KERNELS_BY_TYPE},
+
+    /* The host. */
+    {.id = "op-compile",
+     .tier = TIER_TRACE,
+     .check = check_op_compile,
+     .fires_when = "aclopCompileAndExecute is called {0} times or more, or the device idles during it for "
+                   "{1} or more of the span",
+     .limits = {COUNT(20), PERCENT(3)},
+     .stake = EXPOSED,
+     .needs = RUNTIME_CALLS,
+     .advice = "Call torch_npu.npu.set_compile_mode(jit_compile=False) and set "
+               "torch_npu.npu.config.allow_internal_format = False. Only opCompile is compile time; the rest "
+               "is the cost of this path.",
+     .exhibit = SLOW_CALLS},
+    {.id = "sync-stream",
+     .tier = TIER_TRACE,
+     .check = check_sync_stream,
+     .fires_when = "Over {0} of the launches are directly followed by a sync of the stream",
+     .limits = {PERCENT(50)},
+     .stake = "the idle time",
+     .needs = RUNTIME_CALLS,
+     .advice = "Unset ASCEND_LAUNCH_BLOCKING, and look for .item(), .cpu() or prints in the loop.",
+     .exhibit = {"api_calls", "source host_op count total_time", "source host_op", "count"}},
+    {.id = "syncbn",
+     .tier = TIER_TRACE,
+     .check = check_syncbn,
+     .fires_when = "SyncBatchNorm is called {0} times or more",
+     .limits = {COUNT(20)},
+     .stake = EXPOSED,
+     .needs = OPERATORS,
+     FOR_ANY_DEVICE("Use plain batch norm if the batch on each device is large enough."),
+     .exhibit = SLOW_OPERATORS},
+    {.id = "dataloader",
+     .tier = TIER_TRACE,
+     .check = check_dataloader,
+     .fires_when = "Calls of a data loader take {0} or more",
+     .limits = {MS(10)},
+     .stake = EXPOSED,
+     .needs = OPERATORS,
+     FOR_ANY_DEVICE("Add workers, pin memory, keep the data local and uncompressed, and check which cores "
+                    "the workers are "
+                    "bound to."),
+     .exhibit = SLOW_OPERATORS},
+    {.id = "gc",
+     .tier = TIER_TRACE,
+     .check = check_gc,
+     .fires_when = "Python pauses to collect garbage for {0} or more. With no record of pauses: an idle gap "
+                   "is over {1}, and AscendCL's calls fill under {2} of it and come less than once in {3}",
+     .limits = {MS(1), MS(200), PERCENT(1), MS(10)},
+     .stake = "the device's idle time during the pauses, or the gaps",
+     .needs = "Python's pauses in the trace, which gc_detect_threshold=1 records",
+     FOR_ANY_DEVICE(
+         "Remove reference cycles, raise gc.set_threshold, or collect at the same step on all ranks."),
+     .exhibit = {"gc_pauses", "start_time duration stake step source", NULL, NULL}},
+    {.id = "memory-api",
+     .tier = TIER_TRACE,
+     .check = check_memory_api,
+     .fires_when = "Calls of aclMallocMemInner, of aclrtFreePhysical or of aclrtFree total {0} or more",
+     .limits = {MS(10)},
+     .stake = EXPOSED,
+     .needs = RUNTIME_CALLS,
+     .advice = "For slow allocation, enable expandable segments. For slow release, remove empty_cache(), or "
+               "shrink the batch if memory is full.",
+     .exhibit = SLOW_CALLS},
+    {.id = "affinity",
+     .tier = TIER_TRACE,
+     .check = check_affinity,
+     .fires_when = "An optimizer, or a run of operators on one thread, launches kernels and has a fused form",
+     .stake = "half the time of those kernels",
+     .needs = "PyTorch's operators and their kernels in a trace, which ProfilerActivity.CPU records together "
+              "with NPU or CUDA",
+     .advice = "Try the replacement from torch_npu or torch_npu.optim." ONLY_A_CANDIDATE,
+     .gpu_advice = "Try the replacement." ONLY_A_CANDIDATE,
+     .exhibit = {"host_calls", "op_name source count stake", "op_name source", NULL}},
+
+    /* Communication. */
+    {.id = "small-packets",
+     .tier = TIER_TRACE,
+     .check = check_small_packets,
+     .fires_when = "Over {0} of the collectives on SDMA move under {1}, or of those on RDMA under {2}",
+     .limits = {PERCENT(20), BYTES(16000000), BYTES(1000000)},
+     .stake = "their transit time on that transport",
+     .needs = TRANSFERS,
+     .advice = "Use larger buckets, larger batches or gradient accumulation, or shard less.",
+     .exhibit = {"collectives", "op_name size bandwidth stake group_name", NULL, NULL}},
+    {.id = "contention",
+     .tier = TIER_TRACE,
+     .check = check_contention,
+     .fires_when = "A collective runs under {0} on SDMA, beside a matmul",
+     .limits = {MB_PER_S(14400), MB_PER_S(18000)},
+     .stake = "the transit time that 18 GB/s would save",
+     .needs = TRANSFERS,
+     .advice = "The two compete for memory bandwidth. Measure the step with and without the overlap.",
+     .exhibit = {"collectives", "op_name bandwidth size stake group_name", NULL, NULL}},
+    {.id = "alignment",
+     .tier = TIER_TRACE,
+     .check = check_alignment,
+     .fires_when = "An SDMA transfer between devices is over {0} and no multiple of that",
+     .limits = {BYTES(512)},
+     .stake = "the time in which such transfers run",
+     .needs = COLLECTIVE_PARTS,
+     .advice = "Pad the buffer so that each rank's part is a multiple of 512 bytes.",
+     .exhibit = {"communication_tasks", "op_name size duration task_name dst_rank group_name", NULL, NULL}},
+    {.id = "retransmit",
+     .tier = TIER_TRACE,
+     .check = check_retransmit,
+     .fires_when = "A collective's RDMA transit is over {0}, and it lasts {1} or more on every loaded rank",
+     .limits = {MS(4000), MS(4000)},
+     .stake = "that transit time",
+     .needs = TRANSFERS,
+     .advice = "Suspect packet loss: check the settings of the switches and network cards.",
+     .exhibit = {"collectives", "op_name rdma_time rdma_size bandwidth group_name", NULL, NULL}},
+    {.id = "peer-wait",
+     .tier = TIER_TRACE,
+     .check = check_peer_wait,
+     .fires_when = "This rank waits for one peer for {0} or more of the span",
+     .limits = {PERCENT(3)},
+     .stake = "that time",
+     .needs = COLLECTIVE_PARTS,
+     .advice =
+         "Profile that rank and compare it with this one. In a ring it may only pass on another's delay.",
+     .exhibit = {"communication_tasks", "op_name duration dst_rank step group_name", NULL, NULL}},
 
     /* The job. */
     {.id = "slow-rank",

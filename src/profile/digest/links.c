@@ -32,7 +32,7 @@ static NumberText group_hash(const char *key) {
     return hash;
 }
 
-static Devices ranks_of_group(const cJSON *groups, const char *name) {
+Devices digest_ranks_of_group(const cJSON *groups, const char *name) {
     for (const cJSON *group = groups && cJSON_IsObject(groups) ? groups->child : NULL; group;
          group = group->next)
         if (text_equal(group->string, name) || text_equal(group_hash(group->string).text, name))
@@ -59,7 +59,7 @@ static void read_matrix(DigestRows *rows) {
                      .transfer = {frame_key(&links, "size", row), frame_key(&links, "transit_time", row)}};
         if (group != last_group) {
             free(ranks.ids);
-            ranks = ranks_of_group(groups, last_group = group);
+            ranks = digest_ranks_of_group(groups, last_group = group);
         }
         if (ranks.ids && (uint64_t)link.source < ranks.count && (uint64_t)link.destination < ranks.count) {
             link.group = NULL;

@@ -32,6 +32,33 @@ void check_shape(Inspection *inspection);
 void check_seq_host(Inspection *inspection);
 void check_seq_mte(Inspection *inspection);
 
+/* frequency.c */
+void check_frequency(Inspection *inspection);
+
+/* runtime_calls.c */
+void check_op_compile(Inspection *inspection);
+void check_sync_stream(Inspection *inspection);
+void check_memory_api(Inspection *inspection);
+
+/* host_operators.c */
+void check_syncbn(Inspection *inspection);
+void check_dataloader(Inspection *inspection);
+
+/* garbage.c */
+void check_gc(Inspection *inspection);
+
+/* affinity.c */
+void check_affinity(Inspection *inspection);
+
+/* transfers.c */
+void check_small_packets(Inspection *inspection);
+void check_contention(Inspection *inspection);
+void check_retransmit(Inspection *inspection);
+
+/* comm_tasks.c */
+void check_alignment(Inspection *inspection);
+void check_peer_wait(Inspection *inspection);
+
 /* job.c */
 void check_slow_rank(Inspection *inspection);
 void check_late_rank(Inspection *inspection);

@@ -1,0 +1,61 @@
+#include "opscope/analyse/findings/aids.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "opscope/base/budget.h"
+
+bool inspection_peek_at(const Inspection *inspection, Scope scope, const char *table, const char *columns,
+                        Frame *frame) {
+    Inspection elsewhere = *inspection;
+    elsewhere.scope = scope;
+    return inspection_peek(&elsewhere, table, columns, frame);
+}
+
+bool inspection_peek_if_any(Inspection *inspection, const char *table, const char *columns, Frame *frame) {
+    bool any =
+        inspection_peek_at(inspection, scope_whole(inspection->scope.profile), table, columns, frame) &&
+        frame->rows > 0;
+    if (!any || !scope_is_narrowed(inspection->scope))
+        return any;
+    frame_free(frame);
+    return inspection_peek(inspection, table, columns, frame);
+}
+
+bool inspection_setting(Inspection *inspection, const char *name, Decimal *value) {
+    Frame settings;
+    bool loaded = inspection_peek_at(inspection, scope_whole(inspection->scope.profile), "settings",
+                                     "name value", &settings),
+         found = false;
+    for (size_t row = 0; loaded && !found && row < settings.rows; row++) {
+        const char *text = frame_text(&settings, "value", row);
+        found = text && text_equal(frame_text(&settings, "name", row), name) &&
+                decimal_parse(text, strlen(text), value);
+    }
+    frame_free(&settings);
+    return found;
+}
+
+bool contains_any_case(const char *name, const char *text) {
+    return strcasestr(name, text) != NULL;
+}
+
+bool equals_any_case(const char *name, const char *text) {
+    return strcasecmp(name, text) == 0;
+}
+
+bool *names_that_fit(const Column *names, NameTest *test, const char *text, Job *job) {
+    size_t count = dict_size(names->encoding.dict);
+    bool *fits = budget_alloc(count, sizeof *fits, job);
+    for (size_t code = 0; fits && code < count; code++)
+        fits[code] = test(dict_text(names->encoding.dict, (int64_t)code).bytes, text);
+    return fits;
+}
+
+NumberText counted(int64_t count, const char *noun) {
+    NumberText text = number_format_count((uint64_t)count);
+    size_t length = strlen(text.text);
+    snprintf(text.text + length, sizeof text.text - length, " %s%s", noun, text_plural((uint64_t)count));
+    return text;
+}

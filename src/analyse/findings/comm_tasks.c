@@ -1,0 +1,193 @@
+/* The rules on the parts of collectives: sizes that are not aligned, and waiting for one peer. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "opscope/analyse/findings/aids.h"
+#include "opscope/analyse/findings/checks.h"
+#include "opscope/base/budget.h"
+#include "opscope/profile/digest.h"
+#include "opscope/table/id_map.h"
+
+#define TASK_COLUMNS "task_name start_time duration "
+
+static bool moves_data(const char *name, const char *reduction) {
+    return equals_any_case(name, "Memcpy") || equals_any_case(name, reduction);
+}
+
+static void judge_sizes(Inspection *inspection, const Frame *tasks) {
+    const Column *names = frame_column(tasks, "task_name"), *sizes = frame_column(tasks, "size"),
+                 *transports = frame_column(tasks, "transport"), *links = frame_column(tasks, "link_type");
+    Limit unit = rule_limit(inspection, 0);
+    int64_t sdma = column_find_text(transports, "SDMA"), on_chip = column_find_text(links, "ON_CHIP"),
+            sent = 0, odd = 0, example = 0;
+    bool *moves = names_that_fit(names, moves_data, "Reduce_Inline", inspection->job);
+    Intervals running = {0};
+    for (size_t row = 0; moves && row < tasks->rows; row++) {
+        if (!name_fits(moves, names, row) || column_key(transports, row) != sdma ||
+            column_key(links, row) == on_chip)
+            continue;
+        sent++;
+        int64_t size = column_key(sizes, row);
+        if (size <= unit.value || size % unit.value == 0)
+            continue;
+        int64_t duration = frame_key(tasks, "duration", row);
+        intervals_add(&running, frame_key(tasks, "start_time", row), duration, inspection->job);
+        inspection_mark(inspection, row, MAX(duration, 0));
+        example = odd++ == 0 ? size : example;
+    }
+    intervals_merge(&running);
+    verdict_measure(inspection, "%s of %s between devices have a size that is no multiple of %s",
+                    number_format_count((uint64_t)odd).text, counted(sent, "SDMA transfer").text,
+                    limit_text(unit).text);
+    if (odd > 0) {
+        verdict_measure(inspection, "the first has %s", counted(example, "byte").text);
+        verdict_fire(inspection, intervals_length(&running), "Some transfers are not aligned to %s",
+                     limit_text(unit).text);
+    }
+    intervals_free(&running);
+    budget_free(moves);
+}
+
+void check_alignment(Inspection *inspection) {
+    Frame tasks;
+    if (inspection_peek_if_any(inspection, "communication_tasks", TASK_COLUMNS "size transport link_type",
+                               &tasks))
+        judge_sizes(inspection, &tasks);
+    else
+        verdict_skip(inspection, NULL);
+    frame_free(&tasks);
+}
+
+typedef struct {
+    int64_t number; /* its rank; or its position in a group whose ranks are unknown */
+    bool is_rank;   /* known, or likely since this rank's own position is its rank */
+    int64_t waited; /* the union of the waits so far */
+    int64_t until, longest;
+} Peer;
+
+typedef struct {
+    Inspection *inspection;
+    const Frame *tasks;
+    const Column *names, *groups, *destinations, *sources;
+    int64_t wait; /* the code of Notify_Wait */
+    cJSON *metadata;
+    IdMap by_position, by_rank; /* places among `peers` */
+    Peer *peers;
+    size_t count;
+} Waits;
+
+static uint32_t add_peer(Waits *waits, size_t row) {
+    Job *job = waits->inspection->job;
+    const char *group = column_text(waits->groups, row);
+    int64_t position = column_key(waits->destinations, row), own = waits->inspection->profile->rank;
+    Devices ranks = group ? digest_ranks_of_group(waits->metadata, group) : (Devices){0};
+    bool mapped = (uint64_t)position < ranks.count;
+    Peer peer = {.number = mapped ? ranks.ids[position] : position,
+                 .is_rank = mapped || own == KEY_NULL || own == column_key(waits->sources, row)};
+    free(ranks.ids);
+    uint32_t place = mapped ? id_map_offer(&waits->by_rank, peer.number, (uint32_t)waits->count, job)
+                            : (uint32_t)waits->count;
+    if (place != waits->count)
+        return place;
+    if (!BUDGET_RESERVE(waits->peers, waits->count + 1, job))
+        return NO_INDEX;
+    waits->peers[waits->count++] = peer;
+    return place;
+}
+
+/* NULL unless the row waits for another rank. Valid until the next call. */
+static Peer *peer_at(Waits *waits, size_t row) {
+    int64_t position = column_key(waits->destinations, row);
+    if (column_key(waits->names, row) != waits->wait || position == KEY_NULL ||
+        position == column_key(waits->sources, row))
+        return NULL;
+    int64_t key = (int64_t)((uint64_t)MAX(column_key(waits->groups, row), -1) << 32 | (uint64_t)position);
+    uint32_t place = id_map_get(&waits->by_position, key);
+    if (place == NO_INDEX && !job_stopped(waits->inspection->job))
+        place = id_map_offer(&waits->by_position, key, add_peer(waits, row), waits->inspection->job);
+    return place < waits->count ? &waits->peers[place] : NULL;
+}
+
+/* The rows are in order of their starts. Marks those of `blamed`, which may be NULL. */
+static void add_up(Waits *waits, const Peer *blamed) {
+    const Column *starts = frame_column(waits->tasks, "start_time"),
+                 *durations = frame_column(waits->tasks, "duration");
+    for (size_t i = 0; i < waits->count; i++)
+        waits->peers[i].waited = waits->peers[i].until = 0;
+    for (size_t row = 0; row < waits->tasks->rows; row++) {
+        int64_t start = column_key(starts, row), duration = column_key(durations, row);
+        Peer *peer = start >= 0 && duration >= 0 ? peer_at(waits, row) : NULL;
+        if (!peer)
+            continue;
+        int64_t added = MAX(start + duration - MAX(start, peer->until), 0);
+        peer->waited += added;
+        peer->until = MAX(peer->until, start + duration);
+        peer->longest = MAX(peer->longest, duration);
+        if (peer == blamed)
+            inspection_mark(waits->inspection, row, added);
+    }
+}
+
+/* NULL when there is no other. */
+static const Peer *most_awaited(const Waits *waits, const Peer *besides) {
+    const Peer *most = NULL;
+    for (size_t i = 0; i < waits->count; i++)
+        if (&waits->peers[i] != besides && (!most || waits->peers[i].waited > most->waited))
+            most = &waits->peers[i];
+    return most;
+}
+
+static const char *qualifier(const Peer *peer) {
+    return peer->is_rank ? "" : " of its group";
+}
+
+static void blame(Waits *waits, const Peer *peer) {
+    Inspection *inspection = waits->inspection;
+    int64_t span = inspection->activity->span;
+    verdict_measure(inspection, "it waits %s for rank %" PRId64 "%s (%s of the span; the limit is %s)",
+                    number_format_time(peer->waited).text, peer->number, qualifier(peer),
+                    share_text(peer->waited, span).text, limit_text(rule_limit(inspection, 0)).text);
+    if (limit_compare_share(rule_limit(inspection, 0), peer->waited, span) < 0)
+        return;
+    verdict_measure(inspection, "the longest wait takes %s", number_format_time(peer->longest).text);
+    const Peer *next = most_awaited(waits, peer);
+    if (next)
+        verdict_measure(inspection, "next is rank %" PRId64 "%s, with %s", next->number, qualifier(next),
+                        number_format_time(next->waited).text);
+    verdict_fire(inspection, peer->waited, "This rank waits for rank %" PRId64 "%s", peer->number,
+                 qualifier(peer));
+    if (inspection->marking)
+        add_up(waits, peer);
+}
+
+static void judge_waits(Inspection *inspection, const Frame *tasks) {
+    Waits waits = {inspection,
+                   tasks,
+                   frame_column(tasks, "task_name"),
+                   frame_column(tasks, "group_name"),
+                   frame_column(tasks, "dst_rank"),
+                   frame_column(tasks, "src_rank"),
+                   .wait = column_find_text(frame_column(tasks, "task_name"), "Notify_Wait"),
+                   .metadata = digest_metadata(inspection->profile, "parallel_group_info", inspection->job)};
+    add_up(&waits, NULL);
+    const Peer *peer = most_awaited(&waits, NULL);
+    if (peer)
+        blame(&waits, peer);
+    else
+        verdict_skip(inspection, "no wait in this trace names the rank that it is for");
+    cJSON_Delete(waits.metadata);
+    id_map_free(&waits.by_position);
+    id_map_free(&waits.by_rank);
+    budget_free(waits.peers);
+}
+
+void check_peer_wait(Inspection *inspection) {
+    Frame tasks;
+    if (inspection_peek_if_any(inspection, "communication_tasks", TASK_COLUMNS "group_name src_rank dst_rank",
+                               &tasks) &&
+        inspection->activity->span > 0)
+        judge_waits(inspection, &tasks);
+    else
+        verdict_skip(inspection, NULL);
+    frame_free(&tasks);
+}

@@ -1,0 +1,150 @@
+#include "opscope/analyse/findings/host_events.h"
+
+#include "opscope/base/budget.h"
+
+bool is_acl_function(const char *name, const char *unused) {
+    (void)unused;
+    return text_starts_with(name, "acl");
+}
+
+bool host_events_choose(const HostEvents *events, Choice choice, Rows *rows, Job *job) {
+    *rows = (Rows){0};
+    bool *fits = choice.fits ? names_that_fit(events->names, choice.fits, choice.text, job) : NULL;
+    bool going = (fits || !choice.fits) && BUDGET_RESERVE(rows->index, 0, job);
+    for (size_t row = 0; going && row < events->frame.rows; row++)
+        if ((!fits || name_fits(fits, events->names, row)) &&
+            MAX(column_key(events->durations, row), 0) >= choice.least &&
+            (going = BUDGET_RESERVE(rows->index, rows->count + 1, job)))
+            rows->index[rows->count++] = (uint32_t)row;
+    budget_free(fits);
+    return going;
+}
+
+static Tally tally_rows(const HostEvents *events, const Rows *rows) {
+    Tally tally = {0};
+    for (size_t i = 0; i < rows->count; i++) {
+        int64_t duration = column_key(events->durations, rows->index[i]);
+        tally.count =
+            add_capped(tally.count, events->counts ? column_key(events->counts, rows->index[i]) : 1);
+        tally.total = add_capped(tally.total, duration);
+        tally.longest = MAX(tally.longest, duration);
+    }
+    return tally;
+}
+
+Tally host_events_tally(const HostEvents *events, Choice choice, Job *job) {
+    Rows rows;
+    host_events_choose(events, choice, &rows, job);
+    Tally tally = tally_rows(events, &rows);
+    rows_free(&rows);
+    return tally;
+}
+
+static int64_t expose_rows(Inspection *inspection, const HostEvents *events, const Rows *rows,
+                           const Intervals *busy) {
+    Intervals running = {0};
+    for (size_t i = 0; i < rows->count; i++) {
+        int64_t start = column_key(events->starts, rows->index[i]),
+                duration = column_key(events->durations, rows->index[i]);
+        intervals_add(&running, start, duration, inspection->job);
+        if (inspection->marking)
+            inspection_mark(inspection, rows->index[i],
+                            start < 0 || duration < 0
+                                ? 0
+                                : duration - intervals_within(busy, (Interval){start, start + duration}));
+    }
+    intervals_merge(&running);
+    int64_t exposed = intervals_outside(&running, busy);
+    intervals_free(&running);
+    return exposed;
+}
+
+/* The device can still be busy with the kernels of a step that is out of scope. */
+static int64_t expose_to_all_kernels(Inspection *inspection, const HostEvents *events, const Rows *rows) {
+    Frame kernels;
+    Activity whole = {0};
+    if (inspection_peek_at(inspection, scope_whole(inspection->scope.profile), "kernels", ACTIVITY_COLUMNS,
+                           &kernels))
+        activity_measure(&whole, &kernels, inspection->job);
+    int64_t exposed = expose_rows(inspection, events, rows, &whole.busy);
+    activity_free(&whole);
+    frame_free(&kernels);
+    return exposed;
+}
+
+static int64_t expose_at_most(Inspection *inspection, const HostEvents *events, const Rows *rows) {
+    int64_t idle = inspection->activity->free;
+    for (size_t i = 0; i < rows->count; i++)
+        inspection_mark(inspection, rows->index[i],
+                        MIN(MAX(column_key(events->durations, rows->index[i]), 0), idle));
+    return MIN(tally_rows(events, rows).total, idle);
+}
+
+int64_t host_events_expose(Inspection *inspection, const HostEvents *events, Choice choice) {
+    const Activity *activity = inspection->activity;
+    Rows rows;
+    host_events_choose(events, choice, &rows, inspection->job);
+    bool only_sums = !events->starts || (activity->busy.count == 0 && activity->span > 0);
+    int64_t exposed = rows.count == 0 ? 0
+                      : only_sums     ? expose_at_most(inspection, events, &rows)
+                      : scope_is_narrowed(inspection->scope)
+                          ? expose_to_all_kernels(inspection, events, &rows)
+                          : expose_rows(inspection, events, &rows, &activity->busy);
+    rows_free(&rows);
+    return exposed;
+}
+
+bool host_events_peek(Inspection *inspection, const char *table, const char *columns, HostEvents *events) {
+    *events = (HostEvents){0};
+    if (!inspection_peek_if_any(inspection, table, columns, &events->frame))
+        return false;
+    Strings names = {0};
+    strings_split(&names, columns, ' ');
+    const Column **slots[] = {&events->starts, &events->durations, &events->names};
+    for (size_t i = 0; i < MIN(names.count, COUNT_OF(slots)); i++)
+        *slots[i] = frame_column(&events->frame, names.items[i]);
+    strings_free(&names);
+    return events->durations != NULL;
+}
+
+bool host_events_of_operators(Inspection *inspection, HostEvents *events) {
+    bool recorded =
+        host_events_peek(inspection, "host_calls", "start_time host_total op_name", events) && events->names;
+    if (!recorded)
+        verdict_skip(inspection, NULL);
+    return recorded;
+}
+
+static bool has_acl_calls(const HostEvents *events) {
+    const Dict *names = events->names && column_is_text(events->names) ? events->names->encoding.dict : NULL;
+    for (size_t code = 0; names && code < dict_size(names); code++)
+        if (is_acl_function(dict_text(names, (int64_t)code).bytes, NULL))
+            return true;
+    return false;
+}
+
+/* The file covers the whole capture, so it says nothing about a part. */
+static bool load_sums(Inspection *inspection, HostEvents *events) {
+    Frame *frame = &events->frame;
+    *events = (HostEvents){0};
+    if (scope_is_narrowed(inspection->scope) ||
+        !inspection_peek(inspection, "api_statistic", "api_name time count", frame))
+        return false;
+    events->names = frame_column(frame, "api_name");
+    events->durations = frame_column(frame, "time");
+    events->counts = frame_column(frame, "count");
+    inspection->verdict.exhibit = (Exhibit){"api_statistic", "api_name count time stake", NULL, NULL};
+    return has_acl_calls(events) && events->durations && events->counts &&
+           frame_spec(frame, (size_t)schema_find(&frame->table->schema, "time"))->unit == UNIT_DURATION;
+}
+
+bool host_events_of_calls(Inspection *inspection, HostEvents *events) {
+    if (host_events_peek(inspection, "api_calls", "start_time duration api_name", events) &&
+        has_acl_calls(events))
+        return true;
+    frame_free(&events->frame);
+    if (load_sums(inspection, events))
+        return true;
+    verdict_skip(inspection, NULL);
+    return false;
+}

@@ -1,0 +1,190 @@
+/* The rules on what each collective moved, and how fast. */
+#include "opscope/analyse/findings/aids.h"
+#include "opscope/analyse/findings/checks.h"
+#include "opscope/base/budget.h"
+
+#define COLLECTIVE_KEY "step op_name group_name "
+
+/* Some exports list the collectives without what they moved. */
+static bool load_transfers(Inspection *inspection, const char *columns, Frame *collectives) {
+    bool loaded = inspection_load(inspection, "collectives", columns, collectives);
+    const Column *sizes = loaded ? frame_column(collectives, "size") : NULL;
+    if (sizes && sizes->range.max > 0)
+        return true;
+    verdict_skip(inspection, NULL);
+    return false;
+}
+
+/* Returns the transit time of the small ones when they are too many, else KEY_NULL. */
+static int64_t judge_packets(Inspection *inspection, const Frame *collectives, const char *transport,
+                             const Column *sizes, const Column *times, Limit least) {
+    int64_t moving = 0, small = 0, time = 0;
+    for (size_t row = 0; row < collectives->rows; row++) {
+        moving += column_key(sizes, row) > 0;
+        small += column_key(sizes, row) > 0 && column_key(sizes, row) < least.value;
+    }
+    if (moving == 0)
+        return KEY_NULL;
+    verdict_measure(inspection, "%s of %s on %s move under %s (%s; the limit is %s)",
+                    number_format_count((uint64_t)small).text, counted(moving, "collective").text, transport,
+                    limit_text(least).text, share_text(small, moving).text,
+                    limit_text(rule_limit(inspection, 0)).text);
+    if (limit_compare_share(rule_limit(inspection, 0), small, moving) <= 0)
+        return KEY_NULL;
+    for (size_t row = 0; row < collectives->rows; row++) {
+        if (column_key(sizes, row) <= 0 || column_key(sizes, row) >= least.value)
+            continue;
+        inspection_mark(inspection, row, MAX(column_key(times, row), 0));
+        time = add_capped(time, column_key(times, row));
+    }
+    return time;
+}
+
+void check_small_packets(Inspection *inspection) {
+    Frame frame;
+    if (load_transfers(inspection, "size sdma_size sdma_time rdma_size rdma_time", &frame)) {
+        int64_t sdma = judge_packets(inspection, &frame, "SDMA", frame_column(&frame, "sdma_size"),
+                                     frame_column(&frame, "sdma_time"), rule_limit(inspection, 1)),
+                rdma = judge_packets(inspection, &frame, "RDMA", frame_column(&frame, "rdma_size"),
+                                     frame_column(&frame, "rdma_time"), rule_limit(inspection, 2));
+        if (sdma != KEY_NULL || rdma != KEY_NULL)
+            verdict_fire(inspection, add_capped(MAX(sdma, 0), rdma),
+                         "Many collectives are too small to fill their links");
+    }
+    frame_free(&frame);
+}
+
+static void find_matmuls(Inspection *inspection, Intervals *matmuls) {
+    const Frame *kernels = inspection->kernels;
+    const Column *names = frame_column(kernels, "op_name"),
+                 *starts = frame_column(kernels, "task_start_time"),
+                 *durations = frame_column(kernels, "task_duration");
+    WorkKeys keys = work_keys(kernels);
+    bool *fits = names_that_fit(names, contains_any_case, "matmul", inspection->job);
+    for (size_t row = 0; fits && row < kernels->rows; row++)
+        if (name_fits(fits, names, row) && work_of(&keys, row) == WORK_COMPUTE)
+            intervals_add(matmuls, column_key(starts, row), column_key(durations, row), inspection->job);
+    intervals_merge(matmuls);
+    budget_free(fits);
+}
+
+/* A bandwidth's limit is in bytes for 1,000 ns. */
+static void judge_contention(Inspection *inspection, const Frame *collectives, const Intervals *matmuls) {
+    enum { PER_MICROSECOND = 1000 };
+    Limit least = rule_limit(inspection, 0), full = rule_limit(inspection, 1), lowest = least;
+    const Column *sizes = frame_column(collectives, "sdma_size"),
+                 *times = frame_column(collectives, "sdma_time");
+    int64_t slow = 0, contended = 0, stake = 0;
+    for (size_t row = 0; row < collectives->rows; row++) {
+        int64_t size = column_key(sizes, row), time = column_key(times, row);
+        Wide scaled = (Wide)size * PER_MICROSECOND;
+        if (size <= 0 || time <= 0 || scaled >= (Wide)time * least.value)
+            continue;
+        slow++;
+        int64_t start = frame_key(collectives, "start_time", row),
+                duration = frame_key(collectives, "duration", row);
+        size_t next = intervals_find(matmuls, start);
+        if (start < 0 || duration <= 0 || next == matmuls->count ||
+            matmuls->items[next].start >= start + duration)
+            continue;
+        double unused = 1 - (double)scaled / ((double)time * (double)full.value);
+        int64_t lost = (int64_t)((double)MAX(frame_key(collectives, "transit_time", row), 0) * unused + 0.5);
+        inspection_mark(inspection, row, lost);
+        stake = add_capped(stake, lost);
+        lowest.value = MIN(lowest.value, (int64_t)(scaled / time));
+        contended++;
+    }
+    verdict_measure(inspection, "%s under %s on SDMA, %s of them beside a matmul",
+                    counted(slow, "collective").text, limit_text(least).text,
+                    number_format_count((uint64_t)contended).text);
+    if (contended == 0)
+        return;
+    verdict_measure(inspection, "the slowest of those has %s", limit_text(lowest).text);
+    verdict_fire(inspection, stake, "Transfers are slow while a matmul runs beside them");
+}
+
+void check_contention(Inspection *inspection) {
+    Frame collectives;
+    Intervals matmuls = {0};
+    if (load_transfers(inspection, "size sdma_size sdma_time start_time duration transit_time",
+                       &collectives) &&
+        inspection->activity->busy.count > 0) {
+        find_matmuls(inspection, &matmuls);
+        judge_contention(inspection, &collectives, &matmuls);
+    } else {
+        verdict_skip(inspection, NULL);
+    }
+    intervals_free(&matmuls);
+    frame_free(&collectives);
+}
+
+/* Its code among `keys`; a new one gets a code only with `job`. */
+static int64_t key_of(Dict *keys, const Frame *collectives, size_t row, Job *job) {
+    const char *name = frame_text(collectives, "op_name", row),
+               *group = frame_text(collectives, "group_name", row);
+    Buffer key = {0};
+    buffer_format(&key, "%s@%s@%s",
+                  number_format(MAX(frame_key(collectives, "step", row), -1), 0, 0, false).text,
+                  group ? group : "", name ? name : "");
+    int64_t code = job ? dict_intern(keys, slice_of(key.data), job) : dict_find(keys, slice_of(key.data));
+    buffer_free(&key);
+    return code;
+}
+
+/* By the code of a key: whether some loaded rank got through that collective quickly. */
+static bool *find_quick(Inspection *inspection, Dict *keys) {
+    bool *quick = budget_zeroed(dict_size(keys), sizeof *quick, inspection->job);
+    for (size_t profile = 0; quick && profile < catalog_profile_count(inspection->catalog); profile++) {
+        Frame frame;
+        bool loaded = inspection_peek_at(inspection, scope_whole(profile), "collectives",
+                                         COLLECTIVE_KEY "duration", &frame);
+        for (size_t row = 0; loaded && row < frame.rows; row++) {
+            int64_t duration = frame_key(&frame, "duration", row);
+            int64_t code = duration >= 0 && duration < rule_limit(inspection, 1).value
+                               ? key_of(keys, &frame, row, NULL)
+                               : -1;
+            if (code >= 0)
+                quick[code] = true;
+        }
+        frame_free(&frame);
+    }
+    return quick;
+}
+
+static void judge_stalls(Inspection *inspection, const Frame *collectives) {
+    Limit limit = rule_limit(inspection, 0);
+    const Column *times = frame_column(collectives, "rdma_time");
+    if (times->range.max <= 0) {
+        verdict_measure(inspection, "no collective moves data over RDMA");
+        return;
+    }
+    verdict_measure(inspection, "the longest RDMA transit takes %s (the limit is %s)",
+                    number_format_time(times->range.max).text, limit_text(limit).text);
+    Dict *keys = dict_new();
+    for (size_t row = 0; row < collectives->rows; row++)
+        if (column_key(times, row) > limit.value)
+            key_of(keys, collectives, row, inspection->job);
+    bool *quick = dict_size(keys) > 0 && !job_stopped(inspection->job) ? find_quick(inspection, keys) : NULL;
+    int64_t stalls = 0, stake = 0;
+    for (size_t row = 0; quick && row < collectives->rows; row++) {
+        if (column_key(times, row) <= limit.value || quick[key_of(keys, collectives, row, NULL)])
+            continue;
+        inspection_mark(inspection, row, column_key(times, row));
+        stake = add_capped(stake, column_key(times, row));
+        stalls++;
+    }
+    if (quick)
+        verdict_measure(inspection, "%s over it lasted %s on every loaded rank",
+                        counted(stalls, "collective").text, limit_text(rule_limit(inspection, 1)).text);
+    if (stalls > 0)
+        verdict_fire(inspection, stake, "RDMA transfers stall, as they do when packets are lost");
+    budget_free(quick);
+    dict_release(keys);
+}
+
+void check_retransmit(Inspection *inspection) {
+    Frame collectives;
+    if (load_transfers(inspection, COLLECTIVE_KEY "size rdma_time", &collectives))
+        judge_stalls(inspection, &collectives);
+    frame_free(&collectives);
+}
