@@ -43,11 +43,11 @@ static void print_head(const Invocation *invocation, const Pair *pair) {
     strings_free(&lines);
 }
 
-/* The user's query applies to the --by table. Of the long ones, only one that is named is printed whole. */
+/* The user's query applies to the --by table. Of the other long ones, only the top is printed. */
 static Query query_for(const Options *options, DiffBy by) {
     Query query = by == options->diff.by ? query_copy(&options->query) : (Query){0};
     bool is_long = by != DIFF_BY_CATEGORY && by < DIFF_BY_MEMORY;
-    if (is_long && !query.paged && !(by == options->diff.by && options->diff.by_given)) {
+    if (is_long && by != options->diff.by) {
         query.paged = true;
         query.limit = TOP_ROWS;
     }
@@ -122,7 +122,9 @@ static void print_one_table(const Invocation *invocation, const Pairs *pairs) {
     }
     Table *table = job_stopped(job) ? NULL : table_union(parts, pairs->count, pairs->count > 1);
     Result result = {0};
-    bool answered = table && query_run(table, &invocation->options->query, &result, job);
+    Query query = invocation->options->query;
+    query.hides_sort = text_equal(query.sort, DIFF_OUTLINE_COLUMN);
+    bool answered = table && query_run(table, &query, &result, job);
     progress_stop();
     if (answered)
         output_document(invocation->stream, &result, invocation->options->format, job);

@@ -43,11 +43,15 @@ static Table *table_or_reason(const Diff *diff, DiffBy by, Strings *lines, Job *
     return table;
 }
 
-static void name_settings(const Diff *diff, Strings *lines, Job *job) {
+/* `listed`: the table under the lines has them. */
+static void name_settings(const Diff *diff, bool listed, Strings *lines, Job *job) {
     Strings unsaid = {0};
     Table *table = table_or_reason(diff, DIFF_BY_SETTING, &unsaid, job);
     Frame settings = {0};
-    if (table && frame_open(&settings, table, "name", job) && settings.rows > 0) {
+    bool known = table && frame_open(&settings, table, "name", job);
+    if (known && listed && settings.rows == 0)
+        strings_add(lines, "No setting differs");
+    if (known && !listed && settings.rows > 0) {
         Buffer line = {0};
         buffer_format(&line, "%zu setting%s", settings.rows, settings.rows == 1 ? " differs" : "s differ");
         for (size_t row = 0; row < MIN(settings.rows, (size_t)SETTINGS_NAMED); row++)
@@ -80,8 +84,7 @@ static Table *make_comparison(const Session *session, Scope scope, const void *g
             strings_adopt(lines, diff_growth_text(&growth));
         if (arguments->by < DIFF_BY_MEMORY)
             diff_add_remarks(&diff, lines);
-        if (arguments->by != DIFF_BY_SETTING)
-            name_settings(&diff, lines, job);
+        name_settings(&diff, arguments->by == DIFF_BY_SETTING, lines, job);
         table = table_or_reason(&diff, arguments->by, lines, job);
     }
     diff_close(&diff);
@@ -134,6 +137,8 @@ static void replace_view(App *app, View *view) {
 
 static bool open_rows_behind(App *app, const TableView *view) {
     static const TableMaker MAKER = {make_rows_behind, sizeof(Arguments)};
+    static const TableStyle STYLE = {
+        .hints = "Enter details, p stack, s sort, & filter, F group, c columns, w export"};
     const Frame *frame = &view->result.frame;
     const char *filter = frame_text(frame, DIFF_FILTER_COLUMN, table_view_row(view));
     if (!filter)
@@ -142,6 +147,7 @@ static bool open_rows_behind(App *app, const TableView *view) {
     TableView *child =
         made_view_new(key ? key : "Both sides", &MAKER, view->arguments, view_scope(&view->view));
     strings_add(&child->query.where, filter);
+    child->style = &STYLE;
     child->query.lead = "op_name task_duration host_total input_shapes step";
     table_push_narrowed(app, child);
     return true;
@@ -206,7 +212,11 @@ View *diff_view_new(Scope base, Scope other, DiffBy by) {
     base.window = other.window = (TimeWindow){0};
     base.profile = base.profile == ALL_PROFILES ? 0 : base.profile;
     TableView *view = made_view_new("Diff", &MAKER, &(Arguments){base, by}, other);
-    view->style = &STYLE;
+    static const TableStyle FLAT_STYLE = {
+        .hints = "t next table, d swap, Enter details, s sort, & filter, w export",
+        .surround = draw_banner,
+        .act = act};
+    view->style = by < DIFF_BY_MEMORY ? &STYLE : &FLAT_STYLE;
     view->query.lead = DIFF_KINDS[by].lead;
     diff_order_for_people(by, &view->query);
     return &view->view;

@@ -9,7 +9,7 @@
 #define PER_CALL (COLUMN_ON_REQUEST | COLUMN_NO_SUM)
 
 const ColumnSpec CHANGE_COLUMN = {
-    "change", "Row", UNIT_TEXT, 0, "added or removed, for a row on one side only", NULL};
+    "change", "Status", UNIT_TEXT, 0, "added or removed, for a row on one side only", NULL};
 const ColumnSpec PERCENT_COLUMN = {"delta_percent",
                                    "Delta",
                                    UNIT_PERCENT,
@@ -87,10 +87,19 @@ static int64_t mean_call(const Figures *figures) {
                                                            : KEY_NULL;
 }
 
-static void add_figures(Sheet *sheet, const Ledger *ledger, const LedgerEntry *entry) {
+/* Whether the mean count per step of some entry is no whole number. */
+static bool has_fractions(const Ledger *ledger) {
+    for (size_t i = 0; i < ledger->count; i++)
+        for (DiffSideId side = BASE; side < SIDE_COUNT; side++)
+            if (MAX(ledger->entries[i].figures[side].count, 0) % divisor_of(ledger->diff, side) != 0)
+                return true;
+    return false;
+}
+
+static void add_figures(Sheet *sheet, const Ledger *ledger, const LedgerEntry *entry, Unit counts) {
     const Diff *diff = ledger->diff;
     const Figures *base = &entry->figures[BASE], *other = &entry->figures[NEW];
-    int64_t one = diff->per_step ? POWERS_OF_TEN[unit_encoding(UNIT_MEASURE).decimals] : 1;
+    int64_t one = POWERS_OF_TEN[unit_encoding(counts).decimals];
     for (DiffSideId side = BASE; side < SIDE_COUNT; side++) {
         int64_t count = entry->figures[side].count;
         sheet_key(sheet, spent(diff, entry, side,
@@ -151,12 +160,11 @@ static Place *order_entries(const Ledger *ledger) {
     return places;
 }
 
-static Schema schema_for(const Diff *diff, DiffBy by, const ColumnSpec *keys) {
+static Schema schema_for(DiffBy by, const ColumnSpec *keys, Unit unit) {
     Schema schema = {0};
     for (size_t i = 0; i < LEDGER_KEYS && keys[i].name; i++)
         schema_add(&schema, keys[i]);
-    Unit unit = diff->per_step ? UNIT_MEASURE : UNIT_COUNT;
-    unsigned flags = diff->per_step ? COLUMN_COARSE : 0;
+    unsigned flags = unit == UNIT_MEASURE ? COLUMN_COARSE : 0;
     schema_add(&schema,
                (ColumnSpec){"base_count", "Base calls", unit, flags, "Calls on the base side", NULL});
     schema_add(&schema, (ColumnSpec){"new_count", "New calls", unit, flags, "Calls on the new side", NULL});
@@ -172,7 +180,8 @@ static Schema schema_for(const Diff *diff, DiffBy by, const ColumnSpec *keys) {
 }
 
 Table *ledger_table(const Ledger *ledger, DiffBy by, const ColumnSpec *keys, const char *noun) {
-    Schema schema = schema_for(ledger->diff, by, keys);
+    Unit counts = has_fractions(ledger) ? UNIT_MEASURE : UNIT_COUNT;
+    Schema schema = schema_for(by, keys, counts);
     Place *places = job_stopped(ledger->job) ? NULL : order_entries(ledger);
     Sheet sheet;
     sheet_init(&sheet, schema.columns, schema.count, ledger->job);
@@ -180,7 +189,7 @@ Table *ledger_table(const Ledger *ledger, DiffBy by, const ColumnSpec *keys, con
         const LedgerEntry *entry = &ledger->entries[places[i].entry];
         for (size_t key = 0; key < LEDGER_KEYS && keys[key].name; key++)
             sheet_text(&sheet, ledger_text(ledger, entry->keys[key]));
-        add_figures(&sheet, ledger, entry);
+        add_figures(&sheet, ledger, entry, counts);
         if (by == DIFF_BY_HOST_OP)
             add_host_times(&sheet, ledger->diff, entry);
         if (by == DIFF_BY_CATEGORY)

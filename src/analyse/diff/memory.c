@@ -63,11 +63,11 @@ static Table *tabulate(Ledger *ledger) {
 Table *diff_memory(const Diff *diff, Job *job) {
     Ledger ledger;
     ledger_init(&ledger, diff, job);
-    Diff of_totals = *diff;
-    of_totals.per_step = false;
+    Diff whole = *diff;
+    whole.steps_only = false;
     for (DiffSideId side = BASE; side < SIDE_COUNT && !job_stopped(job); side++) {
         TallyRows tally;
-        if (tally_load(&tally, &of_totals, side, "peak_memory", job))
+        if (tally_load(&tally, &whole, side, "peak_memory", job))
             add_peaks(&ledger, side, &tally);
         tally_free(&tally);
     }

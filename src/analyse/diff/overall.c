@@ -119,8 +119,11 @@ static void add_other_parts(Ledger *ledger) {
 }
 
 Table *diff_categories(const Diff *diff, Strings *remarks, Job *job) {
+    /* The totals cover the steps alone, so their parts must too. */
+    Diff of_steps = *diff;
+    of_steps.steps_only = true;
     Ledger ledger;
-    ledger_init(&ledger, diff, job);
+    ledger_init(&ledger, &of_steps, job);
     for (DiffSideId side = BASE; side < SIDE_COUNT; side++)
         add_totals(&ledger, side);
     add_compute_parts(&ledger, remarks);

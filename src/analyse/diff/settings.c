@@ -1,4 +1,4 @@
-/* The settings that differ. A side that records nothing of a section says nothing about it. */
+/* The settings that differ. */
 #include <stdlib.h>
 
 #include "opscope/analyse/diff/ledger.h"
@@ -18,7 +18,7 @@ static void add_settings(Ledger *ledger, DiffSideId side, const Frame *settings)
 }
 
 static bool records(const Frame *settings, const char *section) {
-    return settings->rows > 0 && column_find_text(frame_column(settings, "section"), section) >= 0;
+    return column_find_text(frame_column(settings, "section"), section) >= 0;
 }
 
 static void remark_on_sections(const Frame *own, const Frame *other, DiffSideId side, Strings *remarks) {
@@ -30,20 +30,18 @@ static void remark_on_sections(const Frame *own, const Frame *other, DiffSideId 
         }
     }
     if (lacking.length > 0)
-        strings_adopt(remarks, mem_format("Not compared, since the %s side does not record them: %s",
-                                          DIFF_SIDE_NAMES[side], buffer_text(&lacking)));
+        strings_adopt(remarks,
+                      mem_format("The %s side records nothing under %s, so those may not have changed",
+                                 DIFF_SIDE_NAMES[side], buffer_text(&lacking)));
     buffer_free(&lacking);
 }
 
 static void add_if_different(Sheet *sheet, const Ledger *ledger, const LedgerEntry *entry,
                              const TallyRows *tallies) {
     const char *section = ledger_text(ledger, entry->keys[0]), *values[SIDE_COUNT] = {0};
-    for (DiffSideId side = BASE; side < SIDE_COUNT; side++) {
-        if (!records(&tallies[side].frame, section))
-            return;
+    for (DiffSideId side = BASE; side < SIDE_COUNT; side++)
         if (entry->found[side])
             values[side] = frame_text(&tallies[side].frame, "value", (size_t)entry->figures[side].count);
-    }
     if (values[BASE] == values[NEW] || text_equal(values[BASE], values[NEW]))
         return;
     const char *const cells[] = {section, ledger_text(ledger, entry->keys[1]), values[BASE], values[NEW],
@@ -65,8 +63,10 @@ Table *diff_settings(const Diff *diff, Strings *remarks, Job *job) {
     for (DiffSideId side = BASE; side < SIDE_COUNT && tally_load(&tallies[side], diff, side, "settings", job);
          side++)
         add_settings(&ledger, side, &tallies[side].frame);
-    if (ledger.count == 0)
-        job_set_error(job, ERROR_NO_DATA, "neither side records its versions, options or environment");
+    for (DiffSideId side = BASE; side < SIDE_COUNT; side++)
+        if (tallies[side].frame.rows == 0)
+            job_set_error(job, ERROR_NO_DATA, "the %s side records no versions, options or environment",
+                          DIFF_SIDE_NAMES[side]);
     Sheet sheet;
     sheet_init(&sheet, columns, COUNT_OF(columns), job);
     for (size_t i = 0; i < ledger.count && !job_stopped(job); i++)

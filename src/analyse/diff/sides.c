@@ -8,8 +8,20 @@
 
 const char *const DIFF_SIDE_NAMES[SIDE_COUNT] = {"base", "new"};
 
+static bool has_figures(const DiffSide *side, Job *job) {
+    static const char *const TABLES[] = {"steps", "tally_types", "tally_host_ops", "peak_memory"};
+    for (size_t i = 0; i < COUNT_OF(TABLES); i++)
+        if (catalog_offers(side->catalog, TABLES[i], side->scope.profile, job))
+            return true;
+    return false;
+}
+
 static bool open_side(DiffSide *side, const char *name, Job *job) {
     side->scope.window = (TimeWindow){0};
+    if (!has_figures(side, job))
+        return job_fail(job, ERROR_NO_DATA,
+                        "%s, the %s side, has no kernels, steps, host operators or memory to compare",
+                        catalog_profile_name(side->catalog, side->scope.profile), name);
     if (catalog_offers(side->catalog, "steps", side->scope.profile, job) &&
         !catalog_load(side->catalog, "steps", side->scope, "step span computing not_overlapped free",
                       &side->steps, job))
@@ -29,7 +41,8 @@ bool diff_open(Diff *diff, Job *job) {
     for (DiffSideId side = BASE; side < SIDE_COUNT; side++)
         if (!open_side(&diff->sides[side], DIFF_SIDE_NAMES[side], job))
             return false;
-    diff->per_step = MAX(diff->sides[BASE].step_count, 1) != MAX(diff->sides[NEW].step_count, 1);
+    diff->steps_only = diff->per_step =
+        MAX(diff->sides[BASE].step_count, 1) != MAX(diff->sides[NEW].step_count, 1);
     return true;
 }
 
@@ -99,8 +112,7 @@ bool tally_load(TallyRows *tally, const Diff *diff, DiffSideId id, const char *t
         return !side->scope.steps.narrowed ||
                job_fail(job, ERROR_NO_DATA, "the %s side does not say which step each %s belongs to",
                         DIFF_SIDE_NAMES[id], tally->frame.table->noun);
-    /* What ran outside every step is part of a total, but of no mean per step. */
-    return !side->marked || !(side->scope.steps.narrowed || diff->per_step) ||
+    return !side->marked || !(side->scope.steps.narrowed || diff->steps_only) ||
            keep_rows_of_steps(tally, side, job);
 }
 

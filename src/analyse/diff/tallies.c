@@ -1,5 +1,6 @@
 #include "opscope/analyse/diff/tallies.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "opscope/profile/kernel_schema.h"
@@ -8,11 +9,13 @@
 
 enum { MOST_COLUMNS = 12 };
 
+#define IS_COPY "task_type ~ \"DMA_SQE|MEMCPY|MEMSET\""
+
 typedef struct {
     const char *source;
-    const char *filter;
-    const char *keys; /* space-separated, like the next two */
-    const char *time; /* the column that is counted and timed; NULL to take the greatest of `extras` */
+    const char *filter; /* NULL for the copies on the compute streams */
+    const char *keys;   /* space-separated, like the next two */
+    const char *time;   /* the column that is counted and timed; NULL to take the greatest of `extras` */
     const char *extras;
 } Recipe;
 
@@ -93,6 +96,29 @@ static const char *source_of_tally(const TableRequest *request, Job *job) {
                : NULL;
 }
 
+/* Copies on other streams are the parts of collectives, or run beside the kernels. */
+static char *filter_for_copies(const TableRequest *request, Job *job) {
+    Frame kernels;
+    Rows compute = {0};
+    Partition streams = {0};
+    Buffer ids = {0};
+    if (catalog_load(request->catalog, "kernels", request->scope, "stream_id", &kernels, job) &&
+        filter_select(IS_COMPUTE, &kernels, &compute, job))
+        partition_rows(&streams, &compute, (Column *[]){frame_column(&kernels, "stream_id")}, 1, job);
+    for (size_t i = 0; i < streams.firsts.count; i++) {
+        int64_t id = frame_key(&kernels, "stream_id", rows_at(&streams.firsts, i));
+        if (id != KEY_NULL)
+            buffer_format(&ids, "%s%" PRId64, ids.length > 0 ? ", " : "", id);
+    }
+    char *filter =
+        ids.length > 0 ? mem_format(IS_COPY " and stream_id in (%s)", buffer_text(&ids)) : mem_text(IS_COPY);
+    buffer_free(&ids);
+    partition_free(&streams);
+    rows_free(&compute);
+    frame_free(&kernels);
+    return filter;
+}
+
 static Table *open_tally(const TableRequest *request, Job *job) {
     const Recipe *recipe = request->kind->detail;
     bool summed_already = text_equal(source_of_tally(request, job), "op_types");
@@ -108,9 +134,11 @@ static Table *open_tally(const TableRequest *request, Job *job) {
         frame_want(&frame, wanted[i]);
     Rows rows = {0};
     Draft draft = {&frame, &rows, .job = job};
-    if (filter_select(recipe->filter, &frame, &rows, job) && add_keys(&draft, recipe->keys))
+    char *filter = recipe->filter ? mem_text(recipe->filter) : filter_for_copies(request, job);
+    if (!job_stopped(job) && filter_select(filter, &frame, &rows, job) && add_keys(&draft, recipe->keys))
         add_figures(&draft, recipe, summed_already);
     Table *table = table_from_columns(draft.schema, source->noun, draft.columns);
+    free(filter);
     partition_free(&draft.groups);
     rows_free(&rows);
     frame_free(&frame);
@@ -148,7 +176,7 @@ static const TableKind KINDS[] = {
     TALLY("tally_collectives", KEYED_KERNELS, "task_type = " COMMUNICATION, "collective", "task_duration",
           ""),
     TALLY("tally_transfers", "collectives", "", "", "duration", "transit_time wait_time idle_time"),
-    TALLY("tally_copies", "tasks", COPY_TASKS, "", "task_duration", ""),
+    TALLY("tally_copies", "tasks", NULL, "", "task_duration", ""),
     TALLY("tally_host_ops", "host_calls", "", "op_name", "host_total", "host_self device_total"),
     TALLY("peak_memory", "memory", "", "component", NULL, "allocated reserved"),
 };

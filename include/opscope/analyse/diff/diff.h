@@ -33,7 +33,8 @@ typedef struct {
 
 typedef struct {
     DiffSide sides[SIDE_COUNT];
-    bool per_step; /* the step counts differ, so counts and times are means per step */
+    bool per_step;   /* the step counts differ, so counts and times are means per step */
+    bool steps_only; /* what ran outside every step is left out; it is part of no mean per step */
 } Diff;
 
 typedef struct {

@@ -9,7 +9,7 @@
  *     tally_sources      source
  *     tally_collectives  collective                     communication kernels
  *     tally_transfers    -                              `collectives`; also transit_time wait_time idle_time
- *     tally_copies       -                              copies among the `tasks`
+ *     tally_copies       -                              copies among the `tasks` of the compute streams
  *     tally_host_ops     op_name                        `host_calls`; also host_self device_total
  *
  * peak_memory has one row for each step and `component`, with the greatest `allocated` and `reserved`. */
@@ -22,7 +22,6 @@
 #define KEYED_KERNELS "keyed_kernels"
 /* The core of a kernel in a trace of another accelerator than an NPU. */
 #define GPU_CORE "KERNEL"
-#define COPY_TASKS "task_type ~ \"DMA_SQE|MEMCPY|MEMSET\""
 
 void tallies_register(Catalog *catalog);
 
