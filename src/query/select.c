@@ -107,7 +107,7 @@ static int fitness_as_name(const ColumnSpec *spec) {
         return 0;
     if (text_among(spec->name, "name op_name") || text_equal(spec->alias, "name"))
         return 3;
-    return spec->unit != UNIT_TEXT ? 0 : spec->flags & COLUMN_LABEL ? 2 : 1;
+    return spec->unit != UNIT_TEXT ? 0 : spec->flags & COLUMN_LABEL ? 2 : !(spec->flags & COLUMN_ON_REQUEST);
 }
 
 /* The first of the fittest columns, or -1. */
