@@ -40,7 +40,7 @@ KEY_TABLES = include/opscope/tui/keys.def include/opscope/tui/commands.def
 BUILT_SOURCES = generated/version.h generated/themes.h
 CLEANFILES = $(BUILT_SOURCES) $(man_MANS) $(EXTRA_PROGRAMS)
 EXTRA_DIST = bootstrap man/opscope.1.in build-aux/embed-themes.awk build-aux/fill-manual.awk \
-    build-aux/version.sh $(wildcard $(srcdir)/tests/*.sh $(srcdir)/tools/bench/*.sh $(srcdir)/tools/bench/*/*.sh) $(SHELL_TESTS)
+    build-aux/version.sh $(wildcard $(srcdir)/tests/*.sh $(srcdir)/tools/bench/*.sh $(srcdir)/tools/bench/*/*.*) $(SHELL_TESTS)
 
 # Rewritten only when the commit changes, so that nothing is rebuilt for it otherwise.
 generated/version.h: FORCE
@@ -66,15 +66,17 @@ libsupport_a_SOURCES = tests/unit/support.c tests/unit/support.h tests/unit/sql_
 LDADD = libsupport.a $(ENGINE) $(CMOCKA_LIBS)
 endif
 
-EXTRA_PROGRAMS = opscope-bench opscope-raw-capture opscope-redraw
+EXTRA_PROGRAMS = opscope-terminal opscope-bench opscope-raw-capture opscope-redraw
 opscope_raw_capture_SOURCES = tools/bench/raw_capture.c
 opscope_raw_capture_LDADD =
+opscope_terminal_SOURCES = tools/bench/terminal.c
+opscope_terminal_LDADD = $(ENGINE) -lutil
 opscope_bench_SOURCES = tools/bench/engine.c
 opscope_bench_LDADD = $(ENGINE)
 opscope_redraw_SOURCES = tools/bench/redraw.c
 opscope_redraw_LDADD = $(ENGINE)
 
-bench: opscope opscope-demo opscope-bench opscope-raw-capture opscope-redraw
+bench: opscope opscope-demo $(EXTRA_PROGRAMS)
 	bash $(srcdir)/tools/bench/run.sh $(abs_builddir) $(abs_srcdir)
 
 SHELL_TESTS = $(wildcard $(srcdir)/tests/cli/*.sh $(srcdir)/tests/screen/*.sh)
@@ -86,4 +88,8 @@ endif
 	OPSCOPE=$(abs_builddir)/opscope OPSCOPE_DEMO=$(abs_builddir)/opscope-demo \
 	    bash $(srcdir)/tests/run.sh $(SHELL_TESTS) $(addprefix ./,$(check_PROGRAMS))
 
-.PHONY: FORCE bench reference
+# For a build with -fsanitize=thread: the unit tests and the tests of the commands.
+check-threads: $(check_PROGRAMS) $(bin_PROGRAMS) $(noinst_PROGRAMS) $(man_MANS)
+	TSAN_OPTIONS=halt_on_error=1 $(MAKE) $(AM_MAKEFLAGS) check-local SHELL_TESTS='$(wildcard $(srcdir)/tests/cli/*.sh)'
+
+.PHONY: FORCE check-threads bench reference

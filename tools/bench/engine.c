@@ -2,7 +2,7 @@
  *
  *     opscope-bench PATH THREADS [load | STATEMENT]
  *
- * Prints one line for each query: its family, its text and its milliseconds, separated by tabs. Each runs
+ * Prints one line for each query: its family, text, milliseconds and answer, separated by tabs. Each runs
  * once, so that nothing computed for an earlier run makes it look faster than a user finds it.
  * With a SQL statement it runs only that, and prints its rows, milliseconds, milliseconds of CPU, and the
  * bytes that it added to the resident memory at its peak. With `load` it only loads, and prints the rows. */
@@ -17,27 +17,46 @@
 #include "opscope/base/parallel.h"
 #include "opscope/query/output.h"
 #include "opscope/query/sql.h"
+#include "opscope/table/cell.h"
 
 enum { PAGE_ROWS = 50 };
 
-/* Runs the query, renders its page, and frees it. Does nothing once the job has failed. */
+/* The value at the top of a sort's page; else the number of rows. */
+static void print_answer(const Result *page, const char *family) {
+    NumberText number = {0};
+    size_t column = (size_t)page->sorted_by;
+    const char *value = text_equal(family, "sort")
+                            ? cell_text(frame_spec(&page->frame, column), page->frame.columns[column],
+                                        rows_at(&page->rows, 0), CELL_PLAIN, &number)
+                            : NULL;
+    if (value)
+        puts(value);
+    else
+        printf("%zu\n", page->size);
+}
+
+/* Runs the query for all its rows, renders its middle page, and frees it. Does nothing once the job has
+ * failed. */
 static void time_query(Table *table, Query *query, const char *family, const char *text, Job *job) {
-    char *page = NULL;
-    size_t page_size;
-    FILE *stream = open_memstream(&page, &page_size);
+    char *rendered = NULL;
+    size_t rendered_size;
+    FILE *stream = open_memstream(&rendered, &rendered_size);
     if (!stream)
         mem_exhausted();
-    query->paged = true;
-    query->limit = PAGE_ROWS;
     Result result = {0};
     double started = clock_ms();
-    if (!job_stopped(job) && query_run(table, query, &result, job) &&
-        output_result(stream, &result, FORMAT_TABLE, job))
-        printf("%s\t%s\t%.1f\n", family, text, clock_ms() - started);
+    if (!job_stopped(job) && query_run(table, query, &result, job) && rows_spell_out(&result.rows, job)) {
+        Result page = result;
+        size_t first = result.size / 2 / PAGE_ROWS * PAGE_ROWS;
+        page.rows = (Rows){MIN(result.size - first, (size_t)PAGE_ROWS), result.rows.index + first};
+        output_result(stream, &page, FORMAT_TABLE, job);
+        printf("%s\t%s\t%.1f\t", family, text, clock_ms() - started);
+        print_answer(&page, family);
+    }
     result_free(&result);
     query_free(query);
     fclose(stream);
-    free(page);
+    free(rendered);
 }
 
 static void time_sorts(const Frame *kernels, Job *job) {
@@ -45,7 +64,7 @@ static void time_sorts(const Frame *kernels, Job *job) {
     for (size_t column = 0; column < frame_width(kernels); column++) {
         for (size_t i = 0; kernels->columns[column] && i < COUNT_OF(DIRECTIONS); i++) {
             char *text = mem_format("%s:%s", frame_spec(kernels, column)->name, DIRECTIONS[i]);
-            Query query = {.page = kernels->rows / 2 / PAGE_ROWS};
+            Query query = {0};
             query_set_sort(&query, text, job);
             time_query(kernels->table, &query, "sort", text, job);
             free(text);

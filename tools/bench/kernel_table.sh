@@ -41,7 +41,7 @@ find_the_longest() {
     ceiling_row longest lines
 }
 
-# The command line would read only the cells that it prints, so this asks the engine.
+# load_every_column [BYTES_ALLOWED]
 load_every_column() {
     for _ in $(seq "$runs"); do
         measure load "$build/opscope-bench" "$profile" "$threads" load
@@ -49,7 +49,59 @@ load_every_column() {
     done
     same_answers "the number of kernels" "$work/load.out" "$work/duckdb_load.out"
     faster_row "Load every column" load duckdb_load 2
-    memory_row load $(($(wc -c <"$csv") * 3 / 4))
+    [ -z "${1-}" ] || memory_row load "$1"
     measured_row "  DuckDB CREATE TABLE AS" duckdb_load
     ceiling_row load lines
+}
+
+# Queries of opscope-bench, and for each a statement of DuckDB's that ends its first line in the same answer:
+# a value on the middle page, or a count of rows. DuckDB is spared the percentiles of the groups.
+statistics='count(*), sum("Duration(us)") AS total, avg("Duration(us)"), min("Duration(us)"), max("Duration(us)")'
+middle_page='LIMIT 50 OFFSET getvariable($$middle$$)'
+loaded_queries=(
+    sort task_duration:desc "SELECT *, \"Duration(us)\" FROM kernels ORDER BY \"Duration(us)\" DESC $middle_page"
+    sort op_name:asc "SELECT *, Name FROM kernels ORDER BY Name $middle_page"
+    filter 'name ~ "(Conv|MatMul).*[0-9]$"' "SELECT count(*) FROM kernels WHERE regexp_matches(Name, '(Conv|MatMul).*[0-9]\$')"
+    group op_type,task_type "SELECT $statistics, count(*) OVER () FROM kernels GROUP BY Type, \"Accelerator Core\"
+        ORDER BY total DESC LIMIT 50"
+    group op_name "SELECT $statistics, count(*) OVER () FROM kernels GROUP BY Name ORDER BY total DESC LIMIT 50"
+)
+
+# Leaves the milliseconds of query N in peerN.ms, and its rows in peerN.out.
+time_duckdb_queries() {
+    local i
+    {
+        echo "SET threads = $threads; CREATE TABLE kernels AS FROM $(read_kernels "$exact_durations");"
+        echo "SET VARIABLE middle = (SELECT count(*) // 100 * 50 FROM kernels);"
+        echo ".timer on"
+        for _ in $(seq "$runs"); do
+            for ((i = 0; i < ${#loaded_queries[@]}; i += 3)); do
+                printf '.once %s\n%s;\n' "$work/peer$i.out" "${loaded_queries[i + 2]}"
+            done
+        done
+    } | "$duckdb" -init /dev/null -bail -batch -csv -noheader |
+        awk -v work="$work" -v count=${#loaded_queries[@]} '/^Run Time/ { print $5 * 1000 >(work "/peer" n++ * 3 % count ".ms") }'
+}
+
+# query_the_loaded_table [MS_ALLOWED]
+query_the_loaded_table() {
+    local i family count ms text
+    for _ in $(seq "$runs"); do
+        "$build/opscope-bench" "$profile" "$threads"
+    done | sort -t $'\t' -k1,2 -k3,3n | awk -v runs="$runs" '(NR - 1) % runs == int((runs - 1) / 2)' >"$work/medians"
+    time_duckdb_queries
+    for ((i = 0; i < ${#loaded_queries[@]}; i += 3)); do
+        grep -F "${loaded_queries[i]}"$'\t'"${loaded_queries[i + 1]}"$'\t' "$work/medians" >"$work/query"
+        same_answers "${loaded_queries[i + 1]}" <(cut -f4 "$work/query") \
+            <(awk -F, 'NR == 1 { sub(/\r$/, ""); print $NF }' "$work/peer$i.out")
+        ms=$(cut -f3 "$work/query")
+        row "${loaded_queries[i]} ${loaded_queries[i + 1]}" "$ms ms" "" "no slower than DuckDB's $(ms_of peer$i) ms" \
+            "$(verdict "$ms <= $(ms_of peer$i)")"
+    done
+    awk -F'\t' '!count[$1]++ || $3 > ms[$1] { ms[$1] = $3; text[$1] = $2 }
+        END { for (family in count) print family, count[family], ms[family], text[family] }' "$work/medians" | sort |
+        while read -r family count ms text; do
+            row "$family, the slowest of $count" "$ms ms" "" "${1:+under $1 ms}" "${1:+$(verdict "$ms < ${1-}")}"
+            echo "  $text"
+        done
 }

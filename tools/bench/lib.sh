@@ -154,3 +154,11 @@ ceiling_row() {
 megabytes() {
     echo "$(($(wc -c <"$1") / 1000000)) MB"
 }
+
+# scale_rows CASE LARGE SMALL: two measurements, of which the first has ten times the input.
+scale_rows() {
+    measured_row "$1" "$2" "at most 12x the time: $(ratio "$(ms_of "$2")" "$(ms_of "$3")")x" \
+        "$(verdict "$(ms_of "$2") <= 12 * $(ms_of "$3")")"
+    measured_row "  a tenth" "$3" "at most 10x the memory: $(ratio "$(bytes_of "$2")" "$(bytes_of "$3")")x" \
+        "$(verdict "$(bytes_of "$2") <= 10 * $(bytes_of "$3")")"
+}

@@ -3,4 +3,4 @@
 need_kernels
 group_the_file 100000000
 find_the_longest
-load_every_column
+load_every_column $(($(wc -c <"$csv") * 3 / 4))

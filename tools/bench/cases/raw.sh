@@ -18,6 +18,5 @@ done
 bytes=$(du -sb "$bench_dir/raw1000000" | cut -f1)
 measured_row "Synthetic raw capture, $((bytes / 1000000)) MB" raw1000000 "under 2 s and 2 x size" \
     "$(verdict "$(ms_of raw1000000) < 2000 && $(bytes_of raw1000000) < 2 * $bytes")"
-measured_row "  a tenth of its kernels" raw100000 "linear, within a half" \
-    "$(verdict "$(ms_of raw1000000) < 15 * $(ms_of raw100000)")"
 ceiling_row raw1000000 lines
+scale_rows "Ten times its kernels" raw1000000 raw100000

@@ -1,6 +1,6 @@
 # Writes a synthetic trace, and into the file `total` the nanoseconds of its kernels.
 #
-#     awk -v form=kineto|ascend -v launches=N -v per_step=N -v depth=N -v total=FILE -f trace.awk
+#     awk -v in_object=0|1 -v form=kineto|ascend -v launches=N -v per_step=N -v depth=N -v total=FILE -f trace.awk
 #
 # Each launch leaves a few Python frames and enters others, so that each launch of a step has its own stack.
 # The steps make the same calls, with other times. Kineto writes a span for each frame; Ascend writes the whole
@@ -82,9 +82,9 @@ BEGIN {
     HOST = 4242
     seed = 1
     now = 5e12
-    if (form == "kineto")
+    if (in_object)
         print "{\n\"schemaVersion\": 1,\n\"distributedInfo\": {\"backend\": \"nccl\", \"rank\": 0},"
-    print form == "kineto" ? "\"traceName\": \"synthetic\",\n\"traceEvents\": [" : "["
+    print in_object ? "\"traceName\": \"synthetic\",\n\"traceEvents\": [" : "["
     for (launch = 1; launch <= launches; launch++) {
         if (launch % per_step == 1)
             program = 1
@@ -102,6 +102,6 @@ BEGIN {
             leave_frame()
     }
     print "{\"ph\": \"M\", \"name\": \"process_name\", \"pid\": " HOST ", \"tid\": 0, \"args\": {\"name\": \"synthetic\"}}"
-    print form == "kineto" ? "],\n\"baseTimeNanoseconds\": 1735632360000000000\n}" : "]"
+    print in_object ? "],\n\"baseTimeNanoseconds\": 1735632360000000000\n}" : "]"
     printf "%.0f\n", sum >total
 }
