@@ -55,7 +55,7 @@ static bool record(Search *search, size_t replacement, Call *calls, size_t count
 }
 
 static void match_thread(Search *search) {
-    for (size_t replacement = 0; replacement < fusions_count(search->fusions); replacement++)
+    for (size_t replacement = 0; search->calls && replacement < fusions_count(search->fusions); replacement++)
         for (size_t at = 0, length;
              (length = fusions_find(search->fusions, replacement, search->words, search->count, &at)) > 0;
              at += length)
