@@ -17,7 +17,8 @@ typedef struct {
 
 static bool open_sides(Diff *diff, const Session *session, const Arguments *arguments, Scope other,
                        Job *job) {
-    *diff = (Diff){.sides = {{session->catalog, arguments->base}, {session->catalog, other}}};
+    *diff = (Diff){.sides = {{session->catalog, arguments->base}, {session->catalog, other}},
+                   .with_filters = true};
     if (arguments->base.profile >= session->profiles.count)
         return job_fail(job, ERROR_NO_PROFILE, "The base profile is gone");
     return diff_open(diff, job);

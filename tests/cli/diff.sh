@@ -280,4 +280,14 @@ test_the_samples_match_across_formats() {
     expect_in_output profiler,profiler_level,Level1,Level0,
 }
 
+test_kernel_means_are_over_the_steps_that_the_kernels_cover() {
+    need_samples
+    local path=$OPSCOPE_SAMPLES/mindspore/run_1/normal_run/profiler
+    by "$path" "$path" type --new-step 2..5 --columns base_count,new_count --where 'type = UnsortedSegmentSum'
+    expect_in_stderr "The base side's kernels cover only 15 of its steps"
+    expect_rows 1.866667,2
+    by "$path" "$path" category --new-step 2..5 --columns base_time,new_time --where '"End to end"'
+    expect_rows 205625.932,206075.365
+}
+
 run_tests "$@"

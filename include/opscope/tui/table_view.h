@@ -81,13 +81,13 @@ struct TableView {
     size_t inherited; /* filters that came with the drill-down, which an empty filter does not clear */
     Query before_typing;
     size_t row_before_typing;
-    bool opened;     /* it has had an answer, so its query is the user's own */
     char *overwrite; /* the export file that the user has been warned about */
 
     Table *source;
     Result result; /* without a table while there is nothing to show */
     char *failure; /* why there is nothing, or NULL while loading */
     char *absence; /* why the source has no rows, where that is known */
+    bool opened;   /* it has had an answer, so its query is the user's own */
     bool stalled;  /* loading more columns has failed; it is tried again when the user asks */
     bool drills;   /* Enter opens other rows, and not the details */
     int64_t total; /* of the cost column over the rows, or KEY_NULL */

@@ -25,12 +25,14 @@ static const char *const NAMES[FAMILY_NONE][2][2] = {
 
 #define BACKWARD_WORDS "bwd back grad"
 
-/* Whether one of the space-separated `parts` occurs in the text, in any case. */
+/* Whether one of the space-separated `parts` occurs in the text, in any case. Each starts with a small
+ * letter. */
 static bool slice_has(Slice text, const char *parts) {
+    enum { LOWER_CASE_BIT = 0x20 };
     for (const char *part = parts; *part; part += strspn(part, " ")) {
         size_t length = strcspn(part, " ");
         for (size_t at = 0; at + length <= text.length; at++)
-            if (strncasecmp(text.bytes + at, part, length) == 0)
+            if ((text.bytes[at] | LOWER_CASE_BIT) == *part && strncasecmp(text.bytes + at, part, length) == 0)
                 return true;
         part += length;
     }

@@ -88,7 +88,7 @@ void ledger_add_tally(Ledger *ledger, DiffSideId side, const TallyRows *tally,
         LedgerEntry *entry = ledger_add(ledger, side, texts, tally_figures(tally, row));
         if (!entry)
             return;
-        if (entry->filter == KEY_NULL) {
+        if (ledger->diff->with_filters && entry->filter == KEY_NULL) {
             char *filter = filter_for_row(&tally->frame, row, keys, within);
             ledger_set_filter(ledger, entry, filter);
             free(filter);

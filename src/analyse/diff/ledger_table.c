@@ -64,7 +64,7 @@ const char *change_mark(const bool found[SIDE_COUNT]) {
 }
 
 static Wide divisor_of(const Diff *diff, DiffSideId side) {
-    return diff->per_step ? (Wide)MAX(diff->sides[side].step_count, 1) : 1;
+    return diff->per_step ? (Wide)MAX(diff->sides[side].kernel_steps, 1) : 1;
 }
 
 /* What a side spent on the entry, given its sum: nothing where it has no such row. */

@@ -53,11 +53,19 @@ static int64_t tally_sum(const Ledger *ledger, DiffSideId side, const char *tabl
     return known && sum < NUMBER_LIMIT ? (int64_t)sum : KEY_NULL;
 }
 
+/* A ledger's means are over the steps that the kernels cover, so the sum is brought to as many. */
+static int64_t total_time(const Diff *diff, const DiffSide *side, const char *column) {
+    size_t steps;
+    int64_t sum = steps_sum(&side->steps, column, &steps);
+    return diff->per_step && sum != KEY_NULL
+               ? number_divide((Wide)sum * (Wide)MAX(side->kernel_steps, 1), (Wide)side->step_count)
+               : sum;
+}
+
 static void add_totals(Ledger *ledger, DiffSideId side) {
     for (Section total = END_TO_END; total <= FREE; total++) {
-        size_t steps;
         Figures figures = NO_FIGURES;
-        figures.time = steps_sum(&ledger->diff->sides[side].steps, TOTALS[total].column, &steps);
+        figures.time = total_time(ledger->diff, &ledger->diff->sides[side], TOTALS[total].column);
         figures.count = tally_sum(ledger, side, TOTALS[total].tally, "count");
         add_row(ledger, side, TOTALS[total].name, figures, total, TOTALS[total].filter);
     }

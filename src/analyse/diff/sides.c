@@ -37,13 +37,31 @@ static bool open_side(DiffSide *side, const char *name, Job *job) {
     return false;
 }
 
+/* Steps without a figure for computing come from a step trace, and not from the kernels. */
+static size_t count_kernel_steps(const Diff *diff, DiffSideId id, Job *job) {
+    const DiffSide *side = &diff->sides[id];
+    if (!side->marked || !column_is_all_null(frame_column(&side->steps, "computing")) ||
+        !side_knows(side, "tally_types", "count", job))
+        return side->step_count;
+    TallyRows types = {0};
+    IdMap seen = {0};
+    if (side_knows(side, "tally_types", "step", job) && tally_load(&types, diff, id, "tally_types", job))
+        for (size_t i = 0; i < types.rows.count; i++)
+            id_map_offer(&seen, frame_key(&types.frame, "step", rows_at(&types.rows, i)), 0, job);
+    size_t count = seen.size;
+    id_map_free(&seen);
+    tally_free(&types);
+    return count;
+}
+
 bool diff_open(Diff *diff, Job *job) {
-    for (DiffSideId side = BASE; side < SIDE_COUNT; side++)
-        if (!open_side(&diff->sides[side], DIFF_SIDE_NAMES[side], job))
-            return false;
-    diff->steps_only = diff->per_step =
-        MAX(diff->sides[BASE].step_count, 1) != MAX(diff->sides[NEW].step_count, 1);
-    return true;
+    diff->steps_only = true;
+    for (DiffSideId id = BASE; id < SIDE_COUNT && open_side(&diff->sides[id], DIFF_SIDE_NAMES[id], job); id++)
+        diff->sides[id].kernel_steps = count_kernel_steps(diff, id, job);
+    const DiffSide *base = &diff->sides[BASE], *other = &diff->sides[NEW];
+    diff->steps_only = diff->per_step = MAX(base->step_count, 1) != MAX(other->step_count, 1) ||
+                                        MAX(base->kernel_steps, 1) != MAX(other->kernel_steps, 1);
+    return !job_stopped(job);
 }
 
 void diff_close(Diff *diff) {
@@ -75,6 +93,17 @@ void diff_add_remarks(const Diff *diff, Strings *remarks) {
     else if (diff->sides[BASE].step_count > 1)
         strings_adopt(remarks,
                       mem_format("Counts and times are totals over %zu steps", diff->sides[BASE].step_count));
+    for (DiffSideId id = BASE; id < SIDE_COUNT; id++) {
+        const DiffSide *side = &diff->sides[id];
+        if (side->kernel_steps == 0 && side->step_count > 0)
+            strings_adopt(
+                remarks,
+                mem_format("The %s side's kernels name none of its steps, so their figures stand as recorded",
+                           DIFF_SIDE_NAMES[id]));
+        else if (side->kernel_steps != side->step_count)
+            strings_adopt(remarks, mem_format("The %s side's kernels cover only %zu of its steps",
+                                              DIFF_SIDE_NAMES[id], side->kernel_steps));
+    }
     if (diff->sides[BASE].marked != diff->sides[NEW].marked)
         strings_adopt(remarks, mem_format("The %s side marks no steps, so its whole capture counts as one",
                                           DIFF_SIDE_NAMES[diff->sides[BASE].marked ? NEW : BASE]));

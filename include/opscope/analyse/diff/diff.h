@@ -27,14 +27,16 @@ typedef struct {
     Catalog *catalog;
     Scope scope; /* of one profile; its window is ignored, since clocks differ between the sides */
     Frame steps;
-    size_t step_count; /* 1 for a capture without marks; 0 when it has no timed kernels either */
+    size_t step_count;   /* 1 for a capture without marks; 0 when it has no timed kernels either */
+    size_t kernel_steps; /* those that its kernels cover: a step trace can be longer. 0 when unknown */
     bool marked;
 } DiffSide;
 
 typedef struct {
     DiffSide sides[SIDE_COUNT];
-    bool per_step;   /* the step counts differ, so counts and times are means per step */
-    bool steps_only; /* what ran outside every step is left out; it is part of no mean per step */
+    bool per_step;     /* the step counts differ, so counts and times are means per step */
+    bool steps_only;   /* what ran outside every step is left out; it is part of no mean per step */
+    bool with_filters; /* set by the caller: the tables fill in DIFF_FILTER_COLUMN */
 } Diff;
 
 typedef struct {
