@@ -69,12 +69,12 @@ endif
 EXTRA_PROGRAMS = opscope-terminal opscope-bench opscope-raw-capture opscope-redraw
 opscope_raw_capture_SOURCES = tools/bench/raw_capture.c
 opscope_raw_capture_LDADD =
-opscope_terminal_SOURCES = tools/bench/terminal.c
+opscope_terminal_SOURCES = tools/bench/terminal.c tools/bench/explorer.c tools/bench/explorer.h
 opscope_terminal_LDADD = $(ENGINE) -lutil
 opscope_bench_SOURCES = tools/bench/engine.c
 opscope_bench_LDADD = $(ENGINE)
-opscope_redraw_SOURCES = tools/bench/redraw.c
-opscope_redraw_LDADD = $(ENGINE)
+opscope_redraw_SOURCES = tools/bench/redraw.c tools/bench/explorer.c tools/bench/explorer.h
+opscope_redraw_LDADD = $(ENGINE) -lutil
 
 bench: opscope opscope-demo $(EXTRA_PROGRAMS)
 	bash $(srcdir)/tools/bench/run.sh $(abs_builddir) $(abs_srcdir)

@@ -16,7 +16,8 @@ typedef struct {
     DbStrings strings;
     DbStacks stacks;
     bool with_host;
-    IdMap lanes, tasks;
+    DbDescriptions descriptions;
+    IdMap lanes;
     IdMap operators;    /* by their own connection id, which is a key of CONNECTION_IDS */
     uint64_t backwards; /* rows that end before they start */
     Job *job;
@@ -69,35 +70,20 @@ static void read_tasks(Reader *reader) {
     }
 }
 
-/* A static graph is described once and run many times, so several tasks can share one description. */
-static void describe_kernels(Reader *reader) {
-    Trace *trace = reader->trace;
-    DeviceTask *descriptions = NULL;
-    size_t count = 0;
-    EACH_ROW(reader, "COMPUTE_TASK_INFO",
-             "globalTaskId, name, opType, taskType, inputShapes, blockNum|blockDim|block_dim") {
-        if (database_key(row, 0) == KEY_NULL || !BUDGET_RESERVE(descriptions, count + 1, reader->job))
-            continue;
-        id_map_offer(&reader->tasks, database_key(row, 0), (uint32_t)count, reader->job);
-        descriptions[count++] = (DeviceTask){.name = db_string(&reader->strings, row, 1),
-                                             .type = db_string(&reader->strings, row, 2),
-                                             .core = db_string(&reader->strings, row, 3),
-                                             .shapes = db_string(&reader->strings, row, 4),
-                                             .blocks = database_key(row, 5)};
-    }
-    for (size_t i = 0; descriptions && i < trace->task_count; i++) {
-        DeviceTask *task = &trace->tasks[i];
-        uint32_t found = id_map_get(&reader->tasks, task->record);
-        if (found == NO_INDEX)
-            continue;
-        task->name = descriptions[found].name;
-        task->type = descriptions[found].type;
-        task->core = descriptions[found].core;
-        task->shapes = descriptions[found].shapes;
-        task->blocks = descriptions[found].blocks;
-        task->is_kernel = true;
-    }
-    budget_free(descriptions);
+static bool read_task_table(void *context, size_t table, size_t worker) {
+    (void)worker;
+    Reader *reader = context;
+    if (table == 0)
+        read_tasks(reader);
+    else
+        db_descriptions_read(&reader->descriptions, reader->database.path, &reader->strings, reader->job);
+    return true;
+}
+
+static void read_kernels(Reader *reader) {
+    if (parallel_run(2, read_task_table, reader, reader->job))
+        db_descriptions_attach(&reader->descriptions, reader->trace);
+    db_descriptions_free(&reader->descriptions);
 }
 
 static void read_collectives(Reader *reader) {
@@ -269,9 +255,9 @@ static void read_steps(Reader *reader) {
 
 /* The first DEVICE_STAGES give every task. */
 static void (*const STAGES[])(Reader *) = {
-    read_tasks,  describe_kernels, read_collectives, read_comm_tasks,  read_clocks, read_calls,
-    read_pauses, read_operators,   read_connections, read_mstx_ranges, read_steps};
-enum { DEVICE_STAGES = 3 };
+    read_kernels, read_collectives, read_comm_tasks,  read_clocks,      read_calls,
+    read_pauses,  read_operators,   read_connections, read_mstx_ranges, read_steps};
+enum { DEVICE_STAGES = 2 };
 
 static bool read_side(void *context, size_t side, size_t worker) {
     (void)worker;
@@ -297,7 +283,7 @@ static bool read_export(const Source *source, Trace *trace, bool with_host, Job 
         notices_add(job->notices,
                     (Notice){SEVERITY_WARNING, source->files.items[0], .count = reader.backwards},
                     "a negative duration is counted as 0");
-    IdMap *maps[] = {&reader.strings.codes, &reader.lanes, &reader.tasks, &reader.operators};
+    IdMap *maps[] = {&reader.strings.codes, &reader.lanes, &reader.operators};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         id_map_free(maps[i]);
     return !job_stopped(job) && trace_order_spans(trace, job);

@@ -22,13 +22,25 @@ uint32_t db_string(const DbStrings *strings, sqlite3_stmt *row, int column);
 /* That string, or NULL. */
 const char *db_text(const DbStrings *strings, sqlite3_stmt *row, int column);
 
+/* The two tables below are read on connections of their own and add no string, so they can be read beside the
+ * rest. Each needs its free whatever the outcome. */
+
+/* export_db_descriptions.c: the names, types and shapes that make tasks kernels. Ready to use when zeroed. */
+typedef struct {
+    struct DbDescription *items;
+    IdMap by_record;
+} DbDescriptions;
+
+void db_descriptions_read(DbDescriptions *descriptions, const char *path, const DbStrings *strings, Job *job);
+void db_descriptions_attach(const DbDescriptions *descriptions, Trace *trace);
+void db_descriptions_free(DbDescriptions *descriptions);
+
 /* export_db_stacks.c: the operators' Python stacks. */
 typedef struct {
     Dict *lists; /* of frames, each the bytes of a code among the strings */
     IdMap list_of_chain;
 } DbStacks;
 
-/* It has its own connection and adds no string, so it can run beside the rest. Needs db_stacks_free. */
 void db_stacks_read(DbStacks *stacks, const char *path, const DbStrings *strings, Job *job);
 /* Gives each operator the stack of the chain in its `link`, and clears that. */
 void db_stacks_attach(const DbStacks *stacks, Trace *trace, Job *job);
