@@ -24,20 +24,12 @@ Slice slice_trim(Slice slice) {
     return slice;
 }
 
-bool slice_is(Slice slice, const char *text) {
-    return slice.bytes && strlen(text) == slice.length && memcmp(slice.bytes, text, slice.length) == 0;
-}
-
 bool slice_is_any_case(Slice slice, const char *text) {
     return slice.bytes && strlen(text) == slice.length && strncasecmp(slice.bytes, text, slice.length) == 0;
 }
 
 bool text_equal(const char *a, const char *b) {
     return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
-bool text_starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 bool text_ends_with(const char *text, const char *suffix) {

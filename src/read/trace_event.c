@@ -12,7 +12,12 @@ static int64_t scaled_field(const TraceEvent *event, size_t field, int decimals)
     Slice text = event->fields[field];
     PlainNumber plain;
     uint64_t product;
-    if (plain_number_parse(text.bytes, text.length, &plain) && plain.decimals <= decimals &&
+    bool is_plain = plain_number_parse(text.bytes, text.length, &plain);
+    if (is_plain && plain.decimals > decimals) {
+        uint64_t divisor = (uint64_t)POWERS_OF_TEN[plain.decimals - decimals];
+        return (int64_t)((plain.digits + divisor / 2) / divisor);
+    }
+    if (is_plain &&
         !__builtin_mul_overflow(plain.digits, (uint64_t)POWERS_OF_TEN[decimals - plain.decimals], &product))
         return product < NUMBER_LIMIT ? (int64_t)product : KEY_NULL;
     Decimal number;

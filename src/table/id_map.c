@@ -25,8 +25,12 @@ uint32_t id_map_get(const IdMap *map, int64_t id) {
     return map->size > 0 ? slot_for(map, id)->index_after - 1 : NO_INDEX;
 }
 
-static bool grow(IdMap *map, Job *job) {
-    size_t count = MAX(map->slot_count * 2, (size_t)FIRST_SLOTS);
+bool id_map_reserve(IdMap *map, size_t ids, Job *job) {
+    size_t count = MAX(map->slot_count, (size_t)FIRST_SLOTS);
+    while (ids * 3 > count * 2)
+        count *= 2;
+    if (count == map->slot_count)
+        return true;
     IdMap larger = {budget_zeroed(count, sizeof(IdSlot), job), count, map->size};
     if (!larger.slots)
         return false;
@@ -41,7 +45,7 @@ static bool grow(IdMap *map, Job *job) {
 uint32_t id_map_offer(IdMap *map, int64_t id, uint32_t index, Job *job) {
     if (index == NO_INDEX)
         return id_map_get(map, id);
-    if (map->size * 3 >= map->slot_count * 2 && !grow(map, job))
+    if (!id_map_reserve(map, map->size + 1, job))
         return NO_INDEX;
     IdSlot *slot = slot_for(map, id);
     if (slot->index_after == 0) {

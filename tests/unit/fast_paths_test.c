@@ -167,12 +167,30 @@ TEST(an_event_read_by_its_layout_is_that_of_the_plain_parser) {
     assert_true(taken > 100);
 }
 
+TEST(an_events_times_are_rounded_as_decimals_are) {
+    FOR_EACH_CASE(5000) {
+        Buffer text = {0};
+        add_decimal(&text, (Wide)(random_below(UINT64_MAX) >> random_below(64)), (int)random_below(9));
+        TraceEvent event = {.present = 1, .fields = {{NULL, text.length}}};
+        buffer_repeat(&text, " ", INPUT_PADDING);
+        event.fields[0].bytes = text.data;
+        Decimal number;
+        int64_t plain;
+        if (!decimal_parse(text.data, event.fields[0].length, &number) ||
+            !decimal_scale(number, TIME_DECIMALS, ROUND_NEAREST, &plain))
+            plain = KEY_NULL;
+        CHECK(event_nanoseconds(&event, 0) == plain, "%s is misread", text.data);
+        buffer_free(&text);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RUN(an_ascii_run_ends_where_its_plain_twin_does),
         RUN(texts_are_ranked_as_strcmp_orders_them),
         RUN(the_contenders_give_the_first_rows_of_a_full_sort),
         RUN(an_event_read_by_its_layout_is_that_of_the_plain_parser),
+        RUN(an_events_times_are_rounded_as_decimals_are),
         RUN(blocks_of_keys_are_those_of_single_cells),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,7 @@
 #define OPSCOPE_BASE_TEXT_H
 
 #include <stdint.h>
+#include <string.h>
 
 #include "opscope/base/buffer.h"
 
@@ -18,12 +19,10 @@ typedef struct {
 Slice slice_of(const char *text);
 /* Without the spaces, tabs and line ends around it. */
 Slice slice_trim(Slice slice);
-bool slice_is(Slice slice, const char *text);
 bool slice_is_any_case(Slice slice, const char *text);
 
 /* Either may be NULL. */
 bool text_equal(const char *a, const char *b);
-bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 /* Whether `word` is one of the space-separated `words`. */
 bool text_among(const char *word, const char *words);
@@ -51,5 +50,14 @@ Slice text_head(Slice text, size_t cells);
 Slice text_tail(Slice text, size_t cells);
 /* Adds the lines of printable text broken at `cells`, after a space or separator where there is one. */
 void text_wrap(Strings *lines, const char *text, size_t cells);
+
+/* These two are inline, so that the length of a literal costs nothing. */
+static inline bool slice_is(Slice slice, const char *text) {
+    return slice.bytes && strlen(text) == slice.length && memcmp(slice.bytes, text, slice.length) == 0;
+}
+
+static inline bool text_starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
 
 #endif

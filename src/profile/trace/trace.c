@@ -75,7 +75,7 @@ static void order_ties(Trace *trace) {
     uint32_t *order = trace->order.index;
     for (size_t i = 1; i < trace->order.count; i++) {
         uint32_t moving = order[i];
-        const Span *span = &trace->spans[moving];
+        const Span *span = trace_span_in_turn(trace, &trace->order, i);
         size_t at = i;
         for (; at > 0 && i - at < FARTHEST_MOVE; at--) {
             const Span *before = &trace->spans[order[at - 1]];

@@ -42,9 +42,12 @@ static void list_spans(Trace *trace, Job *job) {
 
 static void find_launches(Trace *trace, Job *job) {
     IdMap calls = {0};
-    for (size_t i = 0; i < trace->calls.count; i++)
-        if (trace->spans[trace->calls.index[i]].link != KEY_NULL)
-            id_map_offer(&calls, trace->spans[trace->calls.index[i]].link, trace->calls.index[i], job);
+    id_map_reserve(&calls, trace->calls.count, job);
+    for (size_t i = 0; i < trace->calls.count; i++) {
+        const Span *call = trace_span_in_turn(trace, &trace->calls, i);
+        if (call->link != KEY_NULL)
+            id_map_offer(&calls, call->link, trace->calls.index[i], job);
+    }
     for (DeviceTask *task = trace->tasks; task && task < trace->tasks + trace->task_count; task++) {
         task->launch = id_map_get(&calls, task->link);
         if (task->launch == NO_INDEX || !trace->launches_nest)
@@ -133,13 +136,13 @@ static void time_operators(Trace *trace, Job *job) {
         position[trace->operators.index[i]] = (uint32_t)i;
     /* host_self first collects the children's time. */
     for (size_t i = 0; times && i < trace->operators.count; i++) {
-        const Span *span = &trace->spans[trace->operators.index[i]];
+        const Span *span = trace_span_in_turn(trace, &trace->operators, i);
         if (span->parent != NO_INDEX)
             times[position[span->parent]].host_self =
                 add_bounded(times[position[span->parent]].host_self, span->duration);
     }
     for (size_t i = 0; times && i < trace->operators.count; i++) {
-        int64_t duration = trace->spans[trace->operators.index[i]].duration;
+        int64_t duration = trace_span_in_turn(trace, &trace->operators, i)->duration;
         times[i].host_self = duration == KEY_NULL ? KEY_NULL : MAX(duration - times[i].host_self, 0);
         /* Ascend's exporter writes the host's events first, and can fail after them. */
         if (trace->task_count == 0 && !trace->launches_nest)

@@ -132,7 +132,8 @@ bool trace_nest(Trace *trace, Job *job) {
     sweep->step_name = trace_intern(trace, slice_of(STEP_FRAME), job);
     trace->has_python = trace->has_call_stacks;
     for (size_t i = 0; i < trace->order.count && (i % BLOCK_ROWS != 0 || !job_stopped(job)); i++) {
-        if (i > 0 && trace->spans[trace->order.index[i]].lane != trace->spans[trace->order.index[i - 1]].lane)
+        const Span *span = trace_span_in_turn(trace, &trace->order, i);
+        if (i > 0 && span->lane != trace->spans[trace->order.index[i - 1]].lane)
             sweep->depth = 0;
         place(sweep, trace->order.index[i]);
     }

@@ -140,6 +140,15 @@ bool trace_sort(Rows *rows, const void *field, size_t item_size, size_t count, b
 /* Fills `order`, once every span is there. */
 bool trace_order_spans(Trace *trace, Job *job);
 
+/* For a loop over a list of spans, which lie far apart: it also starts to fetch one of the next. */
+static inline const Span *trace_span_in_turn(const Trace *trace, const Rows *list, size_t position) {
+    enum { AHEAD = 16 };
+    const Span *later = &trace->spans[list->index[MIN(position + AHEAD, list->count - 1)]];
+    __builtin_prefetch(later);
+    __builtin_prefetch(&later->under_python);
+    return &trace->spans[list->index[position]];
+}
+
 /* NULL for NO_INDEX. */
 const char *trace_text(const Trace *trace, uint32_t code);
 /* Adds a trace's base time, which may be KEY_NULL. A time that is already of this century needs none. */
