@@ -18,7 +18,7 @@ same_for_any_jobs() {
         cat "$STDOUT" "$STDERR" >result$jobs
         cmp result1 result$jobs || fail "--jobs $jobs gives other stacks or notices than --jobs 1"
     done
-    expect_in_stdout 'aten::'
+    grep -q 'aten::' "$STDOUT" || fail 'no stack has an operator'
 }
 
 test_a_sound_trace() {
