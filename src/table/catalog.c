@@ -77,6 +77,10 @@ const char *catalog_profile_name(const Catalog *catalog, size_t profile) {
     return catalog->profiles.items[profile];
 }
 
+int64_t catalog_profile_rank(const Catalog *catalog, size_t profile) {
+    return catalog->ranks[profile];
+}
+
 size_t catalog_kind_count(const Catalog *catalog) {
     return catalog->entry_count;
 }

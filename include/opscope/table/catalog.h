@@ -103,6 +103,8 @@ void catalog_add_profile(Catalog *catalog, const char *name, int64_t rank);
 
 size_t catalog_profile_count(const Catalog *catalog);
 const char *catalog_profile_name(const Catalog *catalog, size_t profile);
+/* KEY_NULL when unknown. */
+int64_t catalog_profile_rank(const Catalog *catalog, size_t profile);
 size_t catalog_kind_count(const Catalog *catalog);
 const TableKind *catalog_kind_at(const Catalog *catalog, size_t index);
 /* NULL when there is none. */

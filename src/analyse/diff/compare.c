@@ -185,7 +185,7 @@ Table *diff_rows_behind(const Diff *diff, DiffBy by, Job *job) {
         parts[id] =
             (UnionPart){catalog_open_part(side->catalog, by == DIFF_BY_HOST_OP ? "host_calls" : KEYED_KERNELS,
                                           side->scope, job),
-                        DIFF_SIDE_NAMES[id], KEY_NULL};
+                        DIFF_SIDE_NAMES[id], catalog_profile_rank(side->catalog, side->scope.profile)};
     }
     Table *both = job_stopped(job) ? NULL : table_union(parts, SIDE_COUNT, true);
     for (DiffSideId id = BASE; id < SIDE_COUNT; id++)
