@@ -45,7 +45,7 @@ test_a_comparison_filters_sorts_and_exports_like_any_table() {
     press Y
     eventually 'a command in the clipboard' clipboard
     run 0 bash -c "$(printf %q "$OPSCOPE") $(clipboard | cut -d' ' -f2-)"
-    expect_output <out.csv
+    expect_output "$(<out.csv)"
     expect_rows Add,AI_VECTOR_CORE,2,2,50.000,100.000,50.000,100, Conv2D,AI_CORE,1,1,250.000,500.000,250.000,100,
     press R
     see '2 of 3 types' '▸Add' Reloaded
