@@ -12,12 +12,23 @@ typedef struct {
     uint32_t *codes;
 } CodeMap;
 
+enum { QUEUE_TEXTS = 256, QUEUE_BYTES = 64 << 10 };
+
+/* Texts on their way into the new dictionary, which takes them faster together. */
+typedef struct {
+    Buffer bytes;
+    Slice texts[QUEUE_TEXTS];
+    uint32_t *entries[QUEUE_TEXTS];
+    size_t count;
+} Queue;
+
 typedef struct {
     Encoding encoding;
     const TextMap *text_map;
     CodeMap *code_maps; /* one per dictionary; parts often share theirs */
     size_t code_map_count;
     Buffer scratch;
+    Queue queue;
     Job *job;
 } Joiner;
 
@@ -52,28 +63,51 @@ static uint32_t *code_map_for(Joiner *joiner, const Dict *dict) {
     return codes;
 }
 
-static uint32_t map_text(Joiner *joiner, Slice text) {
+/* Queues the text, whose entry is set when the queue is flushed. Until then it counts as seen. */
+static void queue_text(Joiner *joiner, Slice text, uint32_t *entry) {
+    Queue *queue = &joiner->queue;
+    *entry = BECOMES_NULL;
     if (joiner->text_map) {
         buffer_truncate(&joiner->scratch, 0);
         if (!joiner->text_map->rewrite(joiner->text_map->context, text, &joiner->scratch))
-            return BECOMES_NULL;
+            return;
         text = (Slice){buffer_text(&joiner->scratch), joiner->scratch.length};
     }
-    /* A failed dict_intern gives -1, and so BECOMES_NULL; the job keeps the error. */
-    return (uint32_t)(dict_intern(joiner->encoding.dict, text, joiner->job) + FIRST_CODE);
+    buffer_add_bytes(&queue->bytes, text.bytes, text.length);
+    queue->texts[queue->count].length = text.length;
+    queue->entries[queue->count++] = entry;
+}
+
+static void flush_queue(Joiner *joiner) {
+    Queue *queue = &joiner->queue;
+    int64_t codes[QUEUE_TEXTS];
+    for (size_t i = 0, at = 0; i < queue->count; at += queue->texts[i++].length)
+        queue->texts[i].bytes = queue->bytes.data + at;
+    dict_intern_all(joiner->encoding.dict, queue->texts, queue->count, codes, joiner->job);
+    /* A failure gives -1, and so BECOMES_NULL; the job keeps the error. */
+    for (size_t i = 0; i < queue->count; i++)
+        *queue->entries[i] = (uint32_t)(codes[i] + FIRST_CODE);
+    buffer_truncate(&queue->bytes, 0);
+    queue->count = 0;
 }
 
 static void convert_to_text(Joiner *joiner, const Column *part, int64_t *keys, size_t count) {
-    uint32_t *codes = column_is_text(part) ? code_map_for(joiner, part->encoding.dict) : NULL;
+    bool is_text = column_is_text(part);
+    uint32_t by_row[BLOCK_ROWS], *entries = is_text ? code_map_for(joiner, part->encoding.dict) : by_row;
+    for (size_t i = 0; entries && i < count; i++) {
+        if (keys[i] == KEY_NULL || (is_text && entries[keys[i]] != NOT_SEEN))
+            continue;
+        if (is_text)
+            queue_text(joiner, dict_text(part->encoding.dict, keys[i]), &entries[keys[i]]);
+        else
+            queue_text(joiner, slice_of(column_number_text(part, keys[i]).text), &entries[i]);
+        if (joiner->queue.count == QUEUE_TEXTS || joiner->queue.bytes.length > QUEUE_BYTES)
+            flush_queue(joiner);
+    }
+    flush_queue(joiner);
     for (size_t i = 0; i < count; i++) {
-        uint32_t entry = BECOMES_NULL;
-        if (keys[i] != KEY_NULL && codes) {
-            if (codes[keys[i]] == NOT_SEEN)
-                codes[keys[i]] = map_text(joiner, dict_text(part->encoding.dict, keys[i]));
-            entry = codes[keys[i]];
-        } else if (keys[i] != KEY_NULL && !column_is_text(part)) {
-            entry = map_text(joiner, slice_of(column_number_text(part, keys[i]).text));
-        }
+        uint32_t entry =
+            keys[i] == KEY_NULL || !entries ? BECOMES_NULL : entries[is_text ? (size_t)keys[i] : i];
         keys[i] = entry == BECOMES_NULL ? KEY_NULL : (int64_t)entry - FIRST_CODE;
     }
 }
@@ -143,6 +177,7 @@ Column *column_concat(Column *const *parts, size_t count, const TextMap *map, Jo
         budget_free(joiner.code_maps[i].codes);
     free(joiner.code_maps);
     buffer_free(&joiner.scratch);
+    buffer_free(&joiner.queue.bytes);
     dict_release(joiner.encoding.dict);
     return joined;
 }

@@ -57,7 +57,7 @@ static uint64_t mix(uint64_t a, uint64_t b) {
 }
 
 /* Sixteen bytes to a multiplication. The last words overlap those before them instead of being padded. */
-static uint32_t hash_of(Slice text) {
+ALWAYS_INLINE uint32_t hash_of(Slice text) {
     const char *at = text.bytes, *end = at + text.length;
     uint64_t state = text.length, first = 0, last = 0;
     if (text.length > 16) {
@@ -86,7 +86,7 @@ Slice dict_text(const Dict *dict, int64_t code) {
 }
 
 /* The slot that holds the text, or the empty one where it belongs. */
-static Slot *slot_for(const Dict *dict, Slice text, uint32_t hash) {
+ALWAYS_INLINE Slot *slot_for(const Dict *dict, Slice text, uint32_t hash) {
     for (size_t at = hash;; at++) {
         Slot *slot = &dict->slots[at & (dict->slot_count - 1)];
         if (slot->code_after == 0)
@@ -118,10 +118,9 @@ static bool grow_slots(Dict *dict, Job *job) {
     return true;
 }
 
-int64_t dict_intern(Dict *dict, Slice text, Job *job) {
+ALWAYS_INLINE int64_t intern(Dict *dict, Slice text, uint32_t hash, Job *job) {
     if (dict->size * 2 >= dict->slot_count && !grow_slots(dict, job))
         return -1;
-    uint32_t hash = hash_of(text);
     Slot *slot = slot_for(dict, text, hash);
     if (slot->code_after == 0) {
         size_t start = dict->size > 0 ? dict->offsets[dict->size] : 0, end = start + text.length + 1;
@@ -134,6 +133,22 @@ int64_t dict_intern(Dict *dict, Slice text, Job *job) {
         *slot = (Slot){hash, (uint32_t)dict->size};
     }
     return (int64_t)slot->code_after - 1;
+}
+
+int64_t dict_intern(Dict *dict, Slice text, Job *job) {
+    return intern(dict, text, hash_of(text), job);
+}
+
+void dict_intern_all(Dict *dict, const Slice *texts, size_t count, int64_t *codes, Job *job) {
+    enum { AHEAD = 16 };
+    for (size_t i = 0; i < count + AHEAD; i++) {
+        if (i < count)
+            codes[i] = hash_of(texts[i]);
+        if (i < count && dict->slots)
+            __builtin_prefetch(&dict->slots[(size_t)codes[i] & (dict->slot_count - 1)]);
+        if (i >= AHEAD)
+            codes[i - AHEAD] = intern(dict, texts[i - AHEAD], (uint32_t)codes[i - AHEAD], job);
+    }
 }
 
 int64_t dict_find(const Dict *dict, Slice text) {

@@ -47,6 +47,23 @@ TEST(texts_are_ranked_as_strcmp_orders_them) {
     }
 }
 
+TEST(texts_get_the_same_codes_together_as_one_by_one) {
+    static const char LETTERS[] = "abcdefghijklmnopqrstuvwxyz0123456789";
+    Dict *together = dict_new(), *singly = dict_new();
+    FOR_EACH_CASE(50) {
+        Slice texts[100];
+        int64_t codes[COUNT_OF(texts)];
+        size_t count = random_below(COUNT_OF(texts));
+        for (size_t i = 0; i < count; i++)
+            texts[i] = (Slice){LETTERS + random_below(16), random_below(20)};
+        dict_intern_all(together, texts, count, codes, JOB);
+        for (size_t i = 0; i < count; i++)
+            assert_int_equal(codes[i], dict_intern(singly, texts[i], JOB));
+    }
+    dict_release(together);
+    dict_release(singly);
+}
+
 static Column *random_numbers(size_t rows) {
     int64_t *keys = mem_alloc(rows, sizeof *keys), slope = (int64_t)random_below(3) - 1;
     uint64_t spread = UINT64_C(1) << random_below(40), rarity = 1 + random_below(50);
@@ -191,6 +208,7 @@ int main(void) {
         RUN(the_contenders_give_the_first_rows_of_a_full_sort),
         RUN(an_event_read_by_its_layout_is_that_of_the_plain_parser),
         RUN(an_events_times_are_rounded_as_decimals_are),
+        RUN(texts_get_the_same_codes_together_as_one_by_one),
         RUN(blocks_of_keys_are_those_of_single_cells),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -99,7 +99,9 @@ static Outcome scan_with(Scan *scanner, Slice content, size_t block_size) {
     return outcome;
 }
 
+/* On one thread: passing tiny blocks between threads would take most of the time. */
 static Outcome scan(Slice content, size_t block_size) {
+    parallel_set_threads(1);
     return scan_with(trace_scan, content, block_size);
 }
 
@@ -414,12 +416,11 @@ TEST(parsing_ahead_on_any_threads_agrees_with_the_plain_scan) {
         Outcome plain = scan_with(trace_scan_plain, content, 0);
         for (size_t threads = 1; threads <= 4; threads++) {
             parallel_set_threads(threads);
-            Outcome split = scan(content, 100 + random_below(random_one_in(2) ? 500 : 4000));
+            Outcome split = scan_with(trace_scan, content, 100 + random_below(random_one_in(2) ? 500 : 4000));
             assert_string_equal(buffer_text(&split.log), buffer_text(&plain.log));
             assert_true(split.has_base == plain.has_base && split.succeeded == plain.succeeded);
             buffer_free(&split.log);
         }
-        parallel_set_threads(1);
         buffer_free(&plain.log);
         buffer_free(&packed);
         buffer_free(&text);

@@ -14,6 +14,8 @@ void dict_release(Dict *dict);
 
 /* The text's code, or -1 when the job fails. */
 int64_t dict_intern(Dict *dict, Slice text, Job *job);
+/* The same for each text in turn. A large dictionary is faster so, since it can fetch ahead. */
+void dict_intern_all(Dict *dict, const Slice *texts, size_t count, int64_t *codes, Job *job);
 /* The text's code, or -1. */
 int64_t dict_find(const Dict *dict, Slice text);
 size_t dict_size(const Dict *dict);
