@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "opscope/analyse/ranks/ranking.h"
 #include "opscope/analyse/split.h"
 #include "opscope/tui/background.h"
 #include "opscope/tui/stacks_view.h"
@@ -227,7 +228,7 @@ static void adopt_session(App *app, void *owner, void *state, const Job *job) {
         if (before)
             app_say(app, ROLE_TEXT, "Reloaded");
         else
-            navigate_to_tab(app, app->session->profiles.count > 1 ? TAB_RANKS : TAB_OVERVIEW);
+            navigate_to_tab(app, rank_is_alone(app->session->profiles.items[0]) ? TAB_OVERVIEW : TAB_RANKS);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "opscope/tui/diff_view.h"
 #include "opscope/tui/heat_view.h"
 #include "opscope/tui/navigate.h"
 #include "opscope/tui/span_bar.h"
@@ -110,13 +111,28 @@ bool rank_can_open(App *app, const Ranking *ranking, size_t at) {
     return rank->profile != NO_PROFILE;
 }
 
+static void compare_with_median(App *app, const Ranking *ranking, size_t rank, Scope scope) {
+    size_t peer = ranking_peer(ranking, rank);
+    if (peer == NO_RANK)
+        app_say(app, ROLE_WARNING, "No other rank of its stage is open; :diff compares it with any profile");
+    else
+        navigate_push(app,
+                      diff_view_new(scope_for(scope, ranking->ranks[peer].profile), scope, DIFF_BY_TYPE));
+}
+
+/* Outside a job there is no median, so d keeps its usual meaning. */
 static bool act_on_rank(App *app, TableView *view, Action action) {
     const Ranking *ranking = view->extra;
     size_t rank = table_view_row(view);
-    if (action != ACTION_OPEN)
+    if (action != ACTION_OPEN && (action != ACTION_DIFF || ranking->apart || ranking->rank_count == 1))
         return false;
-    if (rank_can_open(app, ranking, rank))
-        table_open_profile(app, scope_for(view->view.scope, ranking->ranks[rank].profile));
+    if (!rank_can_open(app, ranking, rank))
+        return true;
+    Scope scope = scope_for(view->view.scope, ranking->ranks[rank].profile);
+    if (action == ACTION_OPEN)
+        table_open_profile(app, scope);
+    else
+        compare_with_median(app, ranking, rank, scope);
     return true;
 }
 

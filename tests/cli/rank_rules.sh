@@ -38,12 +38,12 @@ test_slow_rank_at_its_limit() {
     reported_rank 1 6500 2500 1000
     fired slow-rank;            expect_rows
     reported_rank 1 6501 2499 1000
-    fired slow-rank;            expect_rows '1,501.000,The others wait for rank 1; cause: device'
+    fired slow-rank;            expect_rows '1,501.000,"The others wait for rank 1; cause: device"'
     statuses slow-rank;         expect_rows passed fired
     reported_rank 1 6000 2499 1501
-    fired slow-rank;            expect_rows '1,501.000,The others wait for rank 1; cause: host'
+    fired slow-rank;            expect_rows '1,501.000,"The others wait for rank 1; cause: host"'
     reported_rank 1 6300 2400 1300
-    fired slow-rank;            expect_rows '1,600.000,The others wait for rank 1; cause: unclear'
+    fired slow-rank;            expect_rows '1,600.000,"The others wait for rank 1; cause: unclear"'
 }
 
 test_late_rank_at_its_limit() {
@@ -74,7 +74,7 @@ test_one_uneven_step_among_many_blames_no_rank() {
     timed_rank 0 1000:0:400 1000:0:400 1000:0:400 1000:0:400
     timed_rank 1 1000:0:400 1100:0:300 1000:0:400 1000:0:400
     fired slow-rank;            expect_rows
-    fired slow-rank --step 2;   expect_rows '1,100.000,The others wait for rank 1; cause: device'
+    fired slow-rank --step 2;   expect_rows '1,100.000,"The others wait for rank 1; cause: device"'
 }
 
 test_ranks_that_tie_share_the_blame_unless_they_are_most() {

@@ -129,7 +129,7 @@ test_cluster_files_stand_in_for_absent_ranks() {
     query job ranks rank,stage,span,verdict
     expect_rows 0,0,1500.000, 1,0,1500.000, 2,0,1500.000,slow 3,1,1500.000,
     query job findings rank,title --where 'rule = "slow-rank"'
-    expect_rows '0,The others wait for rank 2; cause: host'
+    expect_rows '0,"The others wait for rank 2; cause: host"'
     query job ranks rank,stage --rank 1
     expect_rows 1,0
 }
@@ -195,7 +195,7 @@ test_sample_without_steps() {
     expect_rows 1584930,622988883,595773159
     # Each duration is rounded to a nanosecond before they are subtracted; unrounded, the charge ends in .704.
     query "$OPSCOPE_SAMPLES/ascend-cluster/no-step-8" findings rule,title,time_at_stake
-    expect_rows 'slow-rank,The others wait for rank 1; cause: host,622988.883' 'late-rank,Collectives start late on rank 1,110678.705'
+    expect_rows 'slow-rank,"The others wait for rank 1; cause: host",622988.883' 'late-rank,Collectives start late on rank 1,110678.705'
 }
 
 test_sample_text_export() {

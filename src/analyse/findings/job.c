@@ -98,8 +98,9 @@ static void slow_rank(Inspection *inspection, const Ranking *ranking) {
                     rank->slow ? rank->lag.whole : stage->whole);
     char *label = rank_label(ranking, worst);
     if (stage->crossed > 0)
-        verdict_measure(inspection, "%s waits least in %zu of the %zu step%s over the limit", label,
-                        rank->lag.steps, stage->crossed, text_plural(stage->crossed));
+        verdict_measure(inspection, "%zu of %zu step%s over the limit, %s waiting least in %zu",
+                        stage->crossed, stage->compared, text_plural(stage->compared), label,
+                        rank->lag.steps);
     if (rank->slow)
         verdict_fire(inspection, rank->lag.stake, "The others wait for %s; cause: %s", buffer_text(&blamed),
                      rank_cause(rank));
