@@ -80,16 +80,19 @@ bench: opscope opscope-demo $(EXTRA_PROGRAMS)
 	bash $(srcdir)/tools/bench/run.sh $(abs_builddir) $(abs_srcdir)
 
 SHELL_TESTS = $(wildcard $(srcdir)/tests/cli/*.sh $(srcdir)/tests/screen/*.sh)
+RUN_TESTS = OPSCOPE=$(abs_builddir)/opscope OPSCOPE_DEMO=$(abs_builddir)/opscope-demo bash $(srcdir)/tests/run.sh
 
 check-local: $(check_PROGRAMS) $(bin_PROGRAMS) $(noinst_PROGRAMS) $(man_MANS)
 if !HAVE_CMOCKA
 	@echo "cmocka was not found by configure, so the unit tests cannot be built" >&2; exit 1
 endif
-	OPSCOPE=$(abs_builddir)/opscope OPSCOPE_DEMO=$(abs_builddir)/opscope-demo \
-	    bash $(srcdir)/tests/run.sh $(SHELL_TESTS) $(addprefix ./,$(check_PROGRAMS))
+	$(RUN_TESTS) $(SHELL_TESTS) $(addprefix ./,$(check_PROGRAMS))
 
-# For a build with -fsanitize=thread: the unit tests and the tests of the commands.
-check-threads: $(check_PROGRAMS) $(bin_PROGRAMS) $(noinst_PROGRAMS) $(man_MANS)
-	TSAN_OPTIONS=halt_on_error=1 $(MAKE) $(AM_MAKEFLAGS) check-local SHELL_TESTS='$(wildcard $(srcdir)/tests/cli/*.sh)'
+# For a build with -fsanitize=thread, in which `make check` takes minutes: the tests that share work between threads.
+THREAD_UNITS = $(patsubst %,tests/unit/%_test,cancel catalog csv job sql)
+THREAD_SHELL_TESTS = $(patsubst %,$(srcdir)/tests/%.sh,cli/jobs cli/usage cli/databases cli/raw screen/loading)
+
+check-threads: $(THREAD_UNITS) $(bin_PROGRAMS) $(noinst_PROGRAMS)
+	TSAN_OPTIONS=halt_on_error=1 $(RUN_TESTS) $(THREAD_SHELL_TESTS) $(addprefix ./,$(THREAD_UNITS))
 
 .PHONY: FORCE check-threads bench reference
