@@ -16,7 +16,7 @@ test_it_names_the_slow_rank_and_opens_it() {
 test_d_compares_with_the_median_rank() {
     job_with_slow_rank
     explore job;                see '4 of 4 ranks'
-    press j j d;                see 'Base: r0_ascend_pt' 'New: r2_ascend_pt' '▸MatMul' '2,000.0 2,600.0 600.0'
+    press j j d;                see 'Base: r0_ascend_pt' 'New: r2_ascend_pt' '▸MatMul 600.0 30.0%' '2,000.0 2,600.0'
     quit
 }
 
