@@ -8,6 +8,6 @@
 extern const TableStyle RANKS_STYLE;
 
 /* Whether the rank has a profile to open. If not, it says why. */
-bool rank_can_open(App *app, const Ranking *ranking, size_t rank);
+bool rank_can_open(App *app, const Ranking *ranking, size_t at);
 
 #endif

@@ -154,7 +154,7 @@ static void form_stages(Ranking *ranking, bool numbered) {
             (Stage){.number = numbers.ids ? numbers.ids[stage] : KEY_NULL, .typical = NO_RANK};
         for (Rank *rank = ranking->ranks; rank < ranking->ranks + ranking->rank_count; rank++) {
             if (rank->steps == 0 || (numbered && rank->number == KEY_NULL) ||
-                (numbers.count > 1 && rank->stage_number != numbers.ids[stage]))
+                (numbers.count > 1 && rank->stage_number != ranking->stages[stage].number))
                 continue;
             rank->stage = stage;
             ranking->stages[stage].ranks++;

@@ -166,7 +166,11 @@ static void judge_links(Ranking *ranking, Job *job) {
 bool ranking_sum_links(Ranking *ranking, const RankStore *store, Job *job) {
     Summing summing = {ranking, store, budget_zeroed(dict_size(store->texts), sizeof(Group), job),
                        .keys = dict_new(), .job = job};
-    for (size_t i = 0; summing.groups && !ranking->apart && i < ranking->rank_count; i++) {
+    if (!summing.groups) {
+        dict_release(summing.keys);
+        return false;
+    }
+    for (size_t i = 0; !ranking->apart && i < ranking->rank_count; i++) {
         if (ranking->ranks[i].number == KEY_NULL)
             continue;
         id_map_offer(&summing.by_number, ranking->ranks[i].number, (uint32_t)i, job);

@@ -1,5 +1,6 @@
 /* The vendor's own breakdown of each step, in microseconds: step_trace_time.csv, and its twin in analysis.db.
  */
+#include "opscope/profile/ascend/step_time.h"
 #include "opscope/profile/ascend/export_csv.h"
 #include "opscope/profile/ascend/export_db.h"
 #include "opscope/profile/ascend/providers.h"
@@ -8,17 +9,11 @@
 static const ColumnSpec COLUMNS[] = {
     {.name = "step", .unit = UNIT_ID},
     {.name = "device_id", .unit = UNIT_ID},
-    {.name = "computing", .unit = UNIT_DURATION},
-    {.name = "communication", .unit = UNIT_DURATION},
-    {.name = "not_overlapped", .unit = UNIT_DURATION},
-    {.name = "overlapped", .unit = UNIT_DURATION},
-    {.name = "free", .unit = UNIT_DURATION},
-    {.name = "stage", .unit = UNIT_DURATION},
-    {.name = "bubble", .unit = UNIT_DURATION},
+    STEP_TIME_COLUMNS,
     {.name = "preparing", .unit = UNIT_DURATION},
 };
 
-static const Rename RENAMES[] = {{"not_overlapped", "communication(not_overlapped)"}};
+static const Rename RENAMES[] = STEP_TIME_RENAMES;
 
 static bool is_header(const Strings *titles);
 

@@ -6,6 +6,7 @@
 #include "opscope/base/path.h"
 #include "opscope/profile/ascend/export_csv.h"
 #include "opscope/profile/ascend/export_db.h"
+#include "opscope/profile/ascend/step_time.h"
 #include "opscope/profile/digest.h"
 #include "opscope/read/json_file.h"
 
@@ -39,16 +40,10 @@ static const ColumnSpec COLUMNS[] = {
     {.name = "type", .unit = UNIT_TEXT},
     {.name = "index", .unit = UNIT_TEXT},
     {.name = "pp_index", .unit = UNIT_TEXT},
-    {.name = "computing", .unit = UNIT_DURATION},
-    {.name = "communication", .unit = UNIT_DURATION},
-    {.name = "not_overlapped", .unit = UNIT_DURATION},
-    {.name = "overlapped", .unit = UNIT_DURATION},
-    {.name = "free", .unit = UNIT_DURATION},
-    {.name = "stage", .unit = UNIT_DURATION},
-    {.name = "bubble", .unit = UNIT_DURATION},
+    STEP_TIME_COLUMNS,
 };
 
-static const Rename RENAMES[] = {{"not_overlapped", "communication(not_overlapped)"}};
+static const Rename RENAMES[] = STEP_TIME_RENAMES;
 static bool is_header(const Strings *titles);
 static const ExportLayout LAYOUT = {"step",  {is_header, "\"Type\" and \"Index\""},
                                     COLUMNS, COUNT_OF(COLUMNS),

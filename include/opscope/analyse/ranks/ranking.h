@@ -124,7 +124,7 @@ void rank_store_free(RankStore *store);
 bool rank_is_alone(const Profile *profile);
 /* Reads each rank once in a session, and shares the result between those who ask for the same steps. */
 const Ranking *ranking_get(Catalog *catalog, StepRange steps, Job *job);
-void ranking_release(const Ranking *ranking);
+void ranking_release(const Ranking *shared);
 
 /* What is known of a profile while ranking_get is under way on another thread. */
 typedef struct {
@@ -173,11 +173,11 @@ int64_t ranking_imbalance(const Ranking *ranking);
 
 /* words.c. The caller frees each. */
 /* "rank 5", "device 2" or the profile's name. */
-NEVER_NULL char *rank_label(const Ranking *ranking, size_t rank);
+NEVER_NULL char *rank_label(const Ranking *ranking, size_t at);
 /* "device", "host", "device and host" or "unclear"; static. */
 const char *rank_cause(const Rank *rank);
 /* Why it is slow, or has no figures; else NULL. */
-char *rank_reason(const Ranking *ranking, size_t rank);
+char *rank_reason(const Ranking *ranking, size_t at);
 NEVER_NULL char *link_label(const JobLink *link);
 /* In GB/s, without the unit. */
 NumberText bandwidth_text(int64_t bandwidth);
