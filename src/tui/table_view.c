@@ -281,7 +281,7 @@ static void take_answer(App *app, void *owner, void *state, const Job *job) {
 
 Scope table_view_scope(const TableView *view) {
     Scope scope = view_scope(&view->view);
-    if (text_among(view->table, "profiles notices"))
+    if (text_among(view->table, "profiles notices ranks rank_steps rank_links arrivals"))
         scope.profile = ALL_PROFILES;
     if (text_equal(view->table, "steps") && !steps_are_open(scope.steps))
         scope.steps = ALL_STEPS;
