@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "opscope/base/ascii_run.h"
+#include "opscope/profile/trace/lane_search.h"
 #include "opscope/query/sort.h"
 #include "opscope/read/input.h"
 #include "opscope/read/trace_layout.h"
@@ -201,6 +202,30 @@ TEST(an_events_times_are_rounded_as_decimals_are) {
     }
 }
 
+TEST(a_search_from_any_guess_ends_where_a_plain_one_does) {
+    typedef struct {
+        int64_t start;
+        uint32_t lane;
+    } Item;
+    FOR_EACH_CASE(300) {
+        Item items[60] = {{0, 0}};
+        Rows rows = {random_below(COUNT_OF(items)), NULL};
+        for (size_t i = 1; i < rows.count; i++)
+            items[i] = random_one_in(15)
+                           ? (Item){0, items[i - 1].lane + 1}
+                           : (Item){items[i - 1].start + (int64_t)random_below(3), items[i - 1].lane};
+        uint32_t lane = (uint32_t)random_below(4);
+        int64_t time = (int64_t)random_below(20);
+        size_t plain = 0;
+        while (plain < rows.count &&
+               (items[plain].lane < lane || (items[plain].lane == lane && items[plain].start < time)))
+            plain++;
+        assert_int_equal(lane_find(LANE_LIST(&rows, items), lane, time), plain);
+        for (size_t guess = 0; guess <= rows.count; guess++)
+            assert_int_equal(lane_find_near(LANE_LIST(&rows, items), lane, time, guess), plain);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RUN(an_ascii_run_ends_where_its_plain_twin_does),
@@ -209,6 +234,7 @@ int main(void) {
         RUN(an_event_read_by_its_layout_is_that_of_the_plain_parser),
         RUN(an_events_times_are_rounded_as_decimals_are),
         RUN(texts_get_the_same_codes_together_as_one_by_one),
+        RUN(a_search_from_any_guess_ends_where_a_plain_one_does),
         RUN(blocks_of_keys_are_those_of_single_cells),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -139,86 +139,6 @@ static void place_by_process(ChromeTrace *chrome) {
     free(working.ids);
 }
 
-/* Of the events that start together on a lane, a flow looks at this many, which keeps the work linear. */
-enum { MOST_TIES = 256 };
-
-/* Of operators that start together, a launch is the innermost's and a backward pass the outermost's. */
-static uint32_t operator_at(const Trace *trace, const Flow *flow) {
-    size_t at = 0;
-    FIND_FIRST(at, &trace->order, trace->spans, flow->lane, flow->time)
-    uint32_t found = NO_INDEX;
-    for (size_t end = MIN(at + MOST_TIES, trace->order.count); at < end; at++) {
-        const Span *span = &trace->spans[trace->order.index[at]];
-        if (span->lane != flow->lane || span->start != flow->time)
-            break;
-        if (span->kind == SPAN_OPERATOR && (found == NO_INDEX || flow->kind == FLOW_TO_DEVICE))
-            found = trace->order.index[at];
-    }
-    return found;
-}
-
-static DeviceTask *unowned_task_at(const Trace *trace, const Rows *tasks, const Flow *flow) {
-    size_t at = 0;
-    FIND_FIRST(at, tasks, trace->tasks, flow->lane, flow->time)
-    DeviceTask *found = NULL;
-    for (size_t end = MIN(at + MOST_TIES, tasks->count); at < end; at++) {
-        DeviceTask *task = &trace->tasks[rows_at(tasks, at)];
-        if (task->lane != flow->lane || task->start != flow->time)
-            break;
-        if (task->owner == NO_INDEX && (!found || (task->is_kernel && !found->is_kernel)))
-            found = task;
-    }
-    return found;
-}
-
-static void follow(Trace *trace, const Rows *tasks, const Flow *start, const Flow *end) {
-    uint32_t from = operator_at(trace, start),
-             backward = start->kind == FLOW_TO_BACKWARD ? operator_at(trace, end) : NO_INDEX;
-    DeviceTask *task = start->kind == FLOW_TO_DEVICE ? unowned_task_at(trace, tasks, end) : NULL;
-    if (task)
-        task->owner = from;
-    if (backward != NO_INDEX)
-        trace->spans[backward].forward = from;
-}
-
-/* Tasks that start in the same nanosecond share an id. Their ends pair with the starts in the file's order.
- */
-static void follow_group(const ChromeTrace *chrome, const Rows *tasks, const Rows *flows, size_t first,
-                         size_t end, FlowKind kind) {
-    const Flow *start = NULL;
-    for (size_t at = first, next_start = first; at < end; at++) {
-        const Flow *flow = &chrome->flows[rows_at(flows, at)];
-        if (flow->kind != kind || flow->is_start)
-            continue;
-        for (bool advanced = false; next_start < end && !advanced; next_start++) {
-            const Flow *candidate = &chrome->flows[rows_at(flows, next_start)];
-            advanced = candidate->kind == kind && candidate->is_start;
-            start = advanced ? candidate : start;
-        }
-        if (start && flow->time != KEY_NULL)
-            follow(chrome->trace, tasks, start, flow);
-    }
-}
-
-static void follow_flows(const ChromeTrace *chrome) {
-    const Trace *trace = chrome->trace;
-    Job *job = chrome->job;
-    Rows flows = {chrome->flow_count, NULL}, tasks = {trace->launches_nest ? 0 : trace->task_count, NULL};
-    if (tasks.count > 0 && SORT_BY(&tasks, trace->tasks, tasks.count, start, job))
-        SORT_BY(&tasks, trace->tasks, tasks.count, lane, job);
-    if (flows.count > 0)
-        SORT_BY(&flows, chrome->flows, flows.count, id, job);
-    for (size_t first = 0, end = 0; first < flows.count && job->error == ERROR_NONE; first = end) {
-        while (end < flows.count &&
-               chrome->flows[rows_at(&flows, end)].id == chrome->flows[rows_at(&flows, first)].id)
-            end++;
-        follow_group(chrome, &tasks, &flows, first, end, FLOW_TO_DEVICE);
-        follow_group(chrome, &tasks, &flows, first, end, FLOW_TO_BACKWARD);
-    }
-    rows_free(&flows);
-    rows_free(&tasks);
-}
-
 static bool is_backward(const Trace *trace, const Span *span) {
     return strstr(trace_text(trace, span->name), "Backward") ||
            text_starts_with(trace_text(trace, span->name), "autograd::");
@@ -252,9 +172,7 @@ bool chrome_finish(ChromeTrace *chrome) {
     settle_times(chrome);
     place_by_process(chrome);
     chrome_group_planes(chrome);
-    if (trace_order_spans(chrome->trace, chrome->job)) {
-        follow_flows(chrome);
+    if (chrome_follow_flows(chrome))
         pair_by_sequence(chrome);
-    }
     return !job_stopped(chrome->job);
 }

@@ -1,6 +1,7 @@
 /* Finds the code behind an API call or a pause. Ascend lists those apart from their thread's operators, and
  * makes most calls from a queue's thread, which has no operators at all. */
 #include "opscope/base/budget.h"
+#include "opscope/profile/trace/lane_search.h"
 #include "opscope/profile/trace/trace.h"
 
 typedef struct {
@@ -18,8 +19,7 @@ static bool contains(const Span *outer, const Span *inner) {
 static uint32_t operator_around(const Search *search, const Span *span) {
     const Trace *trace = search->trace;
     uint32_t lane = id_map_get(&search->lanes, trace->lanes[span->lane].thread);
-    size_t after = 0;
-    FIND_FIRST(after, &search->operators, trace->spans, lane, span->start + 1)
+    size_t after = lane_find(LANE_LIST(&search->operators, trace->spans), lane, span->start + 1);
     uint32_t found = after > 0 ? search->operators.index[after - 1] : NO_INDEX;
     while (found != NO_INDEX && (trace->spans[found].lane != lane || !contains(&trace->spans[found], span)))
         found = trace->spans[found].parent;
@@ -27,8 +27,7 @@ static uint32_t operator_around(const Search *search, const Span *span) {
 }
 
 static uint32_t owner_of_launch_within(const Search *search, const Span *span) {
-    size_t at = 0;
-    FIND_FIRST(at, &search->launches, search->trace->spans, span->lane, span->start)
+    size_t at = lane_find(LANE_LIST(&search->launches, search->trace->spans), span->lane, span->start);
     const Span *launch =
         at < search->launches.count ? &search->trace->spans[search->launches.index[at]] : NULL;
     return launch && launch->lane == span->lane && contains(span, launch)

@@ -2,6 +2,8 @@
 #include <stdlib.h>
 
 #include "opscope/base/budget.h"
+#include "opscope/base/parallel.h"
+#include "opscope/profile/trace/lane_search.h"
 #include "opscope/profile/trace/trace.h"
 
 static void append(Rows *rows, size_t row, Job *job) {
@@ -103,11 +105,10 @@ static void find_collectives(Trace *trace, Job *job) {
             append(&collectives, trace->kernels.index[i], job);
     }
     bool sorted = collectives.count > 0 && SORT_BY(&collectives, trace->tasks, trace->task_count, lane, job);
-    for (size_t i = 0; sorted && i < trace->comm_order.count; i++) {
+    for (size_t i = 0, after = 0; sorted && i < trace->comm_order.count; i++) {
         CommTask *part = &trace->comm_tasks[i];
         int64_t time = part->start + MAX(part->duration, 0) / 2;
-        size_t after = 0;
-        FIND_FIRST(after, &collectives, trace->tasks, part->lane, time + 1)
+        after = lane_find_near(LANE_LIST(&collectives, trace->tasks), part->lane, time + 1, after);
         const DeviceTask *whole = after > 0 ? &trace->tasks[collectives.index[after - 1]] : NULL;
         if (whole && whole->lane == part->lane && time <= whole->start + whole->duration)
             part->collective = collectives.index[after - 1];
@@ -162,11 +163,26 @@ static void time_operators(Trace *trace, Job *job) {
     budget_free(position);
 }
 
+typedef struct {
+    Trace *trace;
+    Job *job;
+} Linking;
+
+/* Neither side reads what the other writes. */
+static bool finish_side(void *context, size_t side, size_t worker) {
+    static void (*const STAGES[][4])(Trace *, Job *) = {{list_tasks, find_collectives, order_by_time, NULL},
+                                                        {time_operators, NULL}};
+    (void)worker;
+    const Linking *linking = context;
+    for (size_t i = 0; STAGES[side][i] && !job_stopped(linking->job); i++)
+        STAGES[side][i](linking->trace, linking->job);
+    return true;
+}
+
 bool trace_link(Trace *trace, Job *job) {
-    static void (*const STAGES[])(Trace *, Job *) = {list_spans,       find_launches, list_tasks,
-                                                     find_collectives, order_by_time, time_operators};
     rows_free(&trace->order);
-    for (size_t i = 0; i < COUNT_OF(STAGES) && !job_stopped(job); i++)
-        STAGES[i](trace, job);
-    return !job_stopped(job);
+    list_spans(trace, job);
+    if (!job_stopped(job))
+        find_launches(trace, job);
+    return parallel_run(2, finish_side, &(Linking){trace, job}, job);
 }

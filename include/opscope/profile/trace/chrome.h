@@ -39,6 +39,8 @@ typedef struct {
 
 /* chrome_finish.c: settles times and kinds, and follows the flows. */
 bool chrome_finish(ChromeTrace *chrome);
+/* chrome_flows.c: also orders the spans. */
+bool chrome_follow_flows(const ChromeTrace *chrome);
 /* chrome_device.c: moves each part of a collective from its plane's lane to its group's. */
 void chrome_group_planes(ChromeTrace *chrome);
 

@@ -129,14 +129,6 @@ bool trace_sort(Rows *rows, const void *field, size_t item_size, size_t count, b
 #define SORT_BY(rows, items, count, field, job)                                                           \
     trace_sort(rows, &(items)->field, sizeof *(items), count, sizeof((items)->field) == sizeof(uint32_t), \
                false, job)
-/* Of rows sorted by lane and start: the first position that is not before `time` on `wanted`. */
-#define FIND_FIRST(position, rows, items, wanted, time)                                                    \
-    for (size_t high = (rows)->count; (position) < high;) {                                                \
-        size_t middle = ((position) + high) / 2, item = rows_at(rows, middle);                             \
-        bool before =                                                                                      \
-            (items)[item].lane != (wanted) ? (items)[item].lane < (wanted) : (items)[item].start < (time); \
-        *(before ? &(position) : &high) = middle + before;                                                 \
-    }
 /* Fills `order`, once every span is there. */
 bool trace_order_spans(Trace *trace, Job *job);
 
