@@ -136,7 +136,7 @@ size_t trace_ahead_gap(TraceAhead *ahead) {
     uint64_t offset = window_end_offset(&ahead->stream->window);
     size_t rest = text_from(ahead, offset).length;
     uint64_t to_event = trace_block_seek(&ahead->current->block, offset) - offset;
-    return rest == 0 ? 1 : to_event < rest ? MIN((size_t)to_event + 2 * TRACE_LOOKAHEAD, rest) : rest;
+    return rest == 0 ? 1 : to_event < rest ? MIN((size_t)to_event + (size_t)TRACE_LOOKAHEAD * 2, rest) : rest;
 }
 
 /* The first to arrive scans, so that no helper waits for a scanner that a stopped job never started. */

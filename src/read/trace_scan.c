@@ -10,26 +10,6 @@
 
 enum { DEFAULT_BLOCK_SIZE = 256 << 10, WINDOW_LIMIT = INPUT_RECORD_LIMIT + TRACE_LOOKAHEAD };
 
-static const struct {
-    Severity severity;
-    const char *message;
-} DAMAGES[DAMAGE_KINDS] = {
-    [DAMAGE_ESCAPE] = {SEVERITY_WARNING, "a string has a backslash that is no escape: it is read as written"},
-    [DAMAGE_CONTROL] = {SEVERITY_WARNING, "a string has a raw control character: the event is kept"},
-    [DAMAGE_ENCODING] = {SEVERITY_WARNING,
-                         "a string is not valid UTF-8: its bad bytes are shown as " TEXT_REPLACEMENT},
-    [DAMAGE_NOT_FINITE] = {SEVERITY_WARNING, "a value is inf or nan: it is taken as missing"},
-    [DAMAGE_REPAIRED] = {SEVERITY_WARNING, "a record has stray or missing quotes: it is repaired"},
-    [DAMAGE_SKIPPED] = {SEVERITY_WARNING, "a record is damaged beyond repair: it is skipped"},
-    [DAMAGE_OUTSIDE] = {SEVERITY_WARNING, "text outside the events is damaged: it is skipped"},
-    [DAMAGE_CUT] = {SEVERITY_WARNING,
-                    "the trace is cut off, so the data is incomplete: the whole records are kept"},
-    [DAMAGE_GZIP] = {SEVERITY_WARNING,
-                     "the gzip stream is truncated or corrupt, so the data may be incomplete or wrong"},
-    [DAMAGE_TOO_LARGE] = {SEVERITY_ERROR,
-                          "a record is over the limit of 16 MiB: the file is read only up to it"},
-};
-
 typedef struct {
     const TraceSink *sink;
     ArgIndex args;
@@ -41,7 +21,7 @@ typedef struct {
     uint64_t events;
     uint64_t searched; /* the offset up to which no further record evidently starts */
     unsigned repairs;  /* tried since that search */
-    uint64_t counts[DAMAGE_KINDS], firsts[DAMAGE_KINDS];
+    DamageTally damage;
     Buffer mended;
     Job *job;
 } Scanner;
@@ -63,8 +43,8 @@ static void move_to(Scanner *scanner, const char *at) {
 }
 
 static void count_damage(Scanner *scanner, Damage kind, const char *at) {
-    if (scanner->counts[kind]++ == 0)
-        scanner->firsts[kind] = offset_of(scanner, at);
+    if (scanner->damage.counts[kind]++ == 0)
+        scanner->damage.firsts[kind] = offset_of(scanner, at);
 }
 
 static bool stop_at_limit(Scanner *scanner) {
@@ -309,18 +289,7 @@ static bool scan(const Input *input, const TraceSink *sink, bool parses_ahead, J
         trace_ahead_run(input, &scanner.args, block_size_of(sink), &scanner.stream, scan_all, &scanner, job);
     else if (stream_open(&scanner.stream, input, job))
         scan_all(&scanner, NULL);
-    bool damaged = false;
-    for (Damage kind = 0; kind < DAMAGE_KINDS && !job_stopped(job); kind++) {
-        damaged |= scanner.counts[kind] > 0;
-        if (scanner.counts[kind] > 0)
-            notices_add(job->notices,
-                        (Notice){DAMAGES[kind].severity, input->path, .byte = scanner.firsts[kind] + 1,
-                                 .count = scanner.counts[kind]},
-                        "%s", DAMAGES[kind].message);
-    }
-    if (damaged && scanner.events == 0)
-        job_set_error(job, scanner.counts[DAMAGE_TOO_LARGE] > 0 ? ERROR_LIMIT : ERROR_INPUT, "%s: %s",
-                      input->path, input->size == 0 ? "the file is empty" : "it holds no whole trace event");
+    trace_report_damage(&scanner.damage, input, scanner.events, job);
     debug_log("scanned %llu events of %s in %.1f ms", (unsigned long long)scanner.events, input->path,
               clock_ms() - started);
     stream_close(&scanner.stream);

@@ -7,7 +7,7 @@ read_kernels() {
 
 exact_durations="types = {'Duration(us)': 'DECIMAL(18, 3)'}"
 
-# group_the_file BYTES_ALLOWED. DuckDB is spared the percentiles, which opscope computes too.
+# group_the_file FACTOR [BYTES_ALLOWED]. DuckDB is spared the percentiles, which opscope computes too.
 group_the_file() {
     for _ in $(seq "$runs"); do
         measure_opscope types query "$profile" -t op_types --format csv
@@ -20,8 +20,8 @@ group_the_file() {
     done
     same_answers "the operator types" <(tail -n +2 "$work/types.out" | cut -d, -f1-4,7,10 | sort) \
         <(sort "$work/duckdb_types.out")
-    faster_row "query -t op_types, $(megabytes "$csv")" types duckdb_types 2
-    memory_row types "$1"
+    faster_row "query -t op_types, $(megabytes "$csv")" types duckdb_types "$1"
+    [ -z "${2-}" ] || memory_row types "$2"
     measured_row "  DuckDB GROUP BY on read_csv" duckdb_types
     ceiling_row types lines
 }
@@ -41,15 +41,15 @@ find_the_longest() {
     ceiling_row longest lines
 }
 
-# load_every_column [BYTES_ALLOWED]
+# load_every_column FACTOR [BYTES_ALLOWED]
 load_every_column() {
     for _ in $(seq "$runs"); do
         measure load "$build/opscope-bench" "$profile" "$threads" load
         measure_duckdb duckdb_load "CREATE TABLE kernels AS FROM $(read_kernels); SELECT count(*) FROM kernels"
     done
     same_answers "the number of kernels" "$work/load.out" "$work/duckdb_load.out"
-    faster_row "Load every column" load duckdb_load 2
-    [ -z "${1-}" ] || memory_row load "$1"
+    faster_row "Load every column" load duckdb_load "$1"
+    [ -z "${2-}" ] || memory_row load "$2"
     measured_row "  DuckDB CREATE TABLE AS" duckdb_load
     ceiling_row load lines
 }

@@ -27,7 +27,8 @@ bool stream_open(Stream *stream, const Input *input, Job *job);
 bool stream_advance(Stream *stream, size_t used, size_t more, Job *job);
 /* Fills another window with the next `length` bytes, which are at `offset`. Fewer only at the end. */
 bool stream_read_into(Stream *stream, Window *window, uint64_t offset, size_t length, Job *job);
-/* Leaves the last `length` bytes, or more, in the window. For gzip that takes a pass over the file. */
+/* Leaves the last `length` bytes, or more, in the window. For gzip that takes a pass over the file, which
+ * leaves its checksums unchecked. */
 bool stream_skip_to_tail(Stream *stream, size_t length, Job *job);
 void stream_close(Stream *stream);
 

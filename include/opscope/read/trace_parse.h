@@ -2,6 +2,7 @@
 #ifndef OPSCOPE_READ_TRACE_PARSE_H
 #define OPSCOPE_READ_TRACE_PARSE_H
 
+#include "opscope/read/input.h"
 #include "opscope/read/trace_event.h"
 
 typedef enum {
@@ -68,6 +69,14 @@ const char *trace_parse_field(TraceParser *parser, const char *at, int field, Tr
 
 /* Whether it has the fields that every writer gives an event of its phase. */
 bool trace_event_is_whole(const TraceEvent *event);
+
+/* trace_damage.c */
+typedef struct {
+    uint64_t counts[DAMAGE_KINDS], firsts[DAMAGE_KINDS]; /* the offset at which each was first met */
+} DamageTally;
+
+/* One notice for each kind. Damage that left no event fails the job. */
+void trace_report_damage(const DamageTally *tally, const Input *input, uint64_t events, Job *job);
 
 /* trace_resume.c */
 typedef struct {

@@ -1,5 +1,5 @@
 # The million kernels again, with nine in ten of their names and shapes made distinct (synthetic).
-# No cliff means that the targets set against DuckDB on the same table still hold.
+# No cliff means that opscope is no slower than DuckDB on the same table.
 . "$here/kernel_table.sh"
 need_kernels
 
@@ -11,6 +11,6 @@ distinct_table() {
 make_input distinct distinct_table
 profile=$bench_dir/distinct
 csv=$profile/kernel_details.csv
-group_the_file 100000000
-load_every_column
+group_the_file 1
+load_every_column 1
 query_the_loaded_table

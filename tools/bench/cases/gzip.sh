@@ -1,12 +1,19 @@
 # A synthetic Kineto trace, packed with gzip, beside unpacking it.
+# One that names no rank at its start is inflated twice, since the rank may stand at its end.
 . "$here/traces.sh"
-make_input gzip synthetic_trace kineto 280000 24 synthetic.pt.trace.json.gz
-packed=$bench_dir/gzip/synthetic.pt.trace.json.gz
+name=synthetic.pt.trace.json.gz
+make_input gzip synthetic_trace kineto 280000 24 $name
+ranked=0 make_input gzip_unranked synthetic_trace kineto 280000 24 $name
+packed=$bench_dir/gzip/$name
 for _ in $(seq "$runs"); do
-    measure_opscope stacks stacks "$packed"
+    measure_opscope gzip stacks "$packed"
+    measure_opscope gzip_unranked stacks "$bench_dir/gzip_unranked/$name"
     # shellcheck disable=SC2016
     measure unpack sh -c 'gzip -dc "$0" >/dev/null' "$packed"
 done
-same_answers "the time of the kernels" <(folded_total stacks) "$bench_dir/gzip/total_ns"
-faster_row "stacks, $(megabytes "$packed") gzip of $(($(gzip -dc "$packed" | wc -c) / 1000000)) MB" stacks unpack 1
+for input in gzip gzip_unranked; do
+    same_answers "the time of the kernels" <(folded_total $input) "$bench_dir/$input/total_ns"
+done
+faster_row "stacks, $(megabytes "$packed") gzip of $(($(gzip -dc "$packed" | wc -c) / 1000000)) MB" gzip unpack 1
+faster_row "  the same without a rank" gzip_unranked unpack 1
 measured_row "  gzip -dc to /dev/null" unpack

@@ -1,6 +1,7 @@
 # Writes a synthetic trace, and into the file `total` the nanoseconds of its kernels.
 #
-#     awk -v in_object=0|1 -v form=kineto|ascend -v launches=N -v per_step=N -v depth=N -v total=FILE -f trace.awk
+#     awk -v in_object=0|1 -v ranked=0|1 -v form=kineto|ascend -v launches=N -v per_step=N -v depth=N
+#         -v total=FILE -f trace.awk
 #
 # Each launch leaves a few Python frames and enters others, so that each launch of a step has its own stack.
 # The steps make the same calls, with other times. Kineto writes a span for each frame; Ascend writes the whole
@@ -83,7 +84,7 @@ BEGIN {
     seed = 1
     now = 5e12
     if (in_object)
-        print "{\n\"schemaVersion\": 1,\n\"distributedInfo\": {\"backend\": \"nccl\", \"rank\": 0},"
+        print "{\n\"schemaVersion\": 1," (ranked ? "\n\"distributedInfo\": {\"backend\": \"nccl\", \"rank\": 0}," : "")
     print in_object ? "\"traceName\": \"synthetic\",\n\"traceEvents\": [" : "["
     for (launch = 1; launch <= launches; launch++) {
         if (launch % per_step == 1)
