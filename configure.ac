@@ -15,6 +15,10 @@ PKG_CHECK_MODULES([NCURSES], [ncursesw], [], [
     AC_CHECK_LIB([ncursesw], [wget_wch], [NCURSES_LIBS=-lncursesw], [AC_MSG_ERROR([ncursesw is missing])])
     AC_CHECK_LIB([tinfo], [keypad], [NCURSES_LIBS="$NCURSES_LIBS -ltinfo"])])
 PKG_CHECK_MODULES([CORE], [libcjson sqlite3 >= 3.25 libpcre2-8 >= 10.30 zlib])
+dnl libiberty is a static archive, so it adds nothing to what a host needs at run time.
+AC_SEARCH_LIBS([cplus_demangle_v3_callback], [iberty], [],
+    [AC_MSG_ERROR([libiberty is missing: install libiberty-dev or binutils-devel])])
+AC_SEARCH_LIBS([timer_create], [rt])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
