@@ -88,7 +88,7 @@ const Command COMMANDS[] = {
      run_query},
     {"sql", "PATH... 'SELECT'", "read-only SQLite over the same tables", QUERY_OPTIONS, run_query},
     {"stacks", "PATH...", "print folded stacks for flame graphs", "where weight", stacks_run},
-    {"report", "PATH...", "print the overview", NULL, report_run},
+    {"report", "PATH...", "print the overview and findings", NULL, report_run},
     {"diff", "BASE NEW", "compare two profiles, runs or steps",
      "by fail-above base-step new-step base-rank new-rank where select exclude group having sort limit page "
      "columns",

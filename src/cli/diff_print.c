@@ -2,27 +2,10 @@
 
 #include "opscope/cli/diff.h"
 #include "opscope/cli/messages.h"
+#include "opscope/cli/prose.h"
 #include "opscope/table/compose.h"
 
 enum { TOP_ROWS = 10 };
-
-static void print_line(const Invocation *invocation, const char *markdown, const char *plain,
-                       const char *text) {
-    Format format = invocation->options->format;
-    Buffer inert = {0};
-    output_add_text(&inert, text, format);
-    fprintf(invocation->stream, "%s%s\n", format == FORMAT_MARKDOWN ? markdown : plain, buffer_text(&inert));
-    buffer_free(&inert);
-}
-
-/* Frees the lines. */
-static void print_list(const Invocation *invocation, Strings *lines) {
-    if (invocation->options->format == FORMAT_MARKDOWN && lines->count > 0)
-        fputc('\n', invocation->stream);
-    for (size_t i = 0; i < lines->count; i++)
-        print_line(invocation, "- ", "  ", lines->items[i]);
-    strings_free(lines);
-}
 
 static void print_head(const Invocation *invocation, const Pair *pair) {
     Strings lines = {0};
@@ -37,8 +20,8 @@ static void print_head(const Invocation *invocation, const Pair *pair) {
         strings_add(&lines, DIFF_PLATFORMS_DIFFER);
     progress_stop();
     if (!job_stopped(invocation->job)) {
-        print_line(invocation, "## ", "", "Comparison");
-        print_list(invocation, &lines);
+        prose_title(invocation, "Comparison");
+        prose_list(invocation, &lines);
     }
     strings_free(&lines);
 }
@@ -71,11 +54,11 @@ static void print_section(const Invocation *invocation, const Diff *diff, DiffBy
                           ? mem_format("%s, %zu of %zu (--by %s)", DIFF_KINDS[by].title, result.rows.count,
                                        result.size, DIFF_KINDS[by].name)
                           : mem_text(DIFF_KINDS[by].title);
-        fprintf(invocation->stream, "\n%s%s\n", invocation->options->format == FORMAT_MARKDOWN ? "### " : "",
-                title);
-        print_list(invocation, &remarks);
+        bool parted = invocation->options->format == FORMAT_MARKDOWN && remarks.count > 0;
+        prose_heading(invocation, title);
+        prose_list(invocation, &remarks);
         if (result.rows.count > 0) {
-            fputs(invocation->options->format == FORMAT_MARKDOWN ? "\n" : "", invocation->stream);
+            fputs(parted ? "\n" : "", invocation->stream);
             output_result(invocation->stream, &result, invocation->options->format, invocation->job);
         }
         free(title);

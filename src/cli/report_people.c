@@ -1,0 +1,153 @@
+/* The report for people: text, or Markdown to paste into a ticket. */
+#include <stdlib.h>
+
+#include "opscope/analyse/findings/findings.h"
+#include "opscope/cli/prose.h"
+#include "opscope/cli/report.h"
+
+static Strings describe(const Overview *overview) {
+    Strings lines = {0}, facts = overview_facts(overview);
+    strings_adopt(&lines, strings_join(&facts, ", "));
+    strings_free(&facts);
+    strings_adopt(&lines, overview_scene_line(overview));
+    if (overview->caveat)
+        strings_add(&lines, overview->caveat);
+    if (overview->steps > 0) {
+        Buffer line = {0};
+        char *label = overview_step_label(overview);
+        buffer_format(&line, "%s: %s", label, number_format_time(overview->span).text);
+        for (SpanPart part = 0; part < PART_COUNT && overview_has_parts(overview); part++)
+            buffer_format(&line, "%s %s %s%%", part == 0 ? ";" : ",", SPAN_PARTS[part].label,
+                          overview_share(overview, part).text);
+        strings_adopt(&lines, buffer_take(&line));
+        free(label);
+    }
+    if (overview->no_kernels)
+        strings_add(&lines, overview->no_kernels);
+    else if (overview->kernels == 0 && profile_trace_source(overview->profile))
+        strings_add(
+            &lines,
+            "No kernels: no device work is recorded here. `opscope query -t host_ops` has the host's time");
+    else
+        strings_adopt(
+            &lines,
+            mem_format("%s kernel%s, %s us summed%s", number_format_count(overview->kernels).text,
+                       text_plural(overview->kernels),
+                       number_format(MAX(overview->kernel_time, 0), TIME_DECIMALS, TIME_DECIMALS, true).text,
+                       overview->steps == 0 && overview->kernels > 0 ? "; no step figures without timestamps"
+                                                                     : ""));
+    return lines;
+}
+
+/* `advised` holds the advice given so far: the ranks of a job mostly share theirs, and it is said once. */
+static void print_finding(const Invocation *invocation, const Frame *findings, size_t row, Strings *advised) {
+    int64_t stake = frame_key(findings, "time_at_stake", row);
+    const char *advice = frame_text(findings, "advice", row);
+    Buffer head = {0};
+    buffer_format(&head, "%s (%s, %s", frame_text(findings, "title", row), frame_text(findings, "rule", row),
+                  frame_text(findings, "severity", row));
+    if (stake > 0)
+        buffer_format(&head, ", about %s", number_format_time(stake).text);
+    buffer_add(&head, ")");
+    prose_item(invocation, 0, NULL, buffer_text(&head));
+    buffer_free(&head);
+    prose_item(invocation, 1, "Measured", frame_text(findings, "evidence", row));
+    if (!advice || strings_contain(advised, advice))
+        return;
+    prose_item(invocation, 1, "Advice", advice);
+    strings_add(advised, advice);
+}
+
+static bool has_status(const Frame *checks, size_t row, const char *status) {
+    return text_equal(frame_text(checks, "status", row), status);
+}
+
+static void print_findings(const Invocation *invocation, const Section *section, Strings *advised) {
+    const Frame *findings = &section->findings.frame, *checks = &section->checks.frame;
+    size_t passed = 0;
+    for (size_t row = 0; row < checks->rows; row++)
+        passed += has_status(checks, row, "passed");
+    char *title = findings->rows == 0
+                      ? mem_format("No findings; %zu rule%s passed", passed, text_plural(passed))
+                      : mem_format("Findings, by the time at stake (an estimate); %zu other rule%s passed",
+                                   passed, text_plural(passed));
+    prose_heading(invocation, title);
+    free(title);
+    for (size_t row = 0; row < findings->rows; row++)
+        print_finding(invocation, findings, row, advised);
+}
+
+/* Rules that lack the same input share a line. */
+static void print_unchecked(const Invocation *invocation, const Frame *checks) {
+    Strings reasons = {0};
+    for (size_t row = 0; row < checks->rows; row++) {
+        const char *reason = frame_text(checks, "reason", row);
+        if (!has_status(checks, row, "not_checked") || !reason || strings_contain(&reasons, reason))
+            continue;
+        if (reasons.count == 0)
+            prose_heading(invocation, "Not checked");
+        strings_add(&reasons, reason);
+        Buffer rules = {0};
+        for (size_t other = row; other < checks->rows; other++) {
+            if (!has_status(checks, other, "not_checked") ||
+                !text_equal(frame_text(checks, "reason", other), reason))
+                continue;
+            buffer_separate(&rules, ", ");
+            buffer_add(&rules, frame_text(checks, "rule", other));
+        }
+        prose_item(invocation, 0, buffer_text(&rules), reason);
+        buffer_free(&rules);
+    }
+    strings_free(&reasons);
+}
+
+static void print_top(const Invocation *invocation, const char *what, const Result *top) {
+    if (top->rows.count == 0)
+        return;
+    char *title = mem_format("%s, %zu of %zu", what, top->rows.count, top->size);
+    prose_heading(invocation, title);
+    free(title);
+    output_result(invocation->stream, top, invocation->options->format, invocation->job);
+}
+
+static void print_section(const Invocation *invocation, const Section *section, Strings *advised) {
+    prose_title(invocation, section->overview.profile->name);
+    Strings lines = describe(&section->overview);
+    if (section->matmuls.count > 0)
+        strings_adopt(&lines, matmul_rate_text(&section->matmuls));
+    if (section->split_advice)
+        strings_add(&lines, section->split_advice);
+    prose_list(invocation, &lines);
+    print_top(invocation, "Compute by type", &section->types);
+    print_findings(invocation, section, advised);
+    print_unchecked(invocation, &section->checks.frame);
+}
+
+/* What the rules that compare ranks found, wherever it is, comes before the ranks' own parts. */
+static void print_job(const Report *report, Strings *advised) {
+    const Invocation *invocation = report->invocation;
+    prose_title(invocation, "The job");
+    prose_item(invocation, 0, NULL, report->headline);
+    for (size_t i = 0; report->count > 1 && i < report->count; i++) {
+        const Frame *findings = &report->sections[i].findings.frame;
+        for (size_t row = 0; row < findings->rows; row++)
+            if (rule_find(frame_text(findings, "rule", row))->tier == TIER_JOB)
+                print_finding(invocation, findings, row, advised);
+    }
+    print_top(invocation, "Ranks by their excess over the median", &report->ranks);
+}
+
+void report_print_for_people(const Report *report) {
+    Strings advised = {0};
+    bool first = !report->headline;
+    if (report->headline)
+        print_job(report, &advised);
+    for (const Section *section = report->sections; section < report->sections + report->count; section++) {
+        if (!section_is_readable(section))
+            continue;
+        fputs(first ? "" : "\n", report->invocation->stream);
+        first = false;
+        print_section(report->invocation, section, &advised);
+    }
+    strings_free(&advised);
+}
