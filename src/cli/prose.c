@@ -4,7 +4,8 @@ static bool is_markdown(const Invocation *invocation) {
     return invocation->options->format == FORMAT_MARKDOWN;
 }
 
-static void print_inert(const Invocation *invocation, const char *before, const char *text, const char *after) {
+static void print_inert(const Invocation *invocation, const char *before, const char *text,
+                        const char *after) {
     Buffer inert = {0};
     output_add_text(&inert, text, invocation->options->format);
     fprintf(invocation->stream, "%s%s%s", before, buffer_text(&inert), after);

@@ -49,8 +49,9 @@ static bool build_section(void *context, size_t profile, size_t worker) {
     Scope scope = options_scope(report->invocation->options, profile);
     section->overview.profile = session->profiles.items[profile];
     /* The rules go first: their one pass over the kernel table reads all that the rest needs. */
-    if (ask(catalog, "findings", scope, query_of("rule severity title time_at_stake share evidence advice", 0),
-            &section->findings, job) &&
+    if (ask(catalog, "findings", scope,
+            query_of("rule severity title time_at_stake share evidence advice", 0), &section->findings,
+            job) &&
         ask(catalog, "checks", scope, (Query){0}, &section->checks, job) &&
         overview_build(session, scope, &section->overview, job) &&
         catalog_offers(catalog, "op_types", profile, job))
@@ -113,7 +114,8 @@ bool report_run(const Invocation *invocation) {
     for (size_t i = 0; i < count; i++)
         job_init_part(&report.sections[i].job, job);
     const Ranking *ranking = compare_ranks(&report);
-    bool built = !job_stopped(job) && parallel_run(count, build_section, &report, job) && any_readable(&report);
+    bool built =
+        !job_stopped(job) && parallel_run(count, build_section, &report, job) && any_readable(&report);
     ranking_release(ranking);
     progress_stop();
     Format format = invocation->options->format;

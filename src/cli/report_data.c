@@ -16,7 +16,8 @@ static void print_json_number(FILE *stream, const char *key, int64_t value, int 
             value == KEY_NULL ? "null" : number_format(value, decimals, decimals, false).text);
 }
 
-static void print_json_table(FILE *stream, const char *key, const Result *table, const char *after, Job *job) {
+static void print_json_table(FILE *stream, const char *key, const Result *table, const char *after,
+                             Job *job) {
     fprintf(stream, "\"%s\": ", key);
     if (table->frame.table)
         output_result(stream, table, FORMAT_JSON, job);

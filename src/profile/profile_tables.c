@@ -60,6 +60,10 @@ static Table *open_from_files(const TableRequest *request, Job *job) {
         table = absence->otherwise(profile, job);
     else if (absent && profile->flat && text_equal(name, "kernels"))
         table = mindspore_no_kernels(profile, job);
+    else if (absent && text_equal(profile->kind, "cluster"))
+        job_set_error(job, ERROR_NO_DATA,
+                      "%s: the cluster's files have no %s table; the ranks' own profiles do", profile->name,
+                      name);
     else if (absent && attempt.error == ERROR_NONE)
         job_set_error(job, ERROR_NO_DATA, "%s: %s", profile->name, absence->advice);
     else if (!table)

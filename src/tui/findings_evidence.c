@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "opscope/analyse/findings/findings.h"
+#include "opscope/tui/diff_view.h"
 #include "opscope/tui/findings_view.h"
 #include "opscope/tui/navigate.h"
 
@@ -82,6 +83,14 @@ void findings_open_evidence(App *app, TableView *view, bool as_stacks) {
     const Frame *findings = &view->result.frame;
     size_t row = table_view_row(view);
     Scope scope = table_row_scope(app, view);
+    int64_t base = frame_key(findings, "base_profile", row),
+            other = frame_key(findings, "other_profile", row);
+    if (other != KEY_NULL)
+        scope.profile = (size_t)other;
+    if (base != KEY_NULL && !as_stacks) {
+        navigate_push(app, diff_view_new(scope_for(scope, (size_t)base), scope, DIFF_BY_SHAPE));
+        return;
+    }
     if (!frame_text(findings, "exhibit_table", row)) {
         app_say(app, ROLE_WARNING, "This profile has no rows to show for it");
         return;

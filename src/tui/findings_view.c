@@ -52,6 +52,14 @@ void findings_draw_top(App *app, TableView *view, Area *area) {
     free(status);
 }
 
+const char *findings_table_in_job(const char *table) {
+    static const char PREFIX[] = EVIDENCE_TABLE "@";
+    if (text_equal(table, FINDINGS_TABLE))
+        return FINDINGS_UP_TO[TIER_JOB];
+    const Rule *rule = table && text_starts_with(table, PREFIX) ? rule_find(table + sizeof PREFIX - 1) : NULL;
+    return text_equal(table, "checks") || (rule && rule->tier == TIER_JOB) ? table : NULL;
+}
+
 static void *load_texts(const Session *session, Scope scope, Result *result, Job *job) {
     (void)session;
     (void)scope;

@@ -6,6 +6,7 @@
 #include "opscope/query/filter.h"
 #include "opscope/query/output.h"
 #include "opscope/table/cell.h"
+#include "opscope/tui/findings_view.h"
 #include "opscope/tui/share.h"
 #include "opscope/tui/table_view.h"
 
@@ -46,14 +47,24 @@ void table_copy_command(App *app, const TableView *view) {
     Scope scope = table_view_scope(view);
     Buffer command = {0};
     buffer_add(&command, view->statement ? "opscope sql" : "opscope query");
-    share_add_profiles(&command, app, scope.profile);
+    const Profiles *profiles = &app->session->profiles;
+    const char *in_job = profiles->count > 1 ? findings_table_in_job(view->table) : NULL;
+    share_add_profiles(&command, app, in_job ? ALL_PROFILES : scope.profile);
     share_add_option(&command, "", mem_text(view->statement));
     double peak = app->options->search->peak_tflops;
     share_add_option(&command, "--peak-tflops", peak > 0 ? mem_text(number_format_real(peak).text) : NULL);
     share_add_option(&command, "--library", mem_text(app->options->search->library));
-    share_add_option(&command, "-t", mem_text(view->table));
+    share_add_option(&command, "-t", mem_text(in_job ? in_job : view->table));
     share_add_scope(&command, app, scope);
-    table_add_query_options(&command, &view->applied);
+    Query query = query_copy(&view->applied);
+    if (in_job && scope.profile != ALL_PROFILES) {
+        Buffer own = {0};
+        buffer_add(&own, "profile = ");
+        filter_add_value(&own, profiles->items[scope.profile]->name);
+        strings_adopt(&query.where, buffer_take(&own));
+    }
+    table_add_query_options(&command, &query);
+    query_free(&query);
     app_copy(app, buffer_text(&command));
     buffer_free(&command);
 }

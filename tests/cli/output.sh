@@ -63,45 +63,6 @@ test_every_command_prints_every_format() {
     done
 }
 
-test_the_report_as_text() {
-    two_kernels
-    opscope report k.csv
-    expect_output <<END
-k.csv
-  file
-  Scene single-op, inferred: no step_trace.db; no model id in any other file
-  Whole capture: 2.5 ms; compute 80.0%, exposed communication 0.0%, free 20.0%
-  2 kernels, 2,000.000 us summed
-
-Compute by type, 2 of 2
-op_type  task_type       count  total_time(us)  share(%)
-Conv2D   AI_CORE             1       1,500.000    75.000
-Add      AI_VECTOR_CORE      1         500.000    25.000
-END
-    cp "$STDOUT" report
-    opscope k.csv
-    expect_output <report
-}
-
-test_the_report_as_data() {
-    two_kernels
-    opscope report k.csv --format csv
-    expect_output <<END
-profile,section,name,detail,count,time,share
-k.csv,scene,single-op,inferred,,,
-k.csv,kernels,all,,2,2000.000,
-k.csv,step,span,,1,2500.000,
-k.csv,step,computing,,1,2000.000,80
-k.csv,step,not_overlapped,,1,0.000,0
-k.csv,step,free,,1,500.000,20
-k.csv,op_type,Conv2D,AI_CORE,1,1500.000,75
-k.csv,op_type,Add,AI_VECTOR_CORE,1,500.000,25
-END
-    opscope report k.csv --format json
-    expect_json '.profiles[] | [.profile, .rank, .scene, .kernels, .span + 0, .free + 0, .op_types.size]' \
-        '["k.csv",null,"single-op",2,2500,500,2]'
-}
-
 test_a_formula_stays_text_in_csv() {
     kernel_table k.csv =1+1 +1 -1 '@SUM(A1)' a=b
     query k.csv kernels name

@@ -14,6 +14,9 @@ void feed_clear(FindingsFeed *feed);
 
 /* findings_view.c */
 extern const TableStyle FINDINGS_STYLE;
+/* For a table whose rows rest on the other ranks, the name that prints them as the screen has them; else
+ * NULL. */
+const char *findings_table_in_job(const char *table);
 /* Takes its lines from the bottom of the Overview's area. */
 void findings_draw_top(App *app, TableView *view, Area *area);
 

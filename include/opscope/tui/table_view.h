@@ -87,9 +87,6 @@ struct TableView {
     Result result; /* without a table while there is nothing to show */
     char *failure; /* why there is nothing, or NULL while loading */
     char *absence; /* why the source has no rows, where that is known */
-    bool opened;   /* it has had an answer, so its query is the user's own */
-    bool stalled;  /* loading more columns has failed; it is tried again when the user asks */
-    bool drills;   /* Enter opens other rows, and not the details */
     int64_t total; /* of the cost column over the rows, or KEY_NULL */
     ptrdiff_t bar_column;
     int64_t bar_full; /* the key that fills a bar */
@@ -99,11 +96,15 @@ struct TableView {
     const TableStyle *style;     /* or NULL; table_styles.c has those of the catalogue's tables */
     void *extra;                 /* from the style's `load`, for `result` */
     const Pane *pane;
-    bool unfolded; /* the stack pane shows library frames */
     StackPage stack_page;
-    bool is_overview;
     Overview overview;
     FindingsFeed feed;
+
+    bool opened;   /* it has had an answer, so its query is the user's own */
+    bool stalled;  /* loading more columns has failed; it is tried again when the user asks */
+    bool drills;   /* Enter opens other rows, and not the details */
+    bool unfolded; /* the stack pane shows library frames */
+    bool is_overview;
     bool is_evidence; /* p gives the stacks of all its rows */
 };
 

@@ -8,7 +8,7 @@
  */
 #define RULE_COLUMNS                                                                                   \
     "block_dim op_state output_shapes input_data_types input_formats output_formats aic_total_cycles " \
-    "total_cycles"
+    "total_cycles mix_block_dim model_id"
 
 static void load_kernels(Subject *subject, Tier tier, Job *job) {
     Table *table = catalog_open_part(subject->profile->catalog, "kernels", subject->scope, job);

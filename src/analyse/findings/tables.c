@@ -3,11 +3,12 @@
 #include <string.h>
 
 #include "opscope/analyse/findings/findings.h"
+#include "opscope/analyse/ranks/ranking.h"
 #include "opscope/table/builder.h"
 #include "opscope/table/compose.h"
 
 const char *const VERDICT_TABLES[TIER_COUNT] = {"kernel_verdicts", "trace_verdicts", "job_verdicts"};
-const char *const FINDINGS_UP_TO[TIER_COUNT] = {"findings@kernels", "findings@trace", "findings"};
+const char *const FINDINGS_UP_TO[TIER_COUNT] = {"findings@kernels", "findings@trace", "findings@job"};
 
 const Rule *rule_find(const char *id) {
     for (const Rule *rule = RULES; rule < RULES + RULE_COUNT; rule++)
@@ -20,13 +21,17 @@ const Rule *rule_find(const char *id) {
 typedef struct {
     const Frame *frame;
     size_t row, rule;
+    int64_t elsewhere; /* the profile that it blames, when that is another; else KEY_NULL */
 } Latest;
 
 static int by_stake(const void *left, const void *right) {
     const Latest *a = left, *b = right;
     int64_t first = frame_key(a->frame, "time_at_stake", a->row),
             second = frame_key(b->frame, "time_at_stake", b->row);
-    return first != second ? (first < second) - (first > second) : (a->rule > b->rule) - (a->rule < b->rule);
+    if (first != second)
+        return (first < second) - (first > second);
+    return a->rule != b->rule ? (a->rule > b->rule) - (a->rule < b->rule)
+                              : (a->elsewhere > b->elsewhere) - (a->elsewhere < b->elsewhere);
 }
 
 static bool has_status(const Frame *frame, size_t row, const char *status) {
@@ -39,15 +44,13 @@ static size_t pick_rows(const Frame *tiers, bool only_fired, Latest *latest) {
         for (size_t row = 0; row < frame->rows; row++) {
             const Rule *rule = rule_find(frame_text(frame, "rule", row));
             if (rule && !(latest[rule - RULES].frame && has_status(frame, row, "not_checked")))
-                latest[rule - RULES] = (Latest){frame, row, (size_t)(rule - RULES)};
+                latest[rule - RULES] = (Latest){frame, row, (size_t)(rule - RULES), KEY_NULL};
         }
     }
     size_t count = 0;
     for (size_t i = 0; i < RULE_COUNT; i++)
         if (latest[i].frame && (!only_fired || has_status(latest[i].frame, latest[i].row, "fired")))
             latest[count++] = latest[i];
-    if (only_fired)
-        qsort(latest, count, sizeof *latest, by_stake);
     return count;
 }
 
@@ -55,13 +58,15 @@ static void copy_row(Sheet *sheet, const Latest *from) {
     for (const ColumnSpec *spec = VERDICT_COLUMNS; spec < VERDICT_COLUMNS + VERDICT_COLUMN_COUNT; spec++) {
         if (spec->unit == UNIT_TEXT)
             sheet_text(sheet, frame_text(from->frame, spec->name, from->row));
+        else if (from->elsewhere != KEY_NULL && text_equal(spec->name, "other_profile"))
+            sheet_key(sheet, from->elsewhere);
         else
             sheet_key(sheet, frame_key(from->frame, spec->name, from->row));
     }
 }
 
-static void load_tier(const TableRequest *request, Tier tier, Frame *frame, Job *job) {
-    Table *table = catalog_open_part(request->catalog, VERDICT_TABLES[tier], request->scope, job);
+static void load_tier(Catalog *catalog, Scope scope, Tier tier, Frame *frame, Job *job) {
+    Table *table = catalog_open_part(catalog, VERDICT_TABLES[tier], scope, job);
     if (!table)
         return;
     frame_init(frame, table);
@@ -70,32 +75,86 @@ static void load_tier(const TableRequest *request, Tier tier, Frame *frame, Job 
     table_release(table);
 }
 
-static Table *gather(const TableRequest *request, Tier last, bool only_fired, Job *job) {
+/* The job's verdicts in the other profiles that its rules blame. */
+typedef struct {
+    size_t *profiles;
+    Frame *verdicts;
+    size_t count;
+} Blamed;
+
+static Blamed load_blamed(const TableRequest *request, Job *job) {
+    Blamed blamed = {0};
+    if (rank_is_alone(requested_profile(request)) || request->scope.window.narrowed)
+        return blamed;
+    const Ranking *ranking = ranking_get(request->catalog, request->scope.steps, job);
+    if (ranking)
+        blamed.profiles = ranking_blamed_profiles(ranking, &blamed.count);
+    blamed.verdicts = mem_alloc(blamed.count, sizeof *blamed.verdicts);
+    for (size_t i = 0; i < blamed.count && !job_stopped(job); i++)
+        if (blamed.profiles[i] != request->scope.profile)
+            load_tier(request->catalog, scope_for(request->scope, blamed.profiles[i]), TIER_JOB,
+                      &blamed.verdicts[i], job);
+    ranking_release(ranking);
+    return blamed;
+}
+
+/* Adds at most RULE_COUNT for each profile, and returns how many. */
+static size_t pick_blamed_rows(const Blamed *blamed, Latest *latest) {
+    size_t count = 0;
+    for (size_t i = 0; i < blamed->count; i++) {
+        const Frame *frame = &blamed->verdicts[i];
+        for (size_t row = 0; row < frame->rows; row++)
+            if (has_status(frame, row, "fired"))
+                latest[count++] =
+                    (Latest){frame, row, (size_t)(rule_find(frame_text(frame, "rule", row)) - RULES),
+                             (int64_t)blamed->profiles[i]};
+    }
+    return count;
+}
+
+static void blamed_free(Blamed *blamed) {
+    for (size_t i = 0; i < blamed->count; i++)
+        frame_free(&blamed->verdicts[i]);
+    free(blamed->verdicts);
+    free(blamed->profiles);
+}
+
+typedef enum { EVERY_RULE, FIRED, FIRED_IN_JOB } Choice;
+
+static Table *gather(const TableRequest *request, Tier last, Choice choice, Job *job) {
     Frame tiers[TIER_COUNT] = {0};
     for (Tier tier = 0; tier <= last && !job_stopped(job); tier++)
-        load_tier(request, tier, &tiers[tier], job);
-    Latest *latest = mem_alloc(RULE_COUNT, sizeof *latest);
-    size_t count = job_stopped(job) ? 0 : pick_rows(tiers, only_fired, latest);
+        load_tier(request->catalog, request->scope, tier, &tiers[tier], job);
+    Blamed blamed = choice == FIRED_IN_JOB && !job_stopped(job) ? load_blamed(request, job) : (Blamed){0};
+    Latest *latest = mem_alloc((1 + blamed.count) * RULE_COUNT, sizeof *latest);
+    size_t count = job_stopped(job) ? 0 : pick_rows(tiers, choice != EVERY_RULE, latest);
+    count += job_stopped(job) ? 0 : pick_blamed_rows(&blamed, latest + count);
+    if (choice != EVERY_RULE)
+        qsort(latest, count, sizeof *latest, by_stake);
     Sheet sheet;
     sheet_init(&sheet, VERDICT_COLUMNS, VERDICT_COLUMN_COUNT, job);
     for (size_t i = 0; i < count; i++)
         copy_row(&sheet, &latest[i]);
     free(latest);
+    blamed_free(&blamed);
     for (Tier tier = 0; tier < TIER_COUNT; tier++)
         frame_free(&tiers[tier]);
-    return sheet_finish(&sheet, only_fired ? "finding" : "rule");
+    return sheet_finish(&sheet, choice == EVERY_RULE ? "rule" : "finding");
 }
 
 static Table *open_findings(const TableRequest *request, Job *job) {
-    Tier last = 0;
-    while (last < TIER_JOB && !text_equal(strchr(FINDINGS_UP_TO[last], '@') + 1, request->argument))
+    Tier last = request->argument ? 0 : TIER_JOB;
+    while (request->argument && last < TIER_COUNT &&
+           !text_equal(strchr(FINDINGS_UP_TO[last], '@') + 1, request->argument))
         last++;
-    if (request->argument && last == TIER_JOB) {
-        job_set_error(job, ERROR_UNKNOWN_TABLE, "no table \"findings@%s\": there are %s and %s",
-                      request->argument, FINDINGS_UP_TO[TIER_KERNELS], FINDINGS_UP_TO[TIER_TRACE]);
+    if (last == TIER_COUNT) {
+        job_set_error(job, ERROR_UNKNOWN_TABLE, "no table \"findings@%s\": there are %s, %s and %s",
+                      request->argument, FINDINGS_UP_TO[TIER_KERNELS], FINDINGS_UP_TO[TIER_TRACE],
+                      FINDINGS_UP_TO[TIER_JOB]);
         return NULL;
     }
-    Table *verdicts = gather(request, last, true, job);
+    Table *verdicts =
+        gather(request, last, request->argument && last == TIER_JOB ? FIRED_IN_JOB : FIRED, job);
     if (!verdicts)
         return NULL;
     Projection *columns = mem_alloc(VERDICT_COLUMN_COUNT, sizeof *columns);
@@ -115,7 +174,7 @@ static Table *open_checks(const TableRequest *request, Job *job) {
         {{"reason", "Reason", UNIT_TEXT, 0,
           "What was measured; or the input that it needs, and how to record that", NULL},
          "evidence"}};
-    Table *verdicts = gather(request, TIER_JOB, false, job);
+    Table *verdicts = gather(request, TIER_JOB, EVERY_RULE, job);
     return verdicts ? table_project(verdicts, COLUMNS, COUNT_OF(COLUMNS)) : NULL;
 }
 

@@ -13,7 +13,8 @@ void findings_register(Profiles *profiles, Catalog *catalog);
 
 /* The internal table with a row for each rule of the tier, whatever its status. */
 extern const char *const VERDICT_TABLES[TIER_COUNT];
-/* The name of the `findings` table that stops after the tier. */
+/* The name of the `findings` table that stops after the tier. The last also has what the job's rules found
+ * in other profiles, with that profile's number in `other_profile`. */
 extern const char *const FINDINGS_UP_TO[TIER_COUNT];
 
 /* NULL when there is none. */
