@@ -40,6 +40,7 @@ static void arrange(const App *app, const Visit *visit, Query *query, Job *job) 
     const TableKind *kind =
         catalog_kind(app->session->catalog, frame_text(&visit->findings, "exhibit_table", visit->row));
     add_known(&query->group, frame_text(&visit->findings, "exhibit_group", visit->row), schema, false);
+    query->lead = kind ? kind->lead : NULL;
     bool grouped = query->group.count > 0;
     add_known(&query->columns, columns, schema, grouped);
     if (columns && !grouped && kind)

@@ -30,6 +30,7 @@ static TableView *view_like(const TableView *view, const char *title) {
                           : fixed_view_new(title, table_hold(view->source), scope));
     if (!child->source && view->source)
         child->source = table_hold(view->source);
+    child->query.lead = view->applied.lead;
     child->query.where = strings_copy(&view->applied.where);
     child->query.selection = selection_copy(&view->applied.selection);
     return child;

@@ -336,7 +336,7 @@ const TableKind *table_view_kind(const App *app, const TableView *view) {
 static void load_view(App *app, View *base) {
     TableView *view = (TableView *)base;
     const TableKind *kind = table_view_kind(app, view);
-    if (kind && !view->opened)
+    if (kind && kind->lead && !view->opened)
         view->query.lead = kind->lead;
     /* It fills in once the trace has been read behind the table. */
     size_t profile = view_profile(base);

@@ -15,7 +15,7 @@ test_the_report_as_text() {
     two_kernels
     opscope report k.csv
     cp "$STDOUT" report
-    run sed '/^    Measured/,$d; s/[0-9]* other rules/N other rules/' report
+    run 0 sed '/^    Measured/,$d; s/[0-9]* other rules/N other rules/' report
     expect_output <<END
 k.csv
   file
@@ -108,10 +108,10 @@ test_the_job_comes_first() {
 }
 
 test_advice_that_ranks_share_is_given_once() {
-    job_with_slow_rank
+    timed_rank 0 1000:500:100
+    timed_rank 1 1000:500:100
     opscope report job
-    expect_equal "$(grep -c '(comm-exposed, ' "$STDOUT")" 3
-    expect_equal "$(grep Advice: "$STDOUT" | sort | uniq -d)" ''
+    expect_equal "$(grep -c '(free, ' "$STDOUT") $(grep -c 'Advice: The host launches' "$STDOUT")" '2 1'
 }
 
 test_findings_at_job_adds_what_other_ranks_are_blamed_for() {

@@ -44,8 +44,8 @@ test_what_other_ranks_are_blamed_for_is_listed_too() {
     press Y;                    eventually 'a command in the clipboard' clipboard >/dev/null
     local command
     command=$(clipboard)
-    run bash -c "$OPSCOPE ${command#opscope } --format csv"
-    expect_equal "$(tail -n +2 "$STDOUT" | cut -d';' -f1)" 'The others wait for rank 2'
+    run 0 bash -c "$OPSCOPE ${command#opscope } --format csv"
+    expect_equal "$(tail -n +2 "$STDOUT" | cut -d';' -f1)" '"The others wait for rank 2'
     press Enter;                see 'r2_ascend_pt' 'slow-rank' '▸' ' 2 ' 'row 1/4'
     quit
 }
@@ -61,8 +61,8 @@ test_an_imbalance_opens_the_diff_of_two_stages_by_shape() {
 }
 
 test_the_text_sample_says_at_once_what_is_wrong() {
-    need_samples ascend-pt-text
-    explore "$SAMPLES/ascend-pt-text/rank0_ascend_pt"
+    need_samples
+    explore "$OPSCOPE_SAMPLES/ascend-pt-text/rank0_ascend_pt"
     see 'Overview' '! Communication is exposed' '102.0 ms' '! This rank waits for rank 5' '101.7 ms'
     press 7;                    see 'not checked'
     enter '&rule = conversion'; see 'row 1/1'
