@@ -41,7 +41,7 @@ static bool *match_texts(const Column *column, Pattern *pattern, Job *job) {
     size_t count = dict_size(column->encoding.dict);
     bool *matches = budget_alloc(count, sizeof *matches, job);
     for (size_t code = 0; code < count && !job_stopped(job); code++)
-        matches[code] = pattern_match(pattern, dict_text(column->encoding.dict, (int64_t)code), job);
+        matches[code] = pattern_match_name(pattern, dict_text(column->encoding.dict, (int64_t)code), job);
     return matches;
 }
 

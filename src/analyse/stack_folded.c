@@ -1,7 +1,9 @@
 /* Folded stacks, as flame graph tools read them. */
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "opscope/analyse/stacks.h"
+#include "opscope/base/demangle.h"
 
 bool folded_load(Result *lines, const Session *session, const SampleRequest *request, Job *job) {
     Samples samples;
@@ -23,7 +25,11 @@ void folded_write(FILE *stream, const Result *lines, Format format, Job *job) {
     Buffer line = {0};
     for (size_t row = 0; row < lines->frame.rows; row++) {
         buffer_truncate(&line, 0);
-        text_add_printable(&line, frame_text(&lines->frame, "stack", row), false);
+        const char *stack = frame_text(&lines->frame, "stack", row), *last = strrchr(stack, ';');
+        char *callers = mem_text_part(stack, last ? (size_t)(last - stack) + 1 : 0);
+        text_add_printable(&line, callers, false);
+        text_add_printable(&line, demangled(stack + strlen(callers)), false);
+        free(callers);
         fprintf(stream, "%s %" PRId64 "\n", buffer_text(&line), frame_key(&lines->frame, "weight", row));
     }
     buffer_free(&line);

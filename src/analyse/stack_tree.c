@@ -3,6 +3,7 @@
 
 #include "opscope/analyse/stacks.h"
 #include "opscope/base/budget.h"
+#include "opscope/base/demangle.h"
 #include "opscope/query/filter.h"
 
 typedef struct {
@@ -133,8 +134,12 @@ void stack_tree_free(StackTree *tree) {
     *tree = (StackTree){0};
 }
 
-Slice stack_tree_name(const StackTree *tree, uint32_t node) {
+Slice stack_tree_recorded_name(const StackTree *tree, uint32_t node) {
     return dict_text(tree->names, tree->nodes[node].name);
+}
+
+Slice stack_tree_name(const StackTree *tree, uint32_t node) {
+    return slice_of(demangled(stack_tree_recorded_name(tree, node).bytes));
 }
 
 uint32_t stack_tree_next(const StackTree *tree, uint32_t node, uint32_t top, bool enter) {

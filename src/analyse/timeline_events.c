@@ -128,8 +128,9 @@ static bool search_lane(Searcher *searcher, size_t first, size_t end, Spot *spot
         spot->event = searcher->step > 0 ? i : end - 1 - (i - first);
         int64_t code = name_code(timeline, kernel_names, *spot);
         if (code >= 0 && (*verdicts)[code] == UNTRIED)
-            (*verdicts)[code] =
-                pattern_match(searcher->pattern, dict_text(names, code), searcher->job) ? MATCHES : DIFFERS;
+            (*verdicts)[code] = pattern_match_name(searcher->pattern, dict_text(names, code), searcher->job)
+                                    ? MATCHES
+                                    : DIFFERS;
         if (code >= 0 && (*verdicts)[code] == MATCHES)
             return true;
     }

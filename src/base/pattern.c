@@ -4,6 +4,8 @@
 #include <pcre2.h>
 #include <stdlib.h>
 
+#include "opscope/base/demangle.h"
+
 struct Pattern {
     char *source;
     pcre2_code *code;
@@ -73,6 +75,13 @@ bool pattern_match(Pattern *pattern, Slice text, Job *job) {
         job_set_error(job, ERROR_LIMIT, "pattern %s: %s; simplify it", pattern->source, (const char *)reason);
     }
     return found >= 0;
+}
+
+bool pattern_match_name(Pattern *pattern, Slice name, Job *job) {
+    if (pattern_match(pattern, name, job))
+        return true;
+    const char *readable = demangled(name.bytes);
+    return readable != name.bytes && pattern_match(pattern, slice_of(readable), job);
 }
 
 Slice pattern_group(const Pattern *pattern, const char *name) {

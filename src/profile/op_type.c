@@ -1,7 +1,9 @@
 /* Derives an operator's type from a kernel's name, for files that give none. */
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "opscope/base/demangle.h"
 #include "opscope/profile/kernels.h"
 
 static bool is_digit(char byte) {
@@ -82,8 +84,14 @@ static Slice ascend_type(Slice name) {
 }
 
 void op_type_from_name(const char *name, bool cpp_names, Buffer *type) {
-    if (add_cpp_function(name, type))
+    const char *readable = demangled(name);
+    /* What a toolchain appended after the template arguments is no part of the function's name. */
+    const char *last = readable != name ? strrchr(readable, '>') : NULL;
+    char *function = last ? mem_text_part(readable, (size_t)(last - readable) + 1) : NULL;
+    bool added = add_cpp_function(function ? function : readable, type);
+    free(function);
+    if (added)
         return;
-    Slice derived = cpp_names ? slice_of(name) : ascend_type(slice_of(name));
+    Slice derived = cpp_names || readable != name ? slice_of(readable) : ascend_type(slice_of(name));
     buffer_add_bytes(type, derived.bytes, derived.length);
 }

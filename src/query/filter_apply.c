@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "opscope/base/budget.h"
+#include "opscope/base/demangle.h"
 #include "opscope/base/vectorise.h"
 #include "opscope/query/filter_tree.h"
 
@@ -81,12 +82,21 @@ static void unbind(Node *node) {
     node->spans = NULL;
 }
 
-static bool text_passes(const Node *node, Slice text, Job *job) {
+/* A recorded text means itself alone, so that the filter for a row never takes in its namesakes. */
+static bool is_readable_form(const char *literal, Slice text, const Dict *dict) {
+    const char *readable = demangled(text.bytes);
+    return readable != text.bytes && text_equal(readable, literal) && dict_find(dict, slice_of(literal)) < 0;
+}
+
+static bool text_passes(const Node *node, const Dict *dict, int64_t code, Job *job) {
+    Slice text = dict_text(dict, code);
     if (node->kind == NODE_MATCH)
-        return job->error == ERROR_NONE && pattern_match(node->pattern, text, job);
+        return job->error == ERROR_NONE && pattern_match_name(node->pattern, text, job);
     for (size_t i = 0; i < node->literal_count; i++) {
         int order = strcmp(text.bytes, node->literals[i].text);
         if (node->when & (order < 0 ? WHEN_LESS : order > 0 ? WHEN_GREATER : WHEN_EQUAL))
+            return true;
+        if (node->when == WHEN_EQUAL && is_readable_form(node->literals[i].text, text, dict))
             return true;
     }
     return false;
@@ -109,7 +119,7 @@ VECTORISED static void judge_leaf(const Node *node, Run *run, uint8_t *restrict 
             continue;
         uint8_t *known = &node->verdicts[keys[i]];
         if (*known == UNDECIDED)
-            *known = text_passes(node, dict_text(column->encoding.dict, keys[i]), run->job) ? PASSES : FAILS;
+            *known = text_passes(node, column->encoding.dict, keys[i], run->job) ? PASSES : FAILS;
         verdicts[i] = *known;
     }
 }

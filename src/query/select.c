@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "opscope/base/budget.h"
+#include "opscope/base/demangle.h"
 
 enum { UNDECIDED, DROPPED, KEPT };
 
@@ -86,10 +87,17 @@ static bool at_most(Slice a, Slice b) {
     return a.length != b.length ? a.length < b.length : memcmp(a.bytes, b.bytes, a.length) <= 0;
 }
 
+static bool fits_glob(const char *glob, const char *name) {
+    if (fnmatch(glob, name, FNM_NOESCAPE) == 0)
+        return true;
+    const char *readable = demangled(name);
+    return readable != name && fnmatch(glob, readable, FNM_NOESCAPE) == 0;
+}
+
 static bool matches_any(const Selector *selectors, size_t count, Slice name) {
     Slice index = index_of(name);
     for (const Selector *one = selectors; one < selectors + count; one++)
-        if (one->glob ? fnmatch(one->glob, name.bytes, FNM_NOESCAPE) == 0
+        if (one->glob ? fits_glob(one->glob, name.bytes)
                       : index.length > 0 && at_most(one->first, index) && at_most(index, one->last))
             return true;
     return false;

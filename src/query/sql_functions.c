@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "opscope/base/budget.h"
+#include "opscope/base/demangle.h"
 #include "opscope/base/pattern.h"
 #include "opscope/query/sort.h"
 #include "opscope/query/sql_bridge.h"
@@ -141,9 +142,18 @@ static void percentile_finish(sqlite3_context *context) {
         budget_free(sample->keys);
 }
 
+/* demangle(name): as people see it. Null stays null. */
+static void demangle(sqlite3_context *context, int count, sqlite3_value **values) {
+    (void)count;
+    sqlite3_result_text(context, demangled((const char *)sqlite3_value_text(values[0])), -1,
+                        SQLITE_TRANSIENT);
+}
+
 int sql_functions_register(Sql *sql) {
     int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
     int status = sqlite3_create_function(sql->connection, "regexp", 2, flags, sql, regexp, NULL, NULL);
+    if (status == SQLITE_OK)
+        status = sqlite3_create_function(sql->connection, "demangle", 1, flags, NULL, demangle, NULL, NULL);
     if (status != SQLITE_OK)
         return status;
     return sqlite3_create_window_function(sql->connection, "percentile", 2, flags, sql, percentile_add,

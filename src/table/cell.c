@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "opscope/base/demangle.h"
+
 enum { READABLE_DECIMALS = 3, ALL_DECIMALS = -1 };
 
 static int decimals_shown(const ColumnSpec *spec, int stored, CellStyle style) {
@@ -40,7 +42,7 @@ const char *cell_text(const ColumnSpec *spec, const Column *column, size_t row, 
                       NumberText *scratch) {
     int64_t key = column_key(column, row);
     if (key == KEY_NULL || column_is_text(column))
-        return column_text(column, row);
+        return style == CELL_PLAIN ? column_text(column, row) : demangled(column_text(column, row));
     *scratch = cell_number(spec, column, key, style);
     return scratch->text;
 }

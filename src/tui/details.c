@@ -1,6 +1,7 @@
 /* A row's every value: in a pane under the table, or on a page of its own. */
 #include <stdlib.h>
 
+#include "opscope/base/demangle.h"
 #include "opscope/table/cell.h"
 #include "opscope/tui/kernel_details.h"
 #include "opscope/tui/page_view.h"
@@ -55,6 +56,14 @@ static char *value_text(const TableView *view, size_t column) {
         mem_format("%s%s%s", text, unit && spec->unit != UNIT_PERCENT ? " " : "", unit ? unit : ""));
 }
 
+#define MANGLED_LABEL "  as recorded"
+
+/* The cell's own text where it is shown demangled, else NULL. */
+static const char *mangled_text(const TableView *view, size_t column) {
+    const char *text = column_text(view->result.frame.columns[column], table_view_row(view));
+    return demangled(text) != text ? text : NULL;
+}
+
 View *details_view_new(const TableView *view) {
     View *page = page_view_new("Details", view->view.scope);
     size_t count, *columns = detail_columns(view, &count);
@@ -67,6 +76,9 @@ View *details_view_new(const TableView *view) {
             page_add_entry(page, frame == 0 ? spec->name : "", frames.items[frame], spec->help);
         if (frames.count == 0)
             page_add_entry(page, spec->name, value ? value : "-", spec->help);
+        if (mangled_text(view, columns[i]))
+            page_add_entry(page, MANGLED_LABEL, mangled_text(view, columns[i]),
+                           "The mangled name, as in the file");
         strings_free(&frames);
         free(value);
     }
@@ -111,6 +123,13 @@ static void draw_details(App *app, TableView *view, Area area) {
             value && (left_out > 0 ||
                       !draw_field(&area, &pen, frame_spec(&view->result.frame, columns[i])->name, value));
         free(value);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const char *mangled = mangled_text(view, columns[i]);
+        if (!mangled)
+            continue;
+        left_out += left_out > 0 || !draw_field(&area, &pen, "recorded name", mangled);
+        break;
     }
     char *more =
         left_out > 0 ? mem_format("%zu more%s", left_out, view->drills ? "" : ": Enter shows all") : NULL;

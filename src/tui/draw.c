@@ -118,12 +118,12 @@ void pen_format(Pen *pen, Role role, const char *format, ...) {
 /* An operator such as aten::mm is none, and neither is a stack of frames. */
 static bool is_cpp_function(const char *text) {
     const char *scope = strstr(text, "::");
-    return text_starts_with(text, "void ") ||
+    size_t word = strcspn(text, "< ");
+    return text_starts_with(text, "void ") || (word > 0 && text[word] == '<' && !strchr(text, ';')) ||
            (scope && (strstr(scope + 2, "::") || text_ends_with(text, ")")) && !strchr(text, ';'));
 }
 
-/* Without `void`, namespaces and whatever stands in parentheses. */
-static char *bare_function(const char *text) {
+char *bare_function(const char *text) {
     static const char VOID[] = "void ", ANONYMOUS[] = "(anonymous namespace)::";
     Buffer out = {0};
     size_t depth = 0, word = 0; /* where the identifier that ends `out` starts */

@@ -252,7 +252,7 @@ static bool act_on_stacks(App *app, View *base, Action action) {
         edit_frame(app, view);
         break;
     case ACTION_COPY:
-        app_copy(app, stack_tree_name(&view->tree, view->current).bytes);
+        app_copy(app, stack_tree_recorded_name(&view->tree, view->current).bytes);
         break;
     case ACTION_COPY_COMMAND:
         stacks_copy_command(app, view);
@@ -294,6 +294,8 @@ static void search_frames(App *app, View *base, const char *pattern, int step) {
         StackFrame frame = frame_parse(stack_tree_name(&view->tree, at));
         char *label = frame.kind == FRAME_CODE ? source_label(&frame) : NULL;
         if (pattern_match(compiled, frame.text, &job) ||
+            (view->tree.nodes[at].is_leaf &&
+             pattern_match(compiled, stack_tree_recorded_name(&view->tree, at), &job)) ||
             (label && pattern_match(compiled, slice_of(label), &job))) {
             first = first == NO_INDEX ? at : first;
             last = at;

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "opscope/base/demangle.h"
 #include "opscope/query/filter.h"
 #include "opscope/tui/table_view.h"
 
@@ -60,6 +61,7 @@ static void offer_values(const Column *column, const char *word, Completion *com
                           code < MIN(dict_size(column->encoding.dict), (size_t)VALUES_TRIED);
          code++) {
         const char *value = dict_text(column->encoding.dict, (int64_t)code).bytes;
+        value = strncasecmp(demangled(value), word, strlen(word)) == 0 ? demangled(value) : value;
         if (strncasecmp(value, word, strlen(word)) != 0)
             continue;
         Buffer quoted = {0};

@@ -1,6 +1,7 @@
 /* Under the lanes: what the cursor is on, what the host did during a gap, or the stack. */
 #include <stdlib.h>
 
+#include "opscope/base/demangle.h"
 #include "opscope/profile/frames.h"
 #include "opscope/tui/source_file.h"
 #include "opscope/tui/stack_pane.h"
@@ -24,7 +25,7 @@ static void draw_headline(const TimelineView *view, Pen pen) {
                              timeline_time_text(view, event.start, MAX(length / 100, 1)).text);
     if (timeline_view_lane(view)->kind == LANE_IDLE)
         pen_text(&pen, ROLE_TEXT, "Idle before ");
-    pen_name(&pen, ROLE_TITLE, timeline_name(&view->timeline, view->spot),
+    pen_name(&pen, ROLE_TITLE, demangled(timeline_name(&view->timeline, view->spot)),
              MAX(pen_room(&pen) - draw_width(times), pen_room(&pen) / 2));
     pen_text(&pen, ROLE_TEXT, times);
     free(times);
@@ -35,7 +36,7 @@ static void draw_work(const TimelineView *view, const HostWork *work, Pen pen) {
     pen_format(&pen, ROLE_TEXT, "%4s %9s  ", timeline_share_text(work->time, timeline_view_event(view)).text,
                number_format_time(work->time).text);
     pen_cell(&pen, ROLE_FAINT, view->timeline.lanes[work->longest.lane].label, THREAD_WIDTH, ALIGN_LEFT);
-    pen_name(&pen, ROLE_TEXT, timeline_name(&view->timeline, work->longest),
+    pen_name(&pen, ROLE_TEXT, demangled(timeline_name(&view->timeline, work->longest)),
              work->under ? MAX(pen_room(&pen) * 3 / 5, pen_room(&pen) - draw_width(work->under) - 4)
                          : pen_room(&pen));
     if (work->under) {
@@ -136,7 +137,8 @@ void timeline_draw_caption(App *app, TimelineView *view, Area area) {
         draw_gap(app, view, rule, area);
     } else {
         draw_event_rule(view, rule);
-        draw_origin(app, stack ? stack : "", timeline_name(&view->timeline, view->spot), area, &job);
+        draw_origin(app, stack ? stack : "", demangled(timeline_name(&view->timeline, view->spot)), area,
+                    &job);
     }
     free(stack);
     job_free(&job);

@@ -1,4 +1,5 @@
 /* Draws the timeline's lanes. A cell asks its lane one question, however many events it covers. */
+#include "opscope/base/demangle.h"
 #include "opscope/tui/mouse.h"
 #include "opscope/tui/timeline_axis.h"
 
@@ -44,7 +45,7 @@ static void draw_names(const Axis *axis, Pen line, size_t lane) {
         NumberText length = number_format_time(event->end - event->start);
         const char *name = timeline->lanes[lane].kind == LANE_IDLE
                                ? length.text
-                               : timeline_name(timeline, (Spot){lane, walk.event});
+                               : demangled(timeline_name(timeline, (Spot){lane, walk.event}));
         Pen pen = axis_pen(axis, line, cell);
         if (name != length.text || draw_width(name) < room)
             pen_cell(&pen, track_busy(track, time) > 0 ? ROLE_CURSOR : ROLE_FAINT, name,

@@ -65,6 +65,8 @@ typedef struct {
 bool stack_tree_build(StackTree *tree, Samples *samples, bool bottom_up, const char *library,
                       bool hide_library, Job *job);
 void stack_tree_free(StackTree *tree);
+Slice stack_tree_recorded_name(const StackTree *tree, uint32_t node);
+/* The same, demangled. */
 Slice stack_tree_name(const StackTree *tree, uint32_t node);
 /* The node after `node` when the tree below `top` is read from top to bottom; NO_INDEX after the last. */
 uint32_t stack_tree_next(const StackTree *tree, uint32_t node, uint32_t top, bool enter);

@@ -21,6 +21,8 @@ Pattern *pattern_new(const char *source, unsigned flags, ErrorKind kind, Job *jo
 void pattern_free(Pattern *pattern);
 /* Past PCRE2's match limit it fails the job: check job_stopped after a run of matches. */
 bool pattern_match(Pattern *pattern, Slice text, Job *job);
+/* The same for a text that ends in a NUL, and may be a mangled name: either of its forms can match. */
+bool pattern_match_name(Pattern *pattern, Slice name, Job *job);
 /* A named group of the last match; `bytes` is NULL when the group took no part. */
 Slice pattern_group(const Pattern *pattern, const char *name);
 

@@ -87,4 +87,7 @@ void pen_rule(Pen *pen, const char *left, const char *right);
 /* Wrapped text with a margin of one cell. Returns the lines that it took. */
 int area_paragraph(Area area, Role role, const char *text);
 
+/* A C++ name without `void`, namespaces and whatever stands in parentheses. The caller frees it. */
+NEVER_NULL char *bare_function(const char *text);
+
 #endif

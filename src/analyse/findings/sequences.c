@@ -4,6 +4,7 @@
 #include "opscope/analyse/findings/checks.h"
 #include "opscope/analyse/findings/repeats.h"
 #include "opscope/base/budget.h"
+#include "opscope/base/demangle.h"
 #include "opscope/query/partition.h"
 #include "opscope/query/sort.h"
 #include "opscope/table/id_map.h"
@@ -163,7 +164,7 @@ static void conclude(const Search *search) {
         const char *type =
             frame_text(inspection->kernels, "op_type", rows_at(&search->order, search->best.first + i));
         buffer_separate(&types, " ");
-        buffer_add(&types, type ? type : "?");
+        buffer_add(&types, type ? demangled(type) : "?");
     }
     size_t covered = 0;
     int64_t stake = mark_covered(search, &covered);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "opscope/analyse/findings/checks.h"
+#include "opscope/base/demangle.h"
 #include "opscope/profile/raw/raw.h"
 #include "opscope/query/aggregate.h"
 
@@ -45,7 +46,7 @@ static void measure_gaps(Inspection *inspection) {
         verdict_measure(inspection, "the longest of %s gap%s is %s, before %s",
                         number_format_count(busy->count - 1).text, text_plural(busy->count - 1),
                         number_format_time(longest.end - longest.start).text,
-                        name ? name : "an unnamed kernel");
+                        name ? demangled(name) : "an unnamed kernel");
 }
 
 /* With the trace: whether the device waited for launches, and the gaps by the code that was late. */
