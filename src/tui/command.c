@@ -106,7 +106,7 @@ static bool run_rank(App *app, const char *argument, Job *job) {
 }
 
 static bool run_diff(App *app, const char *argument, Job *job) {
-    Scope base = diff_current_scope(app), other = base;
+    Scope base = view_one_scope(app_view(app)), other = base;
     if (text_starts_with(argument, "step ") ? !step_range_parse(argument + strlen("step "), &other.steps, job)
                                             : !find_profile(app, argument, &other.profile, job))
         return false;

@@ -53,7 +53,7 @@ void diff_view_start(App *app) {
     static const TaskOps OPS = {"Finding steps", find_steps, compare_steps, free};
     navigate_leave_snapshots(app);
     View *view = app_view(app);
-    Scope current = diff_current_scope(app);
+    Scope current = view_one_scope(view);
     if (app->session->profiles.count > 1) {
         size_t other = other_profile(&app->session->profiles, current.profile);
         navigate_push(app, diff_view_new(current, scope_for(current, other), DIFF_BY_CATEGORY));
@@ -61,9 +61,4 @@ void diff_view_start(App *app) {
     }
     StepPair pair = {app->session->catalog, current, current};
     task_start(app, &view->task, view, &OPS, mem_copy(&pair, 1, sizeof pair), HOLDS_ALL_KEYS);
-}
-
-Scope diff_current_scope(const App *app) {
-    Scope scope = app_view(app)->scope;
-    return scope_for(scope, scope.profile == ALL_PROFILES ? 0 : scope.profile);
 }

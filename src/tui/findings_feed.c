@@ -32,8 +32,7 @@ static void fetch(void *state, Job *job) {
         count_checks(delivery, job);
     table_release(table);
     MatmulRate rate;
-    if (delivery->tier == TIER_KERNELS && delivery->scope.profile != ALL_PROFILES &&
-        matmul_rate(delivery->catalog, delivery->scope, &rate, job))
+    if (delivery->tier == TIER_KERNELS && matmul_rate(delivery->catalog, delivery->scope, &rate, job))
         delivery->matmuls = matmul_rate_text(&rate);
 }
 
@@ -71,7 +70,7 @@ void feed_advance(App *app, TableView *view) {
     if (feed->task || feed->failure || feed->tiers == TIER_COUNT)
         return;
     Delivery delivery = {
-        .catalog = app->session->catalog, .scope = view_scope(&view->view), .tier = (Tier)feed->tiers};
+        .catalog = app->session->catalog, .scope = view_one_scope(&view->view), .tier = (Tier)feed->tiers};
     task_start(app, &feed->task, view, &OPS, mem_copy(&delivery, 1, sizeof delivery), HOLDS_NO_KEYS);
 }
 

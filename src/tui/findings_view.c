@@ -23,7 +23,7 @@ static char *tally(const FindingsFeed *feed) {
                                           text_plural(feed->passed), feed->unchecked);
 }
 
-void findings_draw_top(App *app, TableView *view, Area *area) {
+void findings_draw_top(App *app, TableView *view, const char *title, Area *area) {
     enum { LEAST_AREA = 9, FEW = 3, TALL_AREA = 24, MANY = 8 };
     const Frame *findings = &view->feed.findings;
     if (!view->view.gave_up)
@@ -39,7 +39,7 @@ void findings_draw_top(App *app, TableView *view, Area *area) {
     header.end--;
     pen_text_at_end(&header, ROLE_HEADER, shown > 0 ? "At stake (estimate)" : "");
     pen_text(&header, ROLE_TEXT, " ");
-    pen_text(&header, ROLE_HEADER, "Findings");
+    pen_text(&header, ROLE_HEADER, title);
     if (feed_status(&view->feed))
         pen_format(&header, ROLE_FAINT, "  %s", status);
     else if (shown > 0)

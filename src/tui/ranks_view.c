@@ -1,8 +1,10 @@
 #include "opscope/tui/ranks_view.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "opscope/tui/diff_view.h"
+#include "opscope/tui/findings_view.h"
 #include "opscope/tui/heat_view.h"
 #include "opscope/tui/navigate.h"
 #include "opscope/tui/span_bar.h"
@@ -41,9 +43,21 @@ static void draw_about_row(const TableView *view, Area area) {
     free(reason);
 }
 
+/* Where a few ranks leave room: what is wrong with all of them is no rank's verdict. */
+static void draw_findings(App *app, TableView *view, Area *area) {
+    enum { OTHER_LINES = 10 };
+    const Profile *profile = app->session->profiles.items[view_one_scope(&view->view).profile];
+    if (view->result.frame.rows + OTHER_LINES > (size_t)area->height)
+        return;
+    char *title = profile->rank == KEY_NULL ? mem_text("Findings")
+                                            : mem_format("Findings of rank %" PRId64, profile->rank);
+    findings_draw_top(app, view, title, area);
+    free(title);
+}
+
 static void surround(App *app, TableView *view, Area *area) {
-    (void)app;
     const Ranking *ranking = view->extra;
+    view->total = KEY_NULL; /* ranks run side by side, so a sum of their spans means nothing */
     if (area->height < CRAMPED)
         return;
     bool roomy = area->height >= ROOMY, alarming = ranking_slowest(ranking) != NO_RANK || ranking->imbalanced;
@@ -55,6 +69,7 @@ static void surround(App *app, TableView *view, Area *area) {
     strings_free(&lines);
     free(headline);
     area_take_top(area, roomy);
+    draw_findings(app, view, area);
     Pen legend = area_line(area_take_bottom(area, 1), 0);
     span_bar_legend(&legend, NULL);
     if (roomy && !view->pane && table_view_has_row(view))

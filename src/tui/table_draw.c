@@ -1,4 +1,4 @@
-/* Lays out and draws a table. The first column stays in place while the others scroll. */
+/* Draws a table: its summary, header, rows and caption. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,64 +6,11 @@
 #include "opscope/table/cell.h"
 #include "opscope/tui/findings_view.h"
 #include "opscope/tui/mouse.h"
-#include "opscope/tui/table_view.h"
+#include "opscope/tui/table_layout.h"
 
-enum {
-    GAP = 2,
-    ROWS_MEASURED = 300,
-    DISTINCT_MEASURED = 4096,
-    LEAST_TEXT = 9,    /* a text column is cut down to this to fit at the screen's edge */
-    LEAST_SOURCE = 20, /* the same for file:line */
-    WIDEST_FIRST = 34, /* wider text only gets the cells that no further column can use */
-    WIDEST_TEXT = 26,
-    LEAST_BAR = 6,
-    WIDEST_BAR = 24,
-    TALLEST_PANE = 18,
-    MAX_SLOTS = 256,
-};
+enum { TALLEST_PANE = 18 };
 
 #define MISSING "-"
-
-typedef struct {
-    size_t position; /* among the shown columns */
-    int width, bar;
-} Slot;
-
-typedef struct {
-    Slot slots[MAX_SLOTS];
-    size_t count;
-    Slice root; /* the folder that holds every profile; the files of notices are shown from there */
-} Layout;
-
-static const ColumnSpec *spec_at(const TableView *view, size_t position) {
-    return frame_spec(&view->result.frame, view->result.shown[position]);
-}
-
-static const Column *column_at(const TableView *view, size_t position) {
-    return view->result.frame.columns[view->result.shown[position]];
-}
-
-static bool is_text_at(const TableView *view, size_t position) {
-    const Column *column = column_at(view, position);
-    return column ? column_is_text(column) : spec_at(view, position)->unit == UNIT_TEXT;
-}
-
-static bool is_source_at(const TableView *view, size_t position) {
-    return text_equal(spec_at(view, position)->name, "source");
-}
-
-static bool is_sentence_at(const TableView *view, size_t position) {
-    return text_among(spec_at(view, position)->name, "message description title reason") &&
-           is_text_at(view, position);
-}
-
-static bool lists_notices(const TableView *view) {
-    return text_equal(view->result.frame.table->noun, "notice");
-}
-
-static bool is_notice_file_at(const TableView *view, size_t position) {
-    return lists_notices(view) && text_equal(spec_at(view, position)->name, "file");
-}
 
 static Slice common_folder(const Profiles *profiles) {
     Slice root = slice_of(profiles->count > 0 ? profiles->items[0]->path : "");
@@ -82,143 +29,6 @@ static const char *path_below(Slice root, const char *path) {
     return below ? path + root.length + 1 : path;
 }
 
-static char *title_at(const TableView *view, size_t position) {
-    const ColumnSpec *spec = spec_at(view, position);
-    const char *unit = spec->unit == UNIT_PERCENT ? NULL : unit_symbol(spec->unit);
-    bool sorted = view->result.sorted_by == (ptrdiff_t)view->result.shown[position];
-    return mem_format("%s%s%s%s%s", spec->title, unit ? " " : "", unit ? unit : "", sorted ? " " : "",
-                      sorted ? glyph(view->applied.ascending ? GLYPH_ASCENDING : GLYPH_DESCENDING) : "");
-}
-
-static int number_width(const ColumnSpec *spec, const Column *column, int64_t key) {
-    return draw_width(cell_number(spec, column, key, CELL_SCREEN).text) + (spec->unit == UNIT_PERCENT);
-}
-
-/* Any real may have every digit, unless it is rounded: then only the ends are longer than -1.23e-100. */
-static int real_width(const ColumnSpec *spec, const Column *column) {
-    enum { EVERY_DIGIT = 24, ROUNDED = 10 };
-    KeyRange range = column->range;
-    if (!(spec->flags & COLUMN_INEXACT) || key_to_real(MAX(range.max, -range.min)) >= CELL_ROUNDED_BELOW)
-        return EVERY_DIGIT;
-    int least = number_width(spec, column, range.min), most = number_width(spec, column, range.max);
-    return MAX(MAX(least, most), (int)ROUNDED);
-}
-
-/* Measured once for all rows, so that columns keep still while the rows scroll. */
-static int measure(const TableView *view, size_t position) {
-    const Column *column = column_at(view, position);
-    const Rows *rows = &view->result.rows;
-    int widest = 1;
-    if (column_is_all_null(column))
-        return widest;
-    if (column->encoding.storage == STORE_REAL)
-        return real_width(spec_at(view, position), column);
-    if (!column_is_text(column)) {
-        int least = number_width(spec_at(view, position), column, column->range.min);
-        int most = number_width(spec_at(view, position), column, column->range.max);
-        return MAX(least, most);
-    }
-    bool by_value = rows->count > ROWS_MEASURED;
-    size_t count = by_value ? MIN(dict_size(column->encoding.dict), (size_t)DISTINCT_MEASURED) : rows->count;
-    for (size_t i = 0; i < count; i++) {
-        const char *text = by_value ? dict_text(column->encoding.dict, (int64_t)i).bytes
-                                    : column_text(column, rows_at(rows, i));
-        int width = text ? draw_width(text) : 1;
-        widest = MAX(widest, width);
-    }
-    return widest;
-}
-
-static int full_width(TableView *view, size_t position) {
-    ColumnWidth *width = &view->widths[view->result.shown[position]];
-    if (width->natural == 0 && column_at(view, position))
-        width->natural = measure(view, position);
-    char *title = title_at(view, position);
-    int title_width = draw_width(title);
-    free(title);
-    return MAX(width->natural, title_width);
-}
-
-static int column_width(TableView *view, size_t position, int screen_width) {
-    int full = full_width(view, position);
-    ColumnWidth width = view->widths[view->result.shown[position]];
-    /* A number is never cut: a part of it would read as another number. */
-    if (!is_text_at(view, position))
-        return width.chosen > 0 ? MAX(width.chosen, width.natural) : full;
-    if (width.chosen > 0)
-        return MIN(width.chosen, screen_width - 2);
-    int most = position == 0 ? MIN(screen_width * 2 / 5, (int)WIDEST_FIRST)
-                             : MIN(screen_width / 3, (int)WIDEST_TEXT);
-    if (is_sentence_at(view, position))
-        most = lists_notices(view) ? screen_width / 2 : screen_width * 2 / 3;
-    if (is_notice_file_at(view, position))
-        most = screen_width / 3;
-    if (is_source_at(view, position))
-        most = position == 0 ? screen_width / 2 : MAX(most, (int)LEAST_SOURCE);
-    return MIN(full, MAX(most, (int)LEAST_TEXT));
-}
-
-/* The bar stands after the share where that is shown, else after the column that it draws. */
-static bool has_bar(const TableView *view, size_t position) {
-    const char *anchor = view->bar_column >= 0
-                             ? column_shown_name(frame_spec(&view->result.frame, (size_t)view->bar_column))
-                             : NULL;
-    for (size_t i = 0; anchor && i < view->result.shown_count; i++)
-        if (text_equal(anchor, "total_time") && text_equal(spec_at(view, i)->name, "share"))
-            anchor = "share";
-    return text_equal(spec_at(view, position)->name, anchor);
-}
-
-/* Returns the cells left over. */
-static int place_columns(TableView *view, int screen_width, Layout *layout) {
-    int room = screen_width - 2 + GAP;
-    layout->count = 0;
-    for (size_t position = 0; position < view->result.shown_count && layout->count < MAX_SLOTS;
-         position = position == 0 ? view->first_column : position + 1) {
-        Slot slot = {position, column_width(view, position, screen_width), 0};
-        bool is_first_or_current = layout->count == 0 || (position == view->column && layout->count == 1);
-        int least = is_source_at(view, position) ? LEAST_SOURCE : LEAST_TEXT;
-        bool may_cut = is_text_at(view, position) && position != view->column && room - GAP >= least;
-        if (slot.width + GAP > room && !may_cut && !is_first_or_current)
-            break;
-        slot.width = MAX(MIN(slot.width, room - GAP), 0);
-        room -= slot.width + GAP;
-        slot.bar =
-            has_bar(view, position) && room > LEAST_BAR
-                ? MIN(room - 1, MAX(screen_width / (table_view_style(view)->bar ? 4 : 14), (int)LEAST_BAR))
-                : 0;
-        room -= slot.bar > 0 ? slot.bar + 1 : 0;
-        layout->slots[layout->count++] = slot;
-    }
-    return room;
-}
-
-static void share_out(TableView *view, Layout *layout, int spare) {
-    for (Slot *slot = layout->slots; slot < layout->slots + layout->count && spare > 0; slot++) {
-        int lacking = view->widths[view->result.shown[slot->position]].chosen > 0
-                          ? 0
-                          : full_width(view, slot->position) - slot->width;
-        slot->width += MIN(lacking, spare);
-        spare -= MIN(lacking, spare);
-    }
-    for (Slot *slot = layout->slots; slot < layout->slots + layout->count && spare > 0; slot++)
-        if (slot->bar > 0)
-            slot->bar = MAX(slot->bar, MIN(slot->bar + spare, WIDEST_BAR * (view->binned ? 2 : 1)));
-}
-
-static void lay_out(TableView *view, int screen_width, Layout *layout) {
-    view->first_column = MAX(MIN(view->first_column, view->column), 1);
-    int spare = place_columns(view, screen_width, layout);
-    while (layout->count > 0 && layout->slots[layout->count - 1].position < view->column &&
-           view->first_column < view->column) {
-        view->first_column++;
-        spare = place_columns(view, screen_width, layout);
-    }
-    share_out(view, layout, spare);
-    for (size_t i = 0; i < layout->count; i++)
-        view->widths[view->result.shown[layout->slots[i].position]].drawn = layout->slots[i].width;
-}
-
 static void click_column(App *app, size_t position) {
     table_view_current(app)->column = position;
 }
@@ -233,12 +43,12 @@ static void draw_header(const TableView *view, const Layout *layout, Pen pen) {
         pen_text_at_end(&pen, ROLE_KEY, glyph(GLYPH_MORE_RIGHT));
     for (size_t i = 0; i < layout->count; i++) {
         const Slot *slot = &layout->slots[i];
-        char *title = title_at(view, slot->position);
+        char *title = shown_title(view, slot->position);
         int start = pen.x;
         pen_text(&pen, ROLE_KEY, i == 1 && slot->position > 1 ? glyph(GLYPH_MORE_LEFT) : i > 0 ? " " : "");
         pen_text(&pen, ROLE_TEXT, " ");
         pen_cell(&pen, slot->position == view->column ? ROLE_HEADER_CURRENT : ROLE_HEADER, title, slot->width,
-                 is_text_at(view, slot->position) ? ALIGN_LEFT : ALIGN_RIGHT);
+                 shown_is_text(view, slot->position) ? ALIGN_LEFT : ALIGN_RIGHT);
         pen.x += slot->bar > 0 ? slot->bar + 1 : 0;
         Area rows = view->view.cursor.lines;
         mouse_target((Pen){pen.y, start, MIN(pen.x, pen.end)}, 1, click_header, slot->position);
@@ -248,19 +58,19 @@ static void draw_header(const TableView *view, const Layout *layout, Pen pen) {
 }
 
 static void draw_cell(const TableView *view, const Slot *slot, Slice root, size_t row, Role role, Pen *pen) {
-    const ColumnSpec *spec = spec_at(view, slot->position);
-    const Column *column = column_at(view, slot->position);
-    bool is_text = is_text_at(view, slot->position);
+    const ColumnSpec *spec = shown_spec(view, slot->position);
+    const Column *column = shown_column(view, slot->position);
+    bool is_text = shown_is_text(view, slot->position);
     NumberText scratch;
     const char *text = column ? cell_text(spec, column, row, CELL_SCREEN, &scratch) : NULL;
     char *number = text && !is_text ? mem_format("%s%s", text, spec->unit == UNIT_PERCENT ? "%" : "") : NULL;
     if (number && draw_width(number) > MIN(slot->width, pen_room(pen)))
         pen_repeat(pen, role, "#", slot->width);
-    else if (text && is_text && is_source_at(view, slot->position))
+    else if (text && is_text && shown_is_source(view, slot->position))
         pen_path(pen, role, text, slot->width);
-    else if (text && is_sentence_at(view, slot->position))
+    else if (text && shown_is_sentence(view, slot->position))
         pen_sentence(pen, role, text, slot->width);
-    else if (text && is_notice_file_at(view, slot->position))
+    else if (text && shown_is_notice_file(view, slot->position))
         pen_cell(pen, role, path_below(root, text), slot->width, ALIGN_LEFT);
     else
         pen_cell(pen, text || role != ROLE_TEXT ? role : ROLE_FAINT,
@@ -285,7 +95,7 @@ static void draw_row(const TableView *view, const Layout *layout, size_t positio
     pen_text(&pen, role, current ? glyph(GLYPH_POINTER) : " ");
     for (size_t i = 0; i < layout->count; i++) {
         const Slot *slot = &layout->slots[i];
-        pen_repeat(&pen, role, " ", i == 0 ? 0 : GAP);
+        pen_repeat(&pen, role, " ", i == 0 ? 0 : COLUMN_GAP);
         draw_cell(view, slot, layout->root, row,
                   current && slot->position == view->column ? ROLE_CURSOR_CELL : role, &pen);
         if (slot->bar > 0) {
@@ -336,11 +146,11 @@ static void want_visible(App *app, TableView *view, const Layout *layout) {
     for (size_t i = 0; i < layout->count; i++) {
         size_t position = layout->slots[i].position;
         frame->wanted[view->result.shown[position]] = true;
-        lacking |= !column_at(view, position) && !(spec_at(view, position)->flags & COLUMN_ON_REQUEST);
+        lacking |= !shown_column(view, position) && !(shown_spec(view, position)->flags & COLUMN_ON_REQUEST);
     }
     /* One pass over the file costs about the same for one of its columns as for all that are left. */
     for (size_t i = 0; lacking && i < view->result.shown_count; i++)
-        frame->wanted[view->result.shown[i]] |= !(spec_at(view, i)->flags & COLUMN_ON_REQUEST);
+        frame->wanted[view->result.shown[i]] |= !(shown_spec(view, i)->flags & COLUMN_ON_REQUEST);
     if (view->pane)
         view->pane->want(frame);
     table_view_ensure(app, view, ACTION_COUNT);
@@ -350,11 +160,11 @@ static void want_visible(App *app, TableView *view, const Layout *layout) {
 static Strings caption_of(const TableView *view, size_t position, int width) {
     Strings lines = {0};
     for (size_t i = 0; i < view->result.shown_count; i++) {
-        bool is_origin = text_equal(view->table, "tables") && text_equal(spec_at(view, i)->name, "origin");
-        bool tells =
-            column_at(view, i) && (is_sentence_at(view, i) || is_notice_file_at(view, i) || is_origin);
+        bool is_origin = text_equal(view->table, "tables") && text_equal(shown_spec(view, i)->name, "origin");
+        bool tells = shown_column(view, i) &&
+                     (shown_is_sentence(view, i) || shown_is_notice_file(view, i) || is_origin);
         const char *text =
-            tells ? column_text(column_at(view, i), rows_at(&view->result.rows, position)) : NULL;
+            tells ? column_text(shown_column(view, i), rows_at(&view->result.rows, position)) : NULL;
         char *said = text ? mem_format("%s%s", is_origin ? "From " : "", text) : NULL;
         Strings part = said ? draw_wrap(said, width - 2) : (Strings){0};
         free(said);
@@ -405,7 +215,7 @@ void table_draw(App *app, View *base, Area area) {
     TableView *view = (TableView *)base;
     if (view->overview.scene) {
         overview_draw(&view->overview, view->feed.matmuls, &area);
-        findings_draw_top(app, view, &area);
+        findings_draw_top(app, view, "Findings", &area);
     }
     if (!view->result.frame.table && !view->failure && view->style && view->style->waiting) {
         view->style->waiting(app, view, area);
@@ -428,8 +238,8 @@ void table_draw(App *app, View *base, Area area) {
         draw_caption(view, &area);
 
     Layout layout;
-    layout.root = lists_notices(view) ? common_folder(&app->session->profiles) : slice_of("");
-    lay_out(view, area.width, &layout);
+    layout.root = table_lists_notices(view) ? common_folder(&app->session->profiles) : slice_of("");
+    table_lay_out(view, area.width, &layout);
     want_visible(app, view, &layout);
     cursor_fit(&base->cursor, area);
     draw_header(view, &layout, header);

@@ -3,135 +3,14 @@
 
 #include <stdlib.h>
 
-#include "opscope/query/aggregate.h"
-#include "opscope/query/sql.h"
-#include "opscope/tui/absence.h"
 #include "opscope/tui/findings_view.h"
 #include "opscope/tui/memory_curve.h"
+#include "opscope/tui/table_question.h"
 
 /* What a first screen shows. The other columns load when the cursor nears them. */
 enum { COLUMNS_LOADED_FIRST = 12 };
 
 #define SAME_ROW SIZE_MAX
-
-typedef struct {
-    const Session *session;
-    char *table, *statement;
-    Scope scope;
-    Query query;
-    size_t row; /* for the cursor, or SAME_ROW */
-    bool undoable, sorts_by_cost, with_overview, is_histogram;
-
-    const TableStyle *style;
-    const TableMaker *maker;
-    void *arguments;
-
-    Strings remarks;
-    Table *source;
-    Result result;
-    void *extra;
-    Overview overview;
-    char *absence;
-    int64_t total, bar_full;
-    ptrdiff_t bar_column;
-} Request;
-
-/* Costliest first, for rows that have names. Steps and iterations read best in their own order. */
-static void sort_by_cost(Query *query, const Schema *schema) {
-    ptrdiff_t cost = schema_find_flagged(schema, COLUMN_COST);
-    if (cost < 0 && query->group.count == 0 && schema_find(schema, "lifetime") >= 0)
-        cost = schema_find(schema, "size"); /* blocks of memory */
-    if (cost >= 0 && schema_find_flagged(schema, COLUMN_LABEL) >= 0)
-        query->sort = mem_text(column_shown_name(&schema->columns[cost]));
-}
-
-static void sum_up(Request *request, Job *job) {
-    Result *result = &request->result;
-    const Schema *schema = &result->frame.table->schema;
-    ptrdiff_t cost = schema_find_flagged(schema, COLUMN_COST);
-    bool counts = request->is_histogram ||
-                  (request->query.group.count > 0 && (cost < 0 || text_equal(request->query.sort, "count")));
-    ptrdiff_t bar = request->bar_column = counts ? schema_find(schema, "count") : cost;
-    if (cost >= 0)
-        result->frame.wanted[cost] = true;
-    if (bar >= 0)
-        result->frame.wanted[bar] = true;
-    if (!frame_load(&result->frame, job) ||
-        (cost >= 0 && !(schema->columns[cost].flags & COLUMN_NO_SUM) &&
-         !aggregate_total(result->frame.columns[cost], &result->rows, &request->total, job)))
-        return;
-    KeyRange range = KEY_RANGE_EMPTY;
-    int64_t keys[BLOCK_ROWS];
-    bool every_row = result->rows.count == result->frame.rows;
-    for (size_t first = 0; bar >= 0 && !every_row && first < result->rows.count; first += BLOCK_ROWS)
-        key_range_widen(&range, keys, column_read(result->frame.columns[bar], &result->rows, first, keys));
-    request->bar_full = bar >= 0 && every_row ? result->frame.columns[bar]->range.max : range.max;
-}
-
-/* Rows of several profiles look like repeats unless the first screen says whose each is. */
-static void bring_profile_forward(Result *result) {
-    for (size_t i = result->shown_count; i-- > 2;) {
-        size_t column = result->shown[i];
-        if (text_equal(frame_spec(&result->frame, column)->name, "profile")) {
-            result->shown[i] = result->shown[i - 1];
-            result->shown[i - 1] = column;
-            result->frame.wanted[column] = true;
-        }
-    }
-}
-
-static void answer(void *state, Job *job) {
-    Request *request = state;
-    if (request->with_overview && !overview_build(request->session, request->scope, &request->overview, job))
-        return;
-    Catalog *catalog = request->session->catalog;
-    const char *name = request->style && request->style->preview ? request->style->preview : request->table;
-    if (!request->source && request->maker)
-        request->source = request->maker->make(request->session, request->scope, request->arguments,
-                                               &request->remarks, job);
-    else if (!request->source)
-        request->source = request->statement ? sql_run(catalog, request->scope, request->statement, job)
-                                             : catalog_open(catalog, name, request->scope, job);
-    if (!request->source)
-        return;
-    bool has_curve = text_equal(request->table, CURVE_TABLE) && request->query.group.count == 0;
-    bool opens_curve = has_curve && request->sorts_by_cost && request->query.where.count == 0;
-    if (request->sorts_by_cost)
-        sort_by_cost(&request->query, &request->source->schema);
-    if ((opens_curve && !curve_first_query(request->source, &request->query, job)) ||
-        !query_run(request->source, &request->query, &request->result, job))
-        return;
-    size_t peak = has_curve ? curve_load(&request->result, job) : 0;
-    request->row = opens_curve ? peak : request->row;
-    if (request->query.columns.count == 0 && request->query.group.count == 0 && !request->statement)
-        bring_profile_forward(&request->result);
-    sum_up(request, job);
-    if (request->style && request->style->load && request->query.group.count == 0 && !job_stopped(job))
-        request->extra = request->style->load(request->session, request->scope, &request->result, job);
-    if (request->result.rows.count == 0 && !job_stopped(job))
-        request->absence = absence_explain(request->session, request->table, request->scope, job);
-}
-
-static void replace_extra(const TableStyle *style, void **slot, void *extra) {
-    if (*slot)
-        style->release(*slot);
-    *slot = extra;
-}
-
-static void release_request(void *state) {
-    Request *request = state;
-    replace_extra(request->style, &request->extra, NULL);
-    result_free(&request->result);
-    table_release(request->source);
-    overview_free(&request->overview);
-    query_free(&request->query);
-    free(request->absence);
-    free(request->statement);
-    free(request->arguments);
-    strings_free(&request->remarks);
-    free(request->table);
-    free(request);
-}
 
 static void replace_query(Query *slot, const Query *query) {
     query_free(slot);
@@ -224,32 +103,32 @@ static bool ignores_steps(const App *app, const TableView *view) {
            ((kind->flags & TABLE_OF_JOB) || schema_find(&view->source->schema, "step") < 0);
 }
 
-static void take_result(App *app, TableView *view, Request *request) {
-    if (request->undoable)
-        table_view_remember(view, &view->applied, &request->query);
+static void take_result(App *app, TableView *view, TableQuestion *question) {
+    if (question->undoable)
+        table_view_remember(view, &view->applied, &question->query);
     bool reloaded = !view->result.frame.table;
-    if ((!reloaded || !view->opened) && request->row != SAME_ROW)
-        view->view.cursor.row = request->row;
-    carry_over_layout(view, &request->result);
-    if (!reloaded && !same_strings(&view->applied.group, &request->query.group))
+    if ((!reloaded || !view->opened) && question->row != SAME_ROW)
+        view->view.cursor.row = question->row;
+    carry_over_layout(view, &question->result);
+    if (!reloaded && !same_strings(&view->applied.group, &question->query.group))
         view->column = view->first_column = 0;
-    replace_query(&view->applied, &request->query);
-    replace_query(&view->query, &request->query);
+    replace_query(&view->applied, &question->query);
+    replace_query(&view->query, &question->query);
     result_free(&view->result);
-    view->result = request->result;
-    request->result = (Result){0};
-    replace_extra(view->style, &view->extra, request->extra);
-    request->extra = NULL;
-    if (view->source != request->source) {
+    view->result = question->result;
+    question->result = (Result){0};
+    style_replace_extra(view->style, &view->extra, question->extra);
+    question->extra = NULL;
+    if (view->source != question->source) {
         strings_free(&view->remarks);
-        view->remarks = strings_copy(&request->remarks);
+        view->remarks = strings_copy(&question->remarks);
     }
     table_release(view->source);
-    view->source = table_hold(request->source);
-    mem_replace(&view->absence, mem_text(request->absence));
-    view->total = request->total;
-    view->bar_column = request->bar_column;
-    view->bar_full = request->bar_full;
+    view->source = table_hold(question->source);
+    mem_replace(&view->absence, mem_text(question->absence));
+    view->total = question->total;
+    view->bar_column = question->bar_column;
+    view->bar_full = question->bar_full;
     view->view.cursor.count = view->result.rows.count;
     view->view.cursor.row = MIN(view->view.cursor.row, MAX(view->result.rows.count, 1) - 1);
     view->view.all_steps = ignores_steps(app, view);
@@ -262,15 +141,15 @@ static void take_result(App *app, TableView *view, Request *request) {
 
 static void take_answer(App *app, void *owner, void *state, const Job *job) {
     TableView *view = owner;
-    Request *request = state;
-    if (request->overview.scene) {
+    TableQuestion *question = state;
+    if (question->overview.scene) {
         overview_free(&view->overview);
-        view->overview = request->overview;
-        request->overview = (Overview){0};
+        view->overview = question->overview;
+        question->overview = (Overview){0};
     }
     view->view.gave_up = job->error == ERROR_CANCELLED && !view->result.frame.table;
     if (job->error == ERROR_NONE) {
-        take_result(app, view, request);
+        take_result(app, view, question);
     } else if (view->result.frame.table) {
         replace_query(&view->query, &view->applied);
         app_say_failure(app, job);
@@ -288,45 +167,47 @@ Scope table_view_scope(const TableView *view) {
     return scope;
 }
 
-static void start_request(App *app, TableView *view, size_t row, bool undoable) {
-    static const TaskOps OPS = {"Loading", answer, take_answer, release_request};
-    Request *request = mem_alloc(1, sizeof *request);
-    *request = (Request){app->session,
-                         mem_text(view->table),
-                         mem_text(view->statement),
-                         table_view_scope(view),
-                         query_copy(&view->query),
-                         row,
-                         undoable,
-                         .sorts_by_cost = !view->opened && !view->query.sort && !view->statement,
-                         .with_overview = view->is_overview && !view->overview.scene,
-                         .is_histogram = view->binned != NULL,
-                         .style = view->style,
-                         .maker = view->maker,
-                         .arguments = view->maker ? mem_copy(view->arguments, 1, view->maker->size) : NULL,
-                         .source = view->source ? table_hold(view->source) : NULL,
-                         .total = KEY_NULL};
-    request->query.load_first = COLUMNS_LOADED_FIRST;
+static void start_question(App *app, TableView *view, size_t row, bool undoable) {
+    static const TaskOps OPS = {"Loading", question_answer, take_answer, question_release};
+    TableQuestion *question = mem_alloc(1, sizeof *question);
+    *question =
+        (TableQuestion){app->session,
+                        mem_text(view->table),
+                        mem_text(view->statement),
+                        table_view_scope(view),
+                        query_copy(&view->query),
+                        row,
+                        undoable,
+                        .sorts_by_cost = !view->opened && !view->query.sort && !view->statement,
+                        .with_overview = view->is_overview && !view->overview.scene,
+                        .is_histogram = view->binned != NULL,
+                        .is_evidence = view->is_evidence,
+                        .style = view->style,
+                        .maker = view->maker,
+                        .arguments = view->maker ? mem_copy(view->arguments, 1, view->maker->size) : NULL,
+                        .source = view->source ? table_hold(view->source) : NULL,
+                        .total = KEY_NULL};
+    question->query.load_first = COLUMNS_LOADED_FIRST;
     mem_replace(&view->failure, NULL);
-    task_start(app, &view->view.task, view, &OPS, request, HOLDS_ROW_KEYS);
+    task_start(app, &view->view.task, view, &OPS, question, HOLDS_ROW_KEYS);
 }
 
 void table_view_ask(App *app, TableView *view, Query query, bool undoable) {
     query_free(&view->query);
     view->query = query;
-    start_request(app, view, same_rows(&query, &view->applied) ? SAME_ROW : 0, undoable);
+    start_question(app, view, same_rows(&query, &view->applied) ? SAME_ROW : 0, undoable);
 }
 
 void table_view_restore(App *app, TableView *view, Query query, size_t row) {
     query_free(&view->query);
     view->query = query;
-    start_request(app, view, row, false);
+    start_question(app, view, row, false);
 }
 
 void table_view_replace_source(App *app, TableView *view, Table *source) {
     table_release(view->source);
     view->source = table_hold(source);
-    start_request(app, view, SAME_ROW, false);
+    start_question(app, view, SAME_ROW, false);
 }
 
 const TableKind *table_view_kind(const App *app, const TableView *view) {
@@ -344,7 +225,7 @@ static void load_view(App *app, View *base) {
         profile_trace_source(app->session->profiles.items[profile]))
         view->query.lead = "op_name task_duration input_shapes +source op_type task_type step "
                            "task_start_time task_wait_time";
-    start_request(app, view, SAME_ROW, false);
+    start_question(app, view, SAME_ROW, false);
 }
 
 typedef struct {
@@ -392,7 +273,7 @@ bool table_view_ensure(App *app, TableView *view, Action then) {
 static void unload_view(View *base) {
     TableView *view = (TableView *)base;
     result_free(&view->result);
-    replace_extra(view->style, &view->extra, NULL);
+    style_replace_extra(view->style, &view->extra, NULL);
     feed_clear(&view->feed);
     overview_free(&view->overview);
     mem_replace(&view->failure, NULL);

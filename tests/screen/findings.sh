@@ -60,6 +60,22 @@ test_an_imbalance_opens_the_diff_of_two_stages_by_shape() {
     quit
 }
 
+test_idle_time_is_on_screen_and_adds_up_to_the_finding() {
+    need_samples
+    explore "$OPSCOPE_SAMPLES/ascend-pt-text/rank0_ascend_pt"
+    press 7;                    see 'not checked'
+    enter '&rule = free';       see 'row 1/1'
+    press Enter;                see 'groups · 25.7 ms' 'Source' 'Host op' 'us ▼' 'main.py:354'
+    quit
+}
+
+test_a_few_ranks_leave_room_for_findings() {
+    need_samples
+    explore "$OPSCOPE_SAMPLES/ascend-pt-text"
+    see 'Ranks' 'Findings of rank 0' '! Communication is exposed' '! This rank waits for rank 5'
+    quit
+}
+
 test_the_text_sample_says_at_once_what_is_wrong() {
     need_samples
     explore "$OPSCOPE_SAMPLES/ascend-pt-text/rank0_ascend_pt"

@@ -9,8 +9,6 @@
  * the step or rank change that side. Push it with navigate_push. */
 NEVER_NULL View *diff_view_new(Scope base, Scope other, DiffBy by);
 /* diff_start.c */
-/* The scope of the view on screen, with the first profile in place of all. */
-Scope diff_current_scope(const App *app);
 /* d, where a view gives it no meaning of its own. */
 void diff_view_start(App *app);
 

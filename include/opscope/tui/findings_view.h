@@ -17,8 +17,8 @@ extern const TableStyle FINDINGS_STYLE;
 /* For a table whose rows rest on the other ranks, the name that prints them as the screen has them; else
  * NULL. */
 const char *findings_table_in_job(const char *table);
-/* Takes its lines from the bottom of the Overview's area. */
-void findings_draw_top(App *app, TableView *view, Area *area);
+/* Takes its lines from the bottom of the area. */
+void findings_draw_top(App *app, TableView *view, const char *title, Area *area);
 
 /* findings_evidence.c: Enter, and with `as_stacks` p, on the finding under the cursor. */
 void findings_open_evidence(App *app, TableView *view, bool as_stacks);

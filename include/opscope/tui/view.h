@@ -47,13 +47,19 @@ struct View {
     Task *task;       /* what it waits for, or NULL */
 };
 
-/* The profile that the view shows, or ALL_PROFILES. */
-static inline size_t view_profile(const View *view) {
-    return view->one_profile && view->scope.profile == ALL_PROFILES ? 0 : view->scope.profile;
+/* With the first profile in place of all. */
+static inline Scope view_one_scope(const View *view) {
+    return scope_for(view->scope, view->scope.profile == ALL_PROFILES ? 0 : view->scope.profile);
 }
 
+/* What the view shows. */
 static inline Scope view_scope(const View *view) {
-    return scope_for(view->scope, view_profile(view));
+    return view->one_profile ? view_one_scope(view) : view->scope;
+}
+
+/* The profile that the view shows, or ALL_PROFILES. */
+static inline size_t view_profile(const View *view) {
+    return view_scope(view).profile;
 }
 
 /* A zeroed block of `size` bytes that starts with the View. */
