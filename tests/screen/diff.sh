@@ -9,6 +9,9 @@ two_ranks() {
     write job/a/profiler_metadata.json '{"ENV_VARIABLES": {"HCCL_ALGO": "ring"}}'
     write job/b/profiler_metadata.json '{"ENV_VARIABLES": {"HCCL_ALGO": "tree"}}'
     explore job
+    # In the Ranks view, d compares with the median rank instead.
+    press 1
+    see '› Overview'
 }
 
 test_d_compares_two_profiles_and_t_turns_the_tables() {
