@@ -14,15 +14,8 @@
 #include "opscope/profile/mindspore/mindspore.h"
 #include "opscope/profile/raw/raw.h"
 
-Session *session_open(const Search *search, Job *job) {
-    Session *session = mem_alloc(1, sizeof *session);
-    session->library = search->library ? search->library : DEFAULT_LIBRARY_PATTERN;
-    pattern_free(pattern_new(session->library, 0, ERROR_USAGE, job));
-    if (job_stopped(job) || (search->split && !split_check(search->split, job)) ||
-        !discover(search, &session->profiles, job)) {
-        session_free(session);
-        return NULL;
-    }
+/* Frees the session when it fails. */
+static Session *register_tables(Session *session, const Search *search, Job *job) {
     session->catalog = catalog_new();
     profiles_register(&session->profiles, session->library, session->catalog);
     for (size_t i = 0; i < session->profiles.count; i++)
@@ -45,6 +38,24 @@ Session *session_open(const Search *search, Job *job) {
         return session;
     session_free(session);
     return NULL;
+}
+
+Session *session_open(const Search *search, Job *job) {
+    Session *session = mem_alloc(1, sizeof *session);
+    session->library = search->library ? search->library : DEFAULT_LIBRARY_PATTERN;
+    pattern_free(pattern_new(session->library, 0, ERROR_USAGE, job));
+    if (job_stopped(job) || (search->split && !split_check(search->split, job)) ||
+        !discover(search, &session->profiles, job)) {
+        session_free(session);
+        return NULL;
+    }
+    return register_tables(session, search, job);
+}
+
+Session *session_without_profiles(Job *job) {
+    Session *session = mem_alloc(1, sizeof *session);
+    session->library = DEFAULT_LIBRARY_PATTERN;
+    return register_tables(session, &(Search){0}, job);
 }
 
 void session_free(Session *session) {

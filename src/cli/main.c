@@ -8,6 +8,7 @@
 #include "opscope/base/debug.h"
 #include "opscope/base/parallel.h"
 #include "opscope/cli/commands.h"
+#include "opscope/cli/complete.h"
 #include "opscope/cli/messages.h"
 #include "opscope/tui/tui.h"
 #include "version.h"
@@ -53,6 +54,10 @@ int main(int argc, char **argv) {
     setlocale(LC_CTYPE, "");
     /* Past a file size limit, a write fails with a message instead of killing the process. */
     signal(SIGXFSZ, SIG_IGN);
+    if (argc > 1 && text_equal(argv[1], "--complete")) {
+        complete_print(stdout, argv + 2, (size_t)argc - 2);
+        return EXIT_SUCCESS;
+    }
     Job job;
     job_init(&job, notices_new());
     Options options;

@@ -54,11 +54,12 @@ static void set_peak(const Setting *setting) {
                       "--peak-tflops needs a number above 0, such as 312, not \"%s\"", setting->value);
 }
 
+const char *const WEIGHT_NAMES[] = {
+    [WEIGHT_DEVICE] = "device", [WEIGHT_HOST] = "host", [WEIGHT_COUNT] = "count"};
+
 static void set_weight(const Setting *setting) {
-    static const char *const NAMES[] = {
-        [WEIGHT_DEVICE] = "device", [WEIGHT_HOST] = "host", [WEIGHT_COUNT] = "count"};
     for (Weight weight = WEIGHT_DEVICE; weight <= WEIGHT_COUNT; weight++) {
-        if (text_equal(setting->value, NAMES[weight])) {
+        if (text_equal(setting->value, WEIGHT_NAMES[weight])) {
             setting->options->weight = weight;
             return;
         }
@@ -118,11 +119,8 @@ static void set_percent(const Setting *setting, int64_t *percent) {
 typedef enum { OPTIONS(OPTION_IDENTIFIER) OPTION_COUNT } OptionId;
 
 #define OPTION_ROW(identifier, name, letter, argument, common, help) {name, argument, help, letter, common},
-static const struct {
-    const char *name, *argument, *help;
-    char letter;
-    bool common;
-} ROWS[] = {OPTIONS(OPTION_ROW)};
+const OptionSpec OPTION_SPECS[] = {OPTIONS(OPTION_ROW)};
+const size_t OPTION_SPEC_COUNT = OPTION_COUNT;
 
 enum { FIRST_LONG_CODE = 256, DEFAULT_PAGE_ROWS = 10 };
 
@@ -249,12 +247,13 @@ static void refuse_option(const char *word, bool lacks_value, Job *job) {
     char *name = mem_text_part(word + strspn(word, "-"), strcspn(word + strspn(word, "-"), "="));
     OptionId nearest = 0;
     for (OptionId id = 0; id < OPTION_COUNT; id++)
-        if (text_distance(name, ROWS[id].name) < text_distance(name, ROWS[nearest].name))
+        if (text_distance(name, OPTION_SPECS[id].name) < text_distance(name, OPTION_SPECS[nearest].name))
             nearest = id;
     if (lacks_value)
         job_set_error(job, ERROR_USAGE, "%s needs a value", word);
-    else if (text_distance(name, ROWS[nearest].name) <= strlen(name) / 3 + 1)
-        job_set_error(job, ERROR_USAGE, "bad option %s: did you mean --%s?", word, ROWS[nearest].name);
+    else if (text_distance(name, OPTION_SPECS[nearest].name) <= strlen(name) / 3 + 1)
+        job_set_error(job, ERROR_USAGE, "bad option %s: did you mean --%s?", word,
+                      OPTION_SPECS[nearest].name);
     else
         job_set_error(job, ERROR_USAGE, "bad option %s: `opscope --help` lists them", word);
     free(name);
@@ -265,14 +264,14 @@ static void read_options(Options *options, int argc, char **argv, bool *given, J
     Buffer letters = {0};
     buffer_add(&letters, ":");
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
-        longs[id] =
-            (struct option){ROWS[id].name, ROWS[id].argument != NULL, NULL, FIRST_LONG_CODE + (int)id};
-        if (ROWS[id].letter)
-            buffer_format(&letters, "%c%s", ROWS[id].letter, ROWS[id].argument ? ":" : "");
+        longs[id] = (struct option){OPTION_SPECS[id].name, OPTION_SPECS[id].argument != NULL, NULL,
+                                    FIRST_LONG_CODE + (int)id};
+        if (OPTION_SPECS[id].letter)
+            buffer_format(&letters, "%c%s", OPTION_SPECS[id].letter, OPTION_SPECS[id].argument ? ":" : "");
     }
     for (int code; (code = getopt_long(argc, argv, buffer_text(&letters), longs, NULL)) != -1;) {
         OptionId id = 0;
-        while (id < OPTION_COUNT && code != FIRST_LONG_CODE + (int)id && code != ROWS[id].letter)
+        while (id < OPTION_COUNT && code != FIRST_LONG_CODE + (int)id && code != OPTION_SPECS[id].letter)
             id++;
         if (id == OPTION_COUNT) {
             bool is_letter = optopt > 0 && optopt < FIRST_LONG_CODE;
@@ -280,7 +279,7 @@ static void read_options(Options *options, int argc, char **argv, bool *given, J
             continue;
         }
         given[id] = true;
-        apply(id, &(Setting){options, ROWS[id].name, optarg, job});
+        apply(id, &(Setting){options, OPTION_SPECS[id].name, optarg, job});
     }
     buffer_free(&letters);
 }
@@ -292,12 +291,16 @@ static const char *first_command_with(const char *option) {
     return command->name;
 }
 
+bool option_applies(const OptionSpec *option, const Command *command) {
+    return option->common || (command && text_among(option->name, command->options));
+}
+
 static void check_combination(const Options *options, const bool *given, Job *job) {
     const Command *command = options->command;
     for (OptionId id = 0; id < OPTION_COUNT; id++)
-        if (given[id] && !ROWS[id].common && !(command && text_among(ROWS[id].name, command->options)))
-            job_set_error(job, ERROR_USAGE, "--%s belongs to `opscope %s`%s%s", ROWS[id].name,
-                          first_command_with(ROWS[id].name), command ? ", not to " : "",
+        if (given[id] && !option_applies(&OPTION_SPECS[id], command))
+            job_set_error(job, ERROR_USAGE, "--%s belongs to `opscope %s`%s%s", OPTION_SPECS[id].name,
+                          first_command_with(OPTION_SPECS[id].name), command ? ", not to " : "",
                           command ? command->name : "");
     if (command && text_among("table", command->options) && !options->table)
         job_set_error(job, ERROR_USAGE, "%s needs -t TABLE, such as -t op_types; `opscope tables` lists them",
@@ -365,12 +368,13 @@ void options_free(Options *options) {
 
 static void print_options(FILE *stream, bool common) {
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
-        if (ROWS[id].common != common)
+        if (OPTION_SPECS[id].common != common)
             continue;
-        char *spelling = mem_format("%c%c%c --%s %s", ROWS[id].letter ? '-' : ' ',
-                                    ROWS[id].letter ? ROWS[id].letter : ' ', ROWS[id].letter ? ',' : ' ',
-                                    ROWS[id].name, ROWS[id].argument ? ROWS[id].argument : "");
-        fprintf(stream, " %-26s %s\n", spelling, ROWS[id].help);
+        char *spelling = mem_format("%c%c%c --%s %s", OPTION_SPECS[id].letter ? '-' : ' ',
+                                    OPTION_SPECS[id].letter ? OPTION_SPECS[id].letter : ' ',
+                                    OPTION_SPECS[id].letter ? ',' : ' ', OPTION_SPECS[id].name,
+                                    OPTION_SPECS[id].argument ? OPTION_SPECS[id].argument : "");
+        fprintf(stream, " %-26s %s\n", spelling, OPTION_SPECS[id].help);
         free(spelling);
     }
 }

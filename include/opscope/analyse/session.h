@@ -14,6 +14,8 @@ typedef struct {
 } Session;
 
 Session *session_open(const Search *search, Job *job);
+/* Its catalogue has every table that opscope knows by name. */
+Session *session_without_profiles(Job *job);
 /* No job may still be using it. */
 void session_free(Session *session);
 /* Fails if writing `path` would replace a file that a profile is read from. */

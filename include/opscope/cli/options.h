@@ -8,6 +8,21 @@
 
 typedef struct Command Command;
 
+typedef struct {
+    const char *name;
+    const char *argument; /* its placeholder in the help, or NULL when it takes none */
+    const char *help;
+    char letter; /* or 0 */
+    bool common; /* to all commands */
+} OptionSpec;
+
+extern const OptionSpec OPTION_SPECS[];
+extern const size_t OPTION_SPEC_COUNT;
+extern const char *const WEIGHT_NAMES[];
+
+/* `command` is NULL for the explorer. */
+bool option_applies(const OptionSpec *option, const Command *command);
+
 /* The base side's path is the only one of the search. */
 typedef struct {
     const char *new_path;
