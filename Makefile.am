@@ -95,4 +95,6 @@ THREAD_SHELL_TESTS = $(patsubst %,$(srcdir)/tests/%.sh,cli/jobs cli/usage cli/da
 check-threads: $(THREAD_UNITS) $(bin_PROGRAMS) $(noinst_PROGRAMS)
 	TSAN_OPTIONS=halt_on_error=1 $(RUN_TESTS) $(THREAD_SHELL_TESTS) $(addprefix ./,$(THREAD_UNITS))
 
-.PHONY: FORCE check-threads bench reference
+include $(srcdir)/tools/package/package.am
+
+.PHONY: FORCE test-programs check-aarch64 check-static check-install check-threads bench reference
