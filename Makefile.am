@@ -21,13 +21,14 @@ noinst_HEADERS = $(HEADER_FILES)
 opscope_demo_SOURCES = $(DEMO_FILES)
 opscope_demo_LDADD =
 
-opscope_reference_SOURCES = tools/reference/main.c
+opscope_reference_SOURCES = tools/reference/main.c tools/reference/rule_table.c tools/reference/rule_table.h
 opscope_reference_LDADD = $(ENGINE)
 
 reference: opscope-demo opscope-reference
 	rm -rf reference-demo && ./opscope-demo reference-demo >/dev/null
 	./opscope-reference reference-demo >tables.md && mv tables.md $(srcdir)/docs/tables.md
 	rm -rf reference-demo
+	./opscope-reference --findings <$(srcdir)/docs/findings.md >findings.md && mv findings.md $(srcdir)/docs/findings.md
 
 dist_doc_DATA = README.md $(wildcard $(srcdir)/docs/*.md)
 

@@ -9,6 +9,14 @@ test_the_table_reference_is_what_make_reference_writes() {
     expect_output <"$CHECKOUT/docs/tables.md"
 }
 
+test_the_rule_table_is_what_make_reference_writes() {
+    local page=$CHECKOUT/docs/findings.md
+    expect_equal "$(<"$page")" "$("${OPSCOPE%/*}/opscope-reference" --findings <"$page")"
+    kernel_table k.csv a
+    query k.csv checks rule
+    expect_equal "$(tail -n +2 "$STDOUT")" "$(sed -n '/^## Rules/,$s/^| `\([a-z-]*\)`.*/\1/p' "$page")"
+}
+
 # A recipe is an `opscope` line of the page, with the indented lines below it.
 test_every_recipe_runs_on_the_demo_and_prints_rows() {
     need_program jq

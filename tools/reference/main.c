@@ -1,6 +1,7 @@
-/* Writes docs/tables.md from the program's own tables:
+/* Writes docs/tables.md and the end of docs/findings.md from the program's own tables:
  *
  *     opscope-reference DEMO_FOLDER >docs/tables.md
+ *     opscope-reference --findings <docs/findings.md
  *
  * A kind that declares no columns is opened on the demo. Fails on a column that has no description. */
 #include <fnmatch.h>
@@ -9,6 +10,7 @@
 
 #include "opscope/analyse/session.h"
 #include "opscope/profile/kernel_schema.h"
+#include "rule_table.h"
 
 static const char PREFACE[] =
     "# Tables and columns\n\n"
@@ -84,9 +86,11 @@ static void print_kind(Catalog *catalog, const TableKind *kind, Job *job) {
 
 int main(int argc, char **argv) {
     if (argc != 2) {
-        fputs("usage: opscope-reference DEMO_FOLDER\n", stderr);
+        fputs("usage: opscope-reference DEMO_FOLDER | --findings\n", stderr);
         return 2;
     }
+    if (text_equal(argv[1], "--findings"))
+        return print_findings_page();
     Job job;
     job_init(&job, notices_new());
     Search search = {.rank = KEY_NULL, .device = KEY_NULL};

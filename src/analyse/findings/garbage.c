@@ -98,7 +98,9 @@ static bool suspect_pauses(Inspection *inspection) {
                         counted((int64_t)silent, "idle gap").text,
                         limit_text(rule_limit(inspection, LONGEST_GAP)).text, number_format_time(total).text);
         verdict_fire(inspection, total, "Long silences on the host may be garbage collection");
-        verdict_advise(inspection, false, "Record with gc_detect_threshold=1 first, to be sure.");
+        const char *option = RECORDINGS[RECORD_PAUSES].options[inspection->platform];
+        if (option)
+            verdict_advise(inspection, false, "Record with %s first, to be sure.", option);
         inspection->verdict.exhibit = (Exhibit){"kernels", "op_name stake step source", NULL, NULL};
     }
     if (silent > 0 && inspection->marking)
@@ -124,13 +126,10 @@ void check_gc(Inspection *inspection) {
     HostEvents pauses;
     if (host_events_peek(inspection, "gc_pauses", "start_time duration", &pauses))
         judge_pauses(inspection, &pauses);
-    else if (inspection->on_gpu)
-        verdict_skip(inspection, "needs Python's pauses, which with_stack=True and "
-                                 "_ExperimentalConfig(record_python_gc_info=True) record");
     else if (was_watched(inspection))
         verdict_measure(inspection, "pauses were recorded, and none reached %s",
                         limit_text(rule_limit(inspection, SHORTEST_PAUSE)).text);
-    else if (!suspect_pauses(inspection))
+    else if (inspection->on_gpu || !suspect_pauses(inspection))
         verdict_skip(inspection, NULL);
     frame_free(&pauses.frame);
 }

@@ -42,7 +42,7 @@ void verdict_advise(Inspection *inspection, bool replace, const char *format, ..
 void verdict_skip(Inspection *inspection, const char *reason) {
     inspection->verdict.status = STATUS_NOT_CHECKED;
     mem_replace(&inspection->verdict.measure,
-                reason ? mem_text(reason) : mem_format("needs %s", inspection->rule->needs));
+                reason ? mem_text(reason) : need_text(inspection->rule->needs, inspection->platform));
 }
 
 bool inspection_peek(Inspection *inspection, const char *table, const char *columns, Frame *frame) {
@@ -89,21 +89,25 @@ bool inspection_run(Inspection *inspection, const Rule *rule, const Subject *sub
                     Job *job) {
     Job part;
     job_init_part(&part, job);
-    bool on_gpu = text_equal(subject->profile->kind, "kineto");
-    *inspection = (Inspection){
-        .rule = rule,
-        .tier = tier,
-        .catalog = subject->profile->catalog,
-        .profile = subject->profile,
-        .scope = subject->scope,
-        .on_gpu = on_gpu,
-        .marking = marking,
-        .kernels = &subject->kernels,
-        .activity = &subject->activity,
-        .job = &part,
-        .verdict = {.advice = mem_text(on_gpu ? rule->gpu_advice : rule->advice), .exhibit = rule->exhibit}};
+    Platform platform = platform_of(subject->profile);
+    bool on_gpu = platform == ON_KINETO;
+    const char *advice = on_gpu                                               ? rule->gpu_advice
+                         : platform == ON_MINDSPORE && rule->mindspore_advice ? rule->mindspore_advice
+                                                                              : rule->advice;
+    *inspection = (Inspection){.rule = rule,
+                               .tier = tier,
+                               .catalog = subject->profile->catalog,
+                               .profile = subject->profile,
+                               .scope = subject->scope,
+                               .platform = platform,
+                               .on_gpu = on_gpu,
+                               .marking = marking,
+                               .kernels = &subject->kernels,
+                               .activity = &subject->activity,
+                               .job = &part,
+                               .verdict = {.advice = mem_text(advice), .exhibit = rule->exhibit}};
     if (on_gpu && !rule->gpu_advice)
-        verdict_skip(inspection, "it is about Ascend devices only");
+        verdict_skip(inspection, "it needs what only Ascend's profilers record");
     else
         rule->check(inspection);
     if (part.error == ERROR_LIMIT || (part.error != ERROR_NONE && failure_is_local(&part))) {

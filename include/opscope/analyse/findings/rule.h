@@ -12,7 +12,7 @@
 #define OPSCOPE_ANALYSE_FINDINGS_RULE_H
 
 #include "opscope/analyse/activity.h"
-#include "opscope/profile/profile.h"
+#include "opscope/analyse/findings/platform.h"
 
 typedef enum {
     LIMIT_NONE,
@@ -56,9 +56,10 @@ typedef struct {
     const char *fires_when; /* for the manual; {0}, {1}... stand for the limits */
     Limit limits[RULE_LIMITS];
     const char *stake; /* for the manual: how it is estimated */
-    const char *needs; /* its input, and the capture option that records it */
+    Need needs;
     const char *advice;
-    const char *gpu_advice; /* for a Kineto trace; NULL when the rule is about Ascend alone */
+    const char *mindspore_advice; /* NULL when `advice` fits it too */
+    const char *gpu_advice;       /* for a Kineto trace; NULL when the rule is about Ascend alone */
     Exhibit exhibit;
 } Rule;
 
@@ -84,7 +85,8 @@ struct Inspection {
     Catalog *catalog;
     Profile *profile;
     Scope scope;
-    bool on_gpu;
+    Platform platform;
+    bool on_gpu; /* ON_KINETO */
     /* Without a kernel table, and in TIER_JOB, `kernels` has no table and `activity` only the sums of
      * `steps`. */
     const Frame *kernels; /* with step, op_name, op_type and ACTIVITY_COLUMNS */
