@@ -212,7 +212,8 @@ test_a_split_of_a_real_profile_loses_no_kernel_or_collective() {
 test_findings_follow_a_split() {
     demo job --ranks 1
     query job findings rule --split-at '^FlashAttentionScore$' --step 2..3
-    expect_in_output no-bound
+    # Two forward layers of the warm-up step: no AI CPU kernel, no output layer, and Transpose weighs more.
+    expect_rows free conversion
 }
 
 test_the_tables_of_a_real_database_follow_the_window() {

@@ -39,7 +39,7 @@ grow() {
     if [ -x "$(big_profile)" ]; then
         "$(big_profile)" "$1" "$2" "${!#}"
     else
-        "$build/opscope-demo" "${!#}" "${@:3:$#-3}"
+        "$build/opscope-demo" "${!#}" --healthy "${@:3:$#-3}"
     fi
 }
 

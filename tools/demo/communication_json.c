@@ -22,14 +22,12 @@ static int next_rank(const CommunicationJson *json) {
 }
 
 static const char *transport(const CommunicationJson *json) {
-    return json->rank / DEVICES_PER_HOST == next_rank(json) / DEVICES_PER_HOST ? "HCCS" : "RDMA";
+    return device_link(json->rank, next_rank(json));
 }
 
-/* What it takes beyond its own cost is spent waiting for the slowest rank. */
 static void write_collective(const CommunicationJson *json, const Task *task, int64_t bytes) {
     FILE *stream = json->collectives.stream;
-    int64_t elapsed_ns = task->cost.duration_ns, transit_ns = task->cost.load_ns;
-    int64_t wait_ns = elapsed_ns - device_cost(task->launcher->row, json->rank_count).duration_ns;
+    int64_t elapsed_ns = task->cost.duration_ns, transit_ns = task->cost.load_ns, wait_ns = task->wait_ns;
     fprintf(stream,
             "\n\"%s@" GROUP_HASH "\": {\"Communication Time Info\": {\"Start Timestamp(us)\": " MILLI_FORMAT
             ", \"Elapse Time(ms)\": " MICRO_FORMAT ", \"Transit Time(ms)\": " MICRO_FORMAT

@@ -32,5 +32,7 @@ int64_t tensors_bytes(const Tensor tensors[MAX_TENSORS]);
 /* From memory, or for a collective over its link. */
 int64_t device_read_bytes(const Operator *row, int rank_count);
 Cost device_cost(const Operator *row, int rank_count);
+/* "HCCS" within a host, "RDMA" between two. */
+const char *device_link(int rank, int peer);
 
 #endif

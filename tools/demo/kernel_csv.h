@@ -17,12 +17,13 @@ typedef struct {
 typedef struct {
     Output output;
     int device;
+    bool marks_steps;
     int64_t previous_end_ns; /* 0 before the first row */
     Tally tally;
 } KernelCsv;
 
 /* Finish with output_close. */
-void kernel_csv_open(KernelCsv *csv, const char *folder, int device);
+void kernel_csv_open(KernelCsv *csv, const char *folder, int device, bool marks_steps);
 void kernel_csv_write_step(KernelCsv *csv, const Step *step);
 
 #endif

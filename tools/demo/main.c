@@ -1,11 +1,10 @@
 /*
- * opscope-demo writes a synthetic torch_npu training profile, as a demo and as a test fixture:
+ * opscope-demo writes a synthetic torch_npu profile of a transformer job, as a demo and as a test fixture:
  *
  *     opscope-demo /tmp/demo --ranks 4 --steps 8
  *
  * The same arguments give the same bytes. Steps are written one at a time, so memory does not grow with
  * their number. Standard output has one line of totals per rank, the same with or without the trace.
- * --no-trace leaves only the kernel table: the memory and communication files go too.
  */
 #include "communication_json.h"
 #include "kernel_csv.h"
@@ -20,14 +19,26 @@
 #include <string.h>
 #include <unistd.h>
 
-#define USAGE "usage: opscope-demo DIR [--ranks N] [--steps N] [--no-trace]\n"
+#define USAGE "usage: opscope-demo DIR [--ranks N] [--steps N] [--healthy] [--inference] [--no-trace]\n"
 
-enum { EXIT_USAGE = 2, MAX_STEPS = 100000 };
+static const char help_text[] = USAGE
+    "\n"
+    "Writes the synthetic torch_npu profile of a small transformer's training. Nothing in it was measured.\n"
+    "\n"
+    "  --ranks N    4 by default, 1 for inference\n"
+    "  --steps N    6 by default, numbered from 10\n"
+    "  --healthy    the same job with every problem fixed and no warm-up, so it has no finding\n"
+    "  --inference  forward passes without step marks or stacks: a prefill, then decoding,\n"
+    "               which has too few rows and waits for the host (low-mfu, free, seq-host)\n"
+    "  --no-trace   leave out the trace, the memory files and the communication files\n"
+    "\n"
+    "Planted problems, and the rules that name them:\n";
+
+enum { EXIT_USAGE = 2, MAX_STEPS = 100000, DEFAULT_RANKS = 4, DEFAULT_STEPS = 6 };
 
 typedef struct {
     const char *folder;
-    int rank_count;
-    int step_count;
+    Plan plan;
     bool with_trace;
 } Options;
 
@@ -55,14 +66,27 @@ static int parse_count(const char *option, const char *text, int maximum) {
     return (int)count;
 }
 
+static _Noreturn void show_help(void) {
+    fputs(help_text, stdout);
+    plan_describe_problems(stdout);
+    output_check(&(Output){stdout, "standard output"});
+    exit(EXIT_SUCCESS);
+}
+
 static Options parse_options(int argc, char **argv) {
-    Options options = {.rank_count = 2, .step_count = 4, .with_trace = true};
+    Options options = {.plan.step_count = DEFAULT_STEPS, .with_trace = true};
     for (int i = 1; i < argc; i++) {
         const char *argument = argv[i];
         if (strcmp(argument, "--ranks") == 0)
-            options.rank_count = parse_count(argument, argv[++i], MAX_RANKS);
+            options.plan.rank_count = parse_count(argument, argv[++i], MAX_RANKS);
         else if (strcmp(argument, "--steps") == 0)
-            options.step_count = parse_count(argument, argv[++i], MAX_STEPS);
+            options.plan.step_count = parse_count(argument, argv[++i], MAX_STEPS);
+        else if (strcmp(argument, "--healthy") == 0)
+            options.plan.healthy = true;
+        else if (strcmp(argument, "--inference") == 0)
+            options.plan.inference = true;
+        else if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0)
+            show_help();
         else if (strcmp(argument, "--no-trace") == 0)
             options.with_trace = false;
         else if (argument[0] == '-' || options.folder)
@@ -72,6 +96,10 @@ static Options parse_options(int argc, char **argv) {
     }
     if (!options.folder || options.folder[0] == '\0')
         fail_usage("no folder given", "");
+    if (options.plan.healthy && options.plan.inference)
+        fail_usage("--healthy is for training, and does not go with ", "--inference");
+    if (options.plan.rank_count == 0)
+        options.plan.rank_count = options.plan.inference ? 1 : DEFAULT_RANKS;
     return options;
 }
 
@@ -87,26 +115,41 @@ static void remove_old_files(const char *folder) {
     }
 }
 
+static bool has_side_files(const Options *options) {
+    return options->with_trace && !options->plan.inference;
+}
+
 static void open_rank(RankFiles *files, const Options *options, const char *root, int rank) {
     char rank_folder[PATH_MAX], export_folder[PATH_MAX];
     output_path(rank_folder, "%s/synthetic_rank%d_ascend_pt", root, rank);
     output_path(export_folder, "%s/ASCEND_PROFILER_OUTPUT", rank_folder);
     int device = rank % DEVICES_PER_HOST;
-    rank_info_write(rank_folder, rank, options->rank_count, options->step_count);
-    kernel_csv_open(&files->csv, export_folder, device);
-    if (options->with_trace) {
-        trace_json_open(&files->trace, export_folder, root, rank, device);
+    rank_info_write(rank_folder, rank, &options->plan);
+    kernel_csv_open(&files->csv, export_folder, device, !options->plan.inference);
+    remove_old_files(export_folder);
+    if (options->with_trace)
+        trace_json_open(&files->trace, export_folder, root, rank, options->plan.rank_count);
+    if (has_side_files(options)) {
         memory_csv_open(&files->memory, export_folder, device);
-        communication_json_open(&files->communication, export_folder, rank, options->rank_count);
-    } else {
-        remove_old_files(export_folder);
+        communication_json_open(&files->communication, export_folder, rank, options->plan.rank_count);
+    }
+}
+
+static void write_step(RankFiles *files, const Options *options, const Step *step) {
+    kernel_csv_write_step(&files->csv, step);
+    if (options->with_trace)
+        trace_json_write_step(&files->trace, step);
+    if (has_side_files(options)) {
+        memory_csv_write_step(&files->memory, step);
+        communication_json_write_step(&files->communication, step);
     }
 }
 
 static void close_rank(RankFiles *files, const Options *options, int rank) {
     output_close(&files->csv.output);
-    if (options->with_trace) {
+    if (options->with_trace)
         trace_json_close(&files->trace);
+    if (has_side_files(options)) {
         memory_csv_close(&files->memory);
         communication_json_close(&files->communication);
     }
@@ -120,32 +163,27 @@ static void close_rank(RankFiles *files, const Options *options, int rank) {
 int main(int argc, char **argv) {
     /* Static for their size. */
     static RankFiles files[MAX_RANKS];
+    static Job job;
     static Step step;
     static char root[PATH_MAX];
 
     const Options options = parse_options(argc, argv);
-    source_write(options.folder);
+    source_write(options.folder, plan_has_problems(&options.plan));
     if (!realpath(options.folder, root))
         output_fail(options.folder, strerror(errno));
-    for (int rank = 0; rank < options.rank_count; rank++)
+    for (int rank = 0; rank < options.plan.rank_count; rank++)
         open_rank(&files[rank], &options, root, rank);
 
-    Job job;
-    schedule_init(&job, options.rank_count);
-    for (int i = 0; i < options.step_count; i++) {
+    schedule_init(&job, &options.plan);
+    for (int i = 0; i < options.plan.step_count; i++) {
         schedule_next_step(&job, &step);
-        for (int rank = 0; rank < options.rank_count; rank++) {
+        for (int rank = 0; rank < options.plan.rank_count; rank++) {
             schedule_rank(&job, rank, &step);
-            kernel_csv_write_step(&files[rank].csv, &step);
-            if (options.with_trace) {
-                trace_json_write_step(&files[rank].trace, &step);
-                memory_csv_write_step(&files[rank].memory, &step);
-                communication_json_write_step(&files[rank].communication, &step);
-            }
+            write_step(&files[rank], &options, &step);
         }
     }
 
-    for (int rank = 0; rank < options.rank_count; rank++)
+    for (int rank = 0; rank < options.plan.rank_count; rank++)
         close_rank(&files[rank], &options, rank);
     output_check(&(Output){stdout, "standard output"});
     return EXIT_SUCCESS;

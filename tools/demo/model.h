@@ -2,6 +2,7 @@
 #ifndef DEMO_MODEL_H
 #define DEMO_MODEL_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -13,10 +14,11 @@
 #define HEADS 16
 #define MLP_WIDTH 5632
 #define SEQUENCE 1024
-#define VOCABULARY 32000
+#define ODD_VOCABULARY 32001
+#define PADDED_VOCABULARY 32256
 #define BATCH 4
 
-enum { MAX_DIMENSIONS = 5, MAX_TENSORS = 4 };
+enum { MAX_DIMENSIONS = 5, MAX_TENSORS = 4, MAX_ROWS = 128 };
 
 typedef struct {
     const char *name; /* as in the kernel table */
@@ -26,6 +28,7 @@ typedef struct {
 typedef struct {
     const DataType *type;               /* NULL ends a list of tensors */
     int32_t dimensions[MAX_DIMENSIONS]; /* ended by 0; none for a scalar */
+    bool is_fractal;                    /* in the format FRACTAL_NZ, else ND */
 } Tensor;
 
 /* A place in Python: either a piece of one line of the job's files, or a whole frame of a library. */
@@ -34,7 +37,12 @@ typedef struct {
     const char *library; /* below site-packages, as "file(line): function" */
 } Site;
 
-typedef enum { SCOPE_STEP, SCOPE_MODULE, SCOPE_ANNOTATION } ScopeKind;
+typedef enum {
+    SCOPE_STEP,
+    SCOPE_MODULE,
+    SCOPE_ANNOTATION, /* a library function that names itself to the profiler */
+    SCOPE_WITH,       /* a `with record_function` block, which adds no frame */
+} ScopeKind;
 
 /* A Python call that encloses operators. */
 typedef struct Scope {
@@ -51,10 +59,12 @@ typedef enum {
     FAN_IN,     /* just after that node, where two gradients of one tensor meet */
     ACCUMULATE, /* inside the AccumulateGrad node of the forward row's weight */
     REDUCE,     /* just after that node, when a bucket of gradients is complete */
+    MONITOR,    /* between the backward pass and the optimizer step */
     UPDATE,     /* in the optimizer step */
 } Phase;
 
-typedef enum { CUBE, VECTOR, MIXED, AI_CPU, COLLECTIVE, COPY } Core;
+/* A MOVER is a vector kernel that memory traffic limits. */
+typedef enum { CUBE, VECTOR, MOVER, MIXED, AI_CPU, COLLECTIVE, COPY } Core;
 
 typedef struct {
     Phase phase;
@@ -69,20 +79,33 @@ typedef struct {
     const Scope *scope; /* NULL on the autograd thread, which has no Python stack */
     Site site;          /* innermost frame */
     const char *node;   /* autograd node of a FORWARD row that has GRADIENT rows */
+    int64_t python_ns;  /* the interpreter's time before the call, where that is notable */
+    bool is_fetched;    /* the host then waits for the result, with .item() */
 } Operator;
 
 /* Consecutive rows that run `repeats` times, directly inside `scope`. */
 typedef struct {
-    const Operator *rows;
+    Operator rows[MAX_ROWS];
     size_t count;
     int repeats;
     const Scope *scope;
 } Section;
 
-/* One training step, in forward order. */
-extern const Section model_sections[];
-extern const size_t model_section_count;
-extern const Scope model_step_scope;
+typedef struct {
+    int32_t length;       /* new tokens of each sequence */
+    bool has_problems;    /* those that every rank shares */
+    bool converts_inputs; /* of the matmuls in a block, to FRACTAL_NZ */
+    bool generates;       /* ends by choosing a token, not with a loss */
+} ModelOptions;
+
+/* One step, in forward order. */
+typedef struct {
+    Section input, block, output;
+} Model;
+
+void model_build(Model *model, ModelOptions options);
+
+extern const Scope model_step_scope, model_loader_scope;
 
 size_t tensor_count(const Tensor tensors[MAX_TENSORS]);
 int64_t tensor_elements(const Tensor *tensor);

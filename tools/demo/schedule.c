@@ -13,9 +13,12 @@ enum {
     HOST_WORK_NS = 7000, /* between any two host events */
     CANN_CALL_NS = 9000,
     DISPATCH_NS = 1500, /* from a stream being ready to its next task */
-    DATA_LOADING_NS = 1500000,
-    COLD_CACHE_NS = 500000,     /* host delay of a cube kernel in the first step */
-    RANK_SLOWDOWN_PERMILLE = 30 /* the last rank computes this much slower, so the others wait for it */
+    DATA_LOADING_NS = 600000,
+    WAKE_UP_NS = 50000,     /* from a stream's last task to the return of the call that waits for it */
+    COLD_CACHE_NS = 800000, /* host delay of a cube kernel in the warm-up step */
+    GC_NS = 24000000,
+    FIRST_GC_STEP = 13,
+    STEPS_BETWEEN_GCS = 50,
 };
 
 /* A forward operator that has run, with the rows that belong to it. */
@@ -30,7 +33,7 @@ typedef struct {
     Job *job;
     RankState *state;
     Step *step;
-    int64_t slowdown_permille;
+    int rank;
     Thread thread;
     Span *open;              /* innermost unfinished span */
     int64_t launch_free_ns;  /* when the launch thread becomes free */
@@ -52,6 +55,11 @@ static int64_t host_work(Player *player, int64_t ns) {
     return player->state->host_ns;
 }
 
+/* Unlike host_work, takes nearly the same time on every rank. */
+static void host_delay(Player *player, int64_t ns) {
+    player->state->host_ns += jitter(player, ns, 2);
+}
+
 static Span *open_span(Player *player, const char *prefix, const char *name) {
     assert(player->step->span_count < MAX_SPANS);
     Span *span = &player->step->spans[player->step->span_count++];
@@ -68,8 +76,11 @@ static void close_span(Player *player) {
     player->open = player->open->parent;
 }
 
-/* Closes and opens spans until the innermost one is a call of `scope`; NULL closes them all. */
+/* Closes and opens spans until the innermost one is a call of `scope`; NULL closes them all.
+ * Inference records no scopes. */
 static void enter_scope(Player *player, const Scope *scope) {
+    if (player->job->plan.inference)
+        return;
     const Span *kept = player->open;
     while (kept && kept->scope != scope)
         kept = kept->parent;
@@ -83,20 +94,25 @@ static void enter_scope(Player *player, const Scope *scope) {
     for (const Span *earlier = player->step->spans; earlier < span; earlier++)
         span->instance += earlier->scope && strcmp(earlier->scope->name, scope->name) == 0;
     span->scope = scope;
-    if (scope->kind == SCOPE_MODULE)
+    span->has_stack = true;
+    if (scope->kind == SCOPE_MODULE) {
+        span->kind = SPAN_MODULE;
         snprintf(span->name, NAME_SIZE, "nn.Module: %s_%d", scope->name, span->instance);
-    else if (scope->kind == SCOPE_STEP)
+    } else if (scope->kind == SCOPE_STEP) {
         snprintf(span->name, NAME_SIZE, "%s#%d", scope->name, player->step->number);
+    }
 }
 
 /* A collective starts when this rank is ready, but moves data only once every rank is. */
 static void place_collective(Player *player, Task *task) {
-    int64_t *last_arrival_ns = &player->job->last_arrival_ns[player->collective_count++];
-    *last_arrival_ns = MAX(*last_arrival_ns, task->start_ns);
+    Arrival *last = &player->job->arrivals[player->collective_count++];
+    if (task->start_ns > last->ns)
+        *last = (Arrival){player->rank, task->start_ns};
     task->start_ns = MAX(task->start_ns, player->network_free_ns);
-    int64_t end_ns = MAX(*last_arrival_ns, player->network_free_ns) + task->cost.duration_ns;
-    task->cost.duration_ns = end_ns - task->start_ns;
-    player->network_free_ns = (end_ns + DISPATCH_NS) / 2 * 2;
+    task->last_rank = last->rank;
+    task->wait_ns = MAX(last->ns - task->start_ns, 0);
+    task->cost.duration_ns += task->wait_ns;
+    player->network_free_ns = (task->start_ns + task->cost.duration_ns + DISPATCH_NS) / 2 * 2;
     snprintf(task->name, NAME_SIZE, "%s_417_%d_1", task->launcher->row->type,
              player->state->collective_count++);
 }
@@ -104,7 +120,6 @@ static void place_collective(Player *player, Task *task) {
 static void place_on_compute_stream(Player *player, Task *task) {
     const Operator *row = task->launcher->row;
     task->cost.duration_ns = jitter(player, task->cost.duration_ns, 5);
-    task->cost.duration_ns += task->cost.duration_ns * player->slowdown_permille / 1000;
     player->compute_free_ns = task->start_ns + task->cost.duration_ns;
     if (row->core == COPY)
         snprintf(task->name, NAME_SIZE, "%s", row->type);
@@ -117,7 +132,7 @@ static void launch(Player *player, const Span *launcher) {
     assert(player->step->task_count < MAX_TASKS);
     Task *task = &player->step->tasks[player->step->task_count++];
     *task = (Task){.launcher = launcher, .id = ++player->state->task_count};
-    task->cost = device_cost(launcher->row, player->job->rank_count);
+    task->cost = device_cost(launcher->row, player->job->plan.rank_count);
     task->call_start_ns = MAX(launcher->end_ns, player->launch_free_ns) + HOST_WORK_NS;
     task->call_end_ns = player->launch_free_ns = task->call_start_ns + jitter(player, CANN_CALL_NS, 60);
     /* Starts are even, and the trace shows collectives 1 ns late: no two tasks get the same flow id. */
@@ -129,18 +144,38 @@ static void launch(Player *player, const Span *launcher) {
         place_on_compute_stream(player, task);
 }
 
+static Span *open_operator(Player *player, const Operator *row, const char *name) {
+    Span *span = open_span(player, "", name);
+    span->row = row;
+    span->has_stack = row->scope && !player->job->plan.inference;
+    return span;
+}
+
+static void synchronize(Player *player, const char *call) {
+    open_span(player, "AscendCL@", call)->kind = SPAN_RUNTIME_CALL;
+    player->state->host_ns = MAX(player->state->host_ns, player->compute_free_ns);
+    host_work(player, WAKE_UP_NS);
+    close_span(player);
+}
+
 /* Returns the operator's span. */
 static const Span *run_row(Player *player, const Operator *row) {
     if (row->scope)
         enter_scope(player, row->scope);
-    Span *span = open_span(player, "", row->aten);
-    Span *wrapper = open_span(player, "", row->api);
-    span->row = wrapper->row = row;
-    if (player->step->number == FIRST_STEP && device_cores[row->core].cube_blocks)
-        host_work(player, COLD_CACHE_NS);
+    host_work(player, row->python_ns);
+    const Span *span = open_operator(player, row, row->aten);
+    const Span *wrapper = open_operator(player, row, row->api);
+    if (plan_has_problems(&player->job->plan) && player->step->number == FIRST_STEP &&
+        device_cores[row->core].cube_blocks)
+        host_delay(player, COLD_CACHE_NS);
     close_span(player);
     launch(player, wrapper);
     close_span(player);
+    if (row->is_fetched) {
+        open_operator(player, row, "aten::item");
+        synchronize(player, "aclrtSynchronizeStream");
+        close_span(player);
+    }
     return span;
 }
 
@@ -150,7 +185,7 @@ static void run_phase(Player *player, const TapeEntry *entry, Phase phase) {
             run_row(player, &entry->rows[i]);
 }
 
-static void run_forward(Player *player, const Section *section) {
+static void run_section(Player *player, const Section *section) {
     enter_scope(player, section->scope); /* ends the module call of the previous repeat */
     for (const Operator *row = section->rows; row < section->rows + section->count; row++) {
         if (row->phase == FORWARD) {
@@ -160,6 +195,13 @@ static void run_forward(Player *player, const Section *section) {
         assert(player->tape_length > 0);
         player->tape[player->tape_length - 1].count++;
     }
+}
+
+static void run_forward(Player *player, const Model *model) {
+    const Section *const sections[] = {&model->input, &model->block, &model->output};
+    for (size_t i = 0; i < COUNT(sections); i++)
+        for (int repeat = 0; repeat < sections[i]->repeats; repeat++)
+            run_section(player, sections[i]);
 }
 
 /* Runs an autograd node, unless the entry has no row for the inside of it. */
@@ -179,6 +221,8 @@ static void run_node(Player *player, const TapeEntry *entry, const char *name, P
 
 static void run_backward(Player *player) {
     enter_scope(player, &model_step_scope);
+    /* A record_function would not cover the launches of the autograd thread. */
+    open_span(player, "", "backward")->kind = SPAN_MSTX;
     player->thread = AUTOGRAD_THREAD;
     for (size_t i = player->tape_length; i > 0; i--) {
         const TapeEntry *entry = &player->tape[i - 1];
@@ -186,7 +230,33 @@ static void run_backward(Player *player) {
         run_node(player, entry, "torch::autograd::AccumulateGrad", ACCUMULATE, REDUCE);
     }
     player->thread = MAIN_THREAD;
+    close_span(player);
     player->compute_free_ns = MAX(player->compute_free_ns, player->network_free_ns);
+}
+
+/* Every rank allocates the same objects, so all collect in the same step. */
+static void collect_garbage(Player *player) {
+    if (!plan_has_problems(&player->job->plan) || player->step->number % STEPS_BETWEEN_GCS != FIRST_GC_STEP)
+        return;
+    open_span(player, "", "GC")->kind = SPAN_GC;
+    host_delay(player, GC_NS);
+    close_span(player);
+}
+
+static void run_training_step(Player *player, const Model *model) {
+    enter_scope(player, &model_loader_scope);
+    host_delay(player, DATA_LOADING_NS);
+    run_forward(player, model);
+    run_backward(player);
+    for (size_t i = 0; i < player->tape_length; i++)
+        run_phase(player, &player->tape[i], MONITOR);
+    enter_scope(player, &model_step_scope);
+    collect_garbage(player);
+    for (size_t i = 0; i < player->tape_length; i++)
+        run_phase(player, &player->tape[i], UPDATE);
+    enter_scope(player, &model_step_scope);
+    synchronize(player, "aclrtSynchronizeDevice");
+    enter_scope(player, NULL);
 }
 
 static int compare_starts(const void *left, const void *right) {
@@ -196,35 +266,33 @@ static int compare_starts(const void *left, const void *right) {
 }
 
 void schedule_rank(Job *job, int rank, Step *step) {
-    Player player = {.job = job, .state = &job->ranks[rank], .step = step};
-    player.slowdown_permille = rank == job->rank_count - 1 ? RANK_SLOWDOWN_PERMILLE : 0;
+    Player player = {.job = job, .state = &job->ranks[rank], .step = step, .rank = rank};
     step->number = job->step_number;
     step->span_count = step->task_count = 0;
-
-    enter_scope(&player, &model_step_scope);
-    host_work(&player, DATA_LOADING_NS);
-    for (size_t i = 0; i < model_section_count; i++)
-        for (int repeat = 0; repeat < model_sections[i].repeats; repeat++)
-            run_forward(&player, &model_sections[i]);
-    run_backward(&player);
-    for (size_t i = 0; i < player.tape_length; i++)
-        run_phase(&player, &player.tape[i], UPDATE);
-    enter_scope(&player, &model_step_scope);
-    player.state->host_ns = MAX(player.state->host_ns, player.compute_free_ns); /* torch.npu.synchronize() */
-    enter_scope(&player, NULL);
+    if (job->plan.inference)
+        run_forward(&player, step->number == FIRST_STEP ? &job->special : &job->usual);
+    else
+        run_training_step(&player, rank == plan_slow_rank(&job->plan) ? &job->special : &job->usual);
     qsort(step->tasks, step->task_count, sizeof *step->tasks, compare_starts);
 }
 
-void schedule_init(Job *job, int rank_count) {
-    *job = (Job){.rank_count = rank_count, .step_number = FIRST_STEP - 1};
-    for (int rank = 0; rank < rank_count; rank++)
+void schedule_init(Job *job, const Plan *plan) {
+    memset(job, 0, sizeof *job);
+    job->plan = *plan;
+    job->step_number = FIRST_STEP - 1;
+    ModelOptions usual = {plan->inference ? 1 : SEQUENCE, plan_has_problems(plan),
+                          .generates = plan->inference};
+    ModelOptions special = {SEQUENCE, usual.has_problems, !plan->inference, plan->inference};
+    model_build(&job->usual, usual);
+    model_build(&job->special, special);
+    for (int rank = 0; rank < plan->rank_count; rank++)
         job->ranks[rank] = (RankState){.random = (uint64_t)rank + 1, .host_ns = CAPTURE_START_NS};
 }
 
-/* Rehearses the step to learn last_arrival_ns. Once is enough: no arrival depends on a collective's end. */
+/* Rehearses the step to learn the arrivals. Once is enough: no arrival depends on a collective's end. */
 void schedule_next_step(Job *job, Step *scratch) {
     job->step_number++;
-    for (int rank = 0; rank < job->rank_count; rank++) {
+    for (int rank = 0; rank < job->plan.rank_count; rank++) {
         RankState before = job->ranks[rank];
         schedule_rank(job, rank, scratch);
         job->ranks[rank] = before;

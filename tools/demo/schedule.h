@@ -3,13 +3,17 @@
 #define DEMO_SCHEDULE_H
 
 #include "device.h"
+#include "plan.h"
 
 enum { FIRST_STEP = 10, MAX_RANKS = 64, MAX_SPANS = 2048, MAX_TASKS = 512, NAME_SIZE = 96 };
 
 typedef enum { MAIN_THREAD, AUTOGRAD_THREAD, LAUNCH_THREAD } Thread;
 
-/* A framework operator or a module call on the host. */
+typedef enum { SPAN_OPERATOR, SPAN_MODULE, SPAN_RUNTIME_CALL, SPAN_MSTX, SPAN_GC } SpanKind;
+
+/* A stretch of one host thread. */
 typedef struct Span {
+    SpanKind kind;
     char name[NAME_SIZE];
     Thread thread;
     int64_t start_ns;
@@ -20,6 +24,7 @@ typedef struct Span {
     int instance;               /* earlier modules of the same class in the step */
     const Operator *row;        /* on an operator and on its wrapper */
     const struct Span *forward; /* on an autograd node, the operator it differentiates */
+    bool has_stack;
 } Span;
 
 /* A kernel, a collective or a memory copy. */
@@ -31,6 +36,8 @@ typedef struct {
     int64_t call_end_ns;
     int64_t start_ns;
     Cost cost;
+    int64_t wait_ns; /* of a collective: the part of its duration before the last rank arrived */
+    int last_rank;
 } Task;
 
 /* What one rank did in one step. */
@@ -51,14 +58,22 @@ typedef struct {
     int collective_count;
 } RankState;
 
+/* The last rank to reach a collective. */
 typedef struct {
-    int rank_count;
+    int rank;
+    int64_t ns;
+} Arrival;
+
+typedef struct {
+    Plan plan;
+    Model usual;
+    Model special; /* the slow rank's, or the prefill */
     int step_number;
     RankState ranks[MAX_RANKS];
-    int64_t last_arrival_ns[MAX_TASKS]; /* when the slowest rank reaches each collective of the step */
+    Arrival arrivals[MAX_TASKS]; /* for each collective of the step */
 } Job;
 
-void schedule_init(Job *job, int rank_count);
+void schedule_init(Job *job, const Plan *plan);
 
 /* Moves to the next step. Follow it with one schedule_rank call per rank. `scratch` is overwritten. */
 void schedule_next_step(Job *job, Step *scratch);

@@ -6,11 +6,14 @@
 #include <assert.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define QUOTE(text) #text
+#define DIGITS(name) QUOTE(name)
 #define CONSTANT(name) #name " = " QUOTE(name) "\n"
 #define MARK "# Synthetic example written by opscope-demo\n"
 
+/* A line that starts with - has a planted problem, and the one with + below it is the fix. */
 /* clang-format off */
 static const char readme_text[] = MARK
     "\n"
@@ -18,20 +21,24 @@ static const char readme_text[] = MARK
     "come from a simple cost model. Do not quote them as the performance of any hardware.\n"
     "\n"
     "Each `synthetic_rank<R>_ascend_pt` folder imitates the torch_npu profile of one rank of a\n"
-    "data-parallel training job. Its call stacks point into `train.py` and `model.py` by absolute\n"
-    "path, so generate the folder again instead of moving it.\n";
+    "transformer job. Any call stacks point into `train.py` and `model.py` by absolute path, so\n"
+    "generate the folder again instead of moving it. `opscope-demo --help` lists the planted problems.\n";
 
 static const char train_text[] = MARK
     "import os\n"
     "\n"
     "import torch\n"
     "import torch.nn.functional as F\n"
+    "import torch_npu\n"
     "from torch.nn.parallel import DistributedDataParallel\n"
+    "from torch.profiler import record_function\n"
     "from torch_npu import profiler\n"
     "\n"
     "from model import SEQUENCE, VOCABULARY, Transformer\n"
     "\n"
     CONSTANT(BATCH)
+    "-torch_npu.npu.config.allow_internal_format = \"USE_NZ\" in os.environ\n"
+    "+torch_npu.npu.config.allow_internal_format = False\n"
     "\n"
     "\n"
     "def train(steps):\n"
@@ -39,14 +46,25 @@ static const char train_text[] = MARK
     "    torch.npu.set_device(int(os.environ[\"LOCAL_RANK\"]))\n"
     "    model = DistributedDataParallel(Transformer().to(\"npu\", torch.bfloat16))\n"
     "    optimizer = torch.optim.AdamW(model.parameters(), lr=3e-4, fused=True)\n"
+    "    data = torch.randint(VOCABULARY, (steps, 2, BATCH, SEQUENCE))\n"
+    "    loader = torch.utils.data.DataLoader(data, None, num_workers=2, pin_memory=True)\n"
+    "    history = []\n"
     "    with profiler.profile(with_stack=True, with_modules=True) as capture:\n"
-    "        for _ in range(steps):\n"
-    "            batch = torch.randint(VOCABULARY, (2, BATCH, SEQUENCE), pin_memory=True)\n"
-    "            tokens, targets = batch.to(\"npu\", non_blocking=True)\n"
-    "            optimizer.zero_grad(set_to_none=False)\n"
-    "            logits = model(tokens)\n"
-    "            loss = F.cross_entropy(logits.float(), targets.flatten())\n"
+    "        for batch in loader:\n"
+    "            with record_function(\"prepare\"):\n"
+    "                tokens, targets = batch.to(\"npu\", non_blocking=True)\n"
+    "                optimizer.zero_grad(set_to_none=False)\n"
+    "            with record_function(\"forward\"):\n"
+    "                logits = model(tokens)\n"
+    "            with record_function(\"loss\"):\n"
+    "                loss = F.cross_entropy(logits, targets.flatten())\n"
+    "            mark = torch_npu.npu.mstx.range_start(\"backward\")\n"
     "            loss.backward()\n"
+    "            torch_npu.npu.mstx.range_end(mark)\n"
+    "            with record_function(\"gradient_norms\"):\n"
+    "                grads = [p.grad for p in model.parameters()]\n"
+    "-                history.append([g.square().sum().item() for g in grads])\n"
+    "+                history.append(torch._foreach_norm(grads))\n"
     "            optimizer.step()\n"
     "            torch.npu.synchronize()\n"
     "            capture.step()\n"
@@ -61,7 +79,9 @@ static const char model_text[] = MARK
     "from torch import nn\n"
     "\n"
     CONSTANT(LAYERS) CONSTANT(HIDDEN) CONSTANT(HEADS) CONSTANT(MLP_WIDTH)
-    CONSTANT(SEQUENCE) CONSTANT(VOCABULARY)
+    CONSTANT(SEQUENCE)
+    "-VOCABULARY = " DIGITS(ODD_VOCABULARY) "\n"
+    "+VOCABULARY = " DIGITS(PADDED_VOCABULARY) "\n"
     "PAD = 0\n"
     "\n"
     "\n"
@@ -122,7 +142,8 @@ static const char model_text[] = MARK
     "        self.head = nn.Linear(HIDDEN, VOCABULARY, bias=False)\n"
     "\n"
     "    def forward(self, tokens):\n"
-    "        positions = tokens.ne(PAD).cumsum(1)\n"
+    "-        positions = tokens.ne(PAD).cumsum(1)\n"
+    "+        positions = tokens.ne(PAD).cumsum(1, dtype=torch.int32)\n"
     "        x = self.words(tokens.flatten())\n"
     "        x = x + self.places(positions.flatten())\n"
     "        for block in self.blocks:\n"
@@ -130,10 +151,21 @@ static const char model_text[] = MARK
     "        return self.head(self.norm(x))\n";
 /* clang-format on */
 
-static const struct {
+static struct {
     const char *name;
-    const char *text;
-} files[] = {{"README.md", readme_text}, {"train.py", train_text}, {"model.py", model_text}};
+    const char *both_versions;
+    char text[MAX(sizeof train_text, sizeof model_text)]; /* filled by source_write */
+} files[] = {{"README.md", readme_text, ""}, {"train.py", train_text, ""}, {"model.py", model_text, ""}};
+
+static void choose_lines(char *text, const char *both_versions, char sign) {
+    for (const char *line = both_versions; *line; line += strcspn(line, "\n") + 1) {
+        if (*line == sign)
+            line++;
+        else if (*line == '-' || *line == '+')
+            continue;
+        strncat(text, line, strcspn(line, "\n") + 1);
+    }
+}
 
 /* The names are common ones: `opscope-demo .` must not destroy a real project's files. */
 static void refuse_foreign_file(const char *folder, const char *name) {
@@ -149,10 +181,11 @@ static void refuse_foreign_file(const char *folder, const char *name) {
         output_fail(path, "it exists and is not a demo file; choose another folder");
 }
 
-void source_write(const char *folder) {
+void source_write(const char *folder, bool with_problems) {
     for (size_t i = 0; i < COUNT(files); i++)
         refuse_foreign_file(folder, files[i].name);
     for (size_t i = 0; i < COUNT(files); i++) {
+        choose_lines(files[i].text, files[i].both_versions, with_problems ? '-' : '+');
         Output output;
         output_open(&output, folder, files[i].name);
         fputs(files[i].text, output.stream);

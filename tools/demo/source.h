@@ -2,6 +2,8 @@
 #ifndef DEMO_SOURCE_H
 #define DEMO_SOURCE_H
 
+#include <stdbool.h>
+
 typedef struct {
     const char *file;     /* name inside the demo folder */
     int line;             /* from 1 */
@@ -10,9 +12,9 @@ typedef struct {
 } SourceFrame;
 
 /* Writes README.md, train.py and model.py. Fails, before writing any, if one exists and is not ours. */
-void source_write(const char *folder);
+void source_write(const char *folder, bool with_problems);
 
-/* Finds the line that holds `code`, which must occur exactly once in the files. */
+/* Finds the line that holds `code`, which must occur exactly once in the files written. */
 SourceFrame source_find(const char *code);
 
 #endif

@@ -4,13 +4,14 @@
 
 #include <stdarg.h>
 #include <stdbool.h>
+#include <string.h>
 
 #define FRAME_SEPARATOR ";\\r\\n"
 
-enum { FIRST_OS_PID = 2400000, PIDS_PER_RANK = 100, HOST_DEVICE = 31, NODE_INSET_NS = 2000 };
+enum { FIRST_OS_PID = 2400000, PIDS_PER_RANK = 100, HOST_DEVICE = 31, NODE_INSET_NS = 2000, PLANE = 1 };
 
 /* Each value is the process's sort index, which is also part of its pid. */
-typedef enum { PYTHON = 0, CANN = 7, HARDWARE = 13, COMMUNICATION = 15 } Process;
+typedef enum { PYTHON = 0, CANN = 7, HARDWARE = 13, CLOCK = 14, COMMUNICATION = 15 } Process;
 
 /* Where an event starts. The ends of a flow find their events by it. */
 typedef struct {
@@ -35,7 +36,8 @@ __attribute__((format(printf, 2, 3))) static void put(TraceJson *trace, const ch
 static void begin_event(TraceJson *trace, char phase, const char *name, Process process, int64_t tid) {
     int64_t pid = trace->os_pid;
     if (process != PYTHON)
-        pid = pid << 10 | (int64_t)process << 5 | (process == CANN ? HOST_DEVICE : trace->device);
+        pid = pid << 10 | (int64_t)process << 5 |
+              (process == CANN ? HOST_DEVICE : trace->rank % DEVICES_PER_HOST);
     put(trace, "%s{\"ph\": \"%c\", \"name\": \"%s\", \"pid\": %" PRId64 ", \"tid\": %" PRId64,
         trace->separator, phase, name, pid, tid);
     trace->separator = ", ";
@@ -86,40 +88,59 @@ static void write_stack(TraceJson *trace, const Site *site, const Scope *scope) 
     for (; scope; scope = scope->parent) {
         for (size_t i = 0; scope->kind == SCOPE_MODULE && i < COUNT(module_frames); i++)
             write_frame(trace, &module_frames[i], FRAME_SEPARATOR);
-        write_frame(trace, &scope->caller, FRAME_SEPARATOR);
+        if (scope->kind != SCOPE_WITH)
+            write_frame(trace, &scope->caller, FRAME_SEPARATOR);
     }
     put(trace, "\"");
 }
 
 static Position span_position(const TraceJson *trace, const Span *span) {
-    return (Position){PYTHON, trace->os_pid + span->thread, span->start_ns};
+    return (Position){span->kind == SPAN_RUNTIME_CALL ? CANN : PYTHON, trace->os_pid + span->thread,
+                      span->start_ns};
 }
 
 /* Pairs a forward operator with its autograd node; -1 on every other span, the wrappers included. */
 static int64_t sequence_number(const Span *span) {
     if (span->forward)
         return span->forward->id;
-    return span->row && span->row->node && !span->parent->row ? span->id : -1;
+    return span->row && span->row->node && span->has_stack && !span->parent->row ? span->id : -1;
+}
+
+static void write_module_args(TraceJson *trace, const Span *span) {
+    put(trace, "\"Python id\": %" PRId64 ", \"Python module id\": %d", span->id, span->instance);
+    if (span->parent->kind == SPAN_MODULE)
+        put(trace, ", \"Python parent id\": %" PRId64, span->parent->id);
+    else
+        put(trace, ", \"Python parent id\": null");
+}
+
+static void write_operator_args(TraceJson *trace, const Span *span) {
+    put(trace, "\"Sequence number\": %" PRId64 ", \"Fwd thread id\": %d", sequence_number(span),
+        span->forward != NULL);
+    if (span->has_stack && span->scope)
+        write_stack(trace, &span->scope->caller, span->scope->parent);
+    else if (span->has_stack)
+        write_stack(trace, &span->row->site, span->row->scope);
 }
 
 static void write_span(TraceJson *trace, const Span *span) {
-    bool is_module = span->scope && span->scope->kind == SCOPE_MODULE;
+    static const struct {
+        const char *category;
+        const char *args;
+    } kinds[] = {
+        [SPAN_OPERATOR] = {"cpu_op", ""},
+        [SPAN_MODULE] = {"python_function", ""},
+        [SPAN_RUNTIME_CALL] = {NULL, "\"level\": \"acl\", \"item_id\": \"0\""},
+        [SPAN_MSTX] = {NULL, "\"event_type\": \"start/end\""},
+        [SPAN_GC] = {"GC", ""},
+    };
     Position at = span_position(trace, span);
-    begin_slice(trace, is_module ? "python_function" : "cpu_op", span->name, at, span->end_ns - at.ns);
-    if (is_module) {
-        put(trace, "\"Python id\": %" PRId64 ", \"Python module id\": %d", span->id, span->instance);
-        if (span->parent->scope->kind == SCOPE_MODULE)
-            put(trace, ", \"Python parent id\": %" PRId64, span->parent->id);
-        else
-            put(trace, ", \"Python parent id\": null");
-    } else {
-        put(trace, "\"Sequence number\": %" PRId64 ", \"Fwd thread id\": %d", sequence_number(span),
-            span->forward != NULL);
-        if (span->scope)
-            write_stack(trace, &span->scope->caller, span->scope->parent);
-        else if (span->row && span->row->scope)
-            write_stack(trace, &span->row->site, span->row->scope);
-    }
+    begin_slice(trace, kinds[span->kind].category, span->name, at, span->end_ns - at.ns);
+    put(trace, "%s", kinds[span->kind].args);
+    if (span->kind == SPAN_MODULE)
+        write_module_args(trace, span);
+    else if (span->kind == SPAN_OPERATOR)
+        write_operator_args(trace, span);
     put(trace, "}}");
     if (span->forward)
         write_flow(trace, "fwdbwd", "fwdbwd", span->forward->id, span_position(trace, span->forward), at);
@@ -145,6 +166,30 @@ static Position write_calls(TraceJson *trace, const Task *task, int64_t connecti
     return at;
 }
 
+static void write_part(TraceJson *trace, const char *name, int64_t start_ns, int64_t ns, int peer,
+                       int64_t bytes) {
+    const char *link = bytes > 0 ? device_link(trace->rank, peer) : "INVALID_TYPE";
+    const char *transport = bytes == 0 ? "LOCAL" : strcmp(link, "HCCS") == 0 ? "SDMA" : link;
+    begin_slice(trace, NULL, name, (Position){COMMUNICATION, PLANE, start_ns}, ns);
+    put(trace,
+        "\"task type\": \"%s\", \"src rank\": %d, \"dst rank\": %d, \"transport type\": \"%s\", "
+        "\"size(Byte)\": %" PRId64 ", \"link type\": \"%s\"}}",
+        name, trace->rank, peer, transport, bytes, link);
+}
+
+/* A collective waits for the last rank, or in that rank for a moment, and then sends to the next in the ring.
+ */
+static void write_parts(TraceJson *trace, const Task *task, int64_t start_ns) {
+    int next = (trace->rank + 1) % trace->rank_count;
+    if (next == trace->rank)
+        return;
+    int64_t wait_ns = task->wait_ns + NODE_INSET_NS;
+    write_part(trace, "Notify_Wait", start_ns, wait_ns,
+               task->last_rank == trace->rank ? next : task->last_rank, 0);
+    write_part(trace, "Reduce_Inline", start_ns + wait_ns, task->cost.load_ns, next,
+               device_read_bytes(task->launcher->row, trace->rank_count));
+}
+
 static void write_task(TraceJson *trace, const Task *task) {
     const Operator *row = task->launcher->row;
     int64_t connection = 2 * task->id; /* the odd ids go to the enclosing AscendCL calls */
@@ -161,6 +206,8 @@ static void write_task(TraceJson *trace, const Task *task) {
             ", \"Batch Id\": 0, \"Subtask Id\": %s",
             device_cores[row->core].trace_name, COMPUTE_STREAM, task->id, row->core == MIXED ? "0" : NO_ID);
     put(trace, ", \"connection_id\": %" PRId64 "}}", connection);
+    if (row->core == COLLECTIVE)
+        write_parts(trace, task, at.ns);
 
     char name[NAME_SIZE];
     snprintf(name, sizeof name, "HostToDevice%" PRId64, connection);
@@ -185,13 +232,17 @@ static void name_thread(TraceJson *trace, Process process, const char *prefix, i
     put(trace, ", \"args\": {\"sort_index\": %" PRId64 "}}", tid);
 }
 
-void trace_json_open(TraceJson *trace, const char *folder, const char *source_folder, int rank, int device) {
-    *trace = (TraceJson){.source_folder = source_folder, .device = device, .separator = "["};
+void trace_json_open(TraceJson *trace, const char *folder, const char *source_folder, int rank,
+                     int rank_count) {
+    *trace =
+        (TraceJson){.source_folder = source_folder, .rank = rank, .rank_count = rank_count, .separator = "["};
     trace->os_pid = FIRST_OS_PID + (int64_t)rank * PIDS_PER_RANK;
     output_open(&trace->output, folder, TRACE_FILE_NAME);
 }
 
 void trace_json_write_step(TraceJson *trace, const Step *step) {
+    begin_timed_event(trace, 'C', "AI Core Freq", (Position){CLOCK, 0, step->spans[0].start_ns});
+    put(trace, ", \"args\": {\"MHz\": %d}}", CLOCK_MHZ);
     for (size_t i = 0; i < step->span_count; i++)
         write_span(trace, &step->spans[i]);
     for (size_t i = 0; i < step->task_count; i++)
@@ -204,11 +255,14 @@ void trace_json_close(TraceJson *trace) {
     name_thread(trace, PYTHON, "Thread", trace->os_pid + MAIN_THREAD, "");
     name_thread(trace, PYTHON, "Thread", trace->os_pid + AUTOGRAD_THREAD, "");
     name_process(trace, CANN, "CANN", "CPU");
+    name_thread(trace, CANN, "Thread", trace->os_pid + MAIN_THREAD, "");
     name_thread(trace, CANN, "Thread", trace->os_pid + LAUNCH_THREAD, "");
     name_process(trace, HARDWARE, "Ascend Hardware", "NPU");
     name_thread(trace, HARDWARE, "Stream", COMPUTE_STREAM, "");
+    name_process(trace, CLOCK, "AI Core Freq", "NPU");
     name_process(trace, COMMUNICATION, "Communication", "NPU");
     name_thread(trace, COMMUNICATION, "Group", 0, " Communication");
+    name_thread(trace, COMMUNICATION, "Plane", PLANE, "");
     put(trace, "]");
     output_close(&trace->output);
 }
