@@ -79,7 +79,7 @@ test_the_questions_about_a_training_step_have_answers() {
     ask job 'SELECT count(*) = count(launch_delay), count(counter_fault) FROM kernels'
     expect_rows 1,0
     ask job "SELECT name, value FROM settings WHERE section = 'device' ORDER BY 1"
-    expect_rows ai_core_num,24 aic_frequency,1800 aiv_num,48
+    expect_rows ai_core_num,24 aic_frequency,1800 aiv_num,48 chip,Ascend910B
     query job notices message --where 'severity != info'
     expect_rows
 }
