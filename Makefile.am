@@ -83,7 +83,7 @@ bench: opscope opscope-demo $(EXTRA_PROGRAMS)
 SHELL_TESTS = $(wildcard $(srcdir)/tests/cli/*.sh $(srcdir)/tests/screen/*.sh)
 RUN_TESTS = OPSCOPE=$(abs_builddir)/opscope OPSCOPE_DEMO=$(abs_builddir)/opscope-demo bash $(srcdir)/tests/run.sh
 
-check-local: $(check_PROGRAMS) $(bin_PROGRAMS) $(noinst_PROGRAMS) $(man_MANS)
+check-local: $(check_PROGRAMS) $(STARVE_TOOLS) $(bin_PROGRAMS) $(noinst_PROGRAMS) $(man_MANS)
 if !HAVE_CMOCKA
 	@echo "cmocka was not found by configure, so the unit tests cannot be built" >&2; exit 1
 endif
@@ -96,6 +96,8 @@ THREAD_SHELL_TESTS = $(patsubst %,$(srcdir)/tests/%.sh,cli/jobs cli/usage cli/da
 check-threads: $(THREAD_UNITS) $(bin_PROGRAMS) $(noinst_PROGRAMS)
 	TSAN_OPTIONS=halt_on_error=1 $(RUN_TESTS) $(THREAD_SHELL_TESTS) $(addprefix ./,$(THREAD_UNITS))
 
+include $(srcdir)/tests/fuzz/fuzz.am
+include $(srcdir)/tests/starve/starve.am
 include $(srcdir)/tools/package/package.am
 
 .PHONY: FORCE test-programs check-aarch64 check-static check-install check-threads bench reference

@@ -1,0 +1,83 @@
+#!/usr/bin/env bash
+# Writes small synthetic inputs for each fuzz target into DIR/<target>/:
+#
+#   seeds.sh DIR OPSCOPE_DEMO OPSCOPE_RAW_CAPTURE
+set -euo pipefail
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/trace_lib.sh
+. "$(dirname "$0")/../trace_lib.sh"
+
+mkdir -p "$1"/{csv,trace,raw,filter,selector,condition}
+seeds=$(realpath "$1") demo=$(realpath "$2") raw_capture=$(realpath "$3") work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+# bundle SEED FILE...: in the form that bundle.c reads.
+bundle() {
+    tail -v -c +1 "${@:2}" >"$seeds/$1"
+}
+
+# texts TARGET TEXT...
+texts() {
+    local number=0 text
+    for text in "${@:2}"; do
+        printf '%s' "$text" >"$seeds/$1/$((++number))"
+    done
+}
+
+"$demo" . --ranks 1 --steps 1 >/dev/null
+exported=$(echo ./*/ASCEND_PROFILER_OUTPUT)
+
+for table in kernel_details memory_record operator_memory; do
+    head -n 6 "$exported/$table.csv" >$table.csv
+done
+bundle csv/kernels kernel_details.csv
+bundle csv/memory memory_record.csv operator_memory.csv
+write op_summary_1.csv $'\xEF\xBB\xBFA title\r' 'Op Name; OP Type ;Task Type;Task Start Time(us);Task Duration(us);Input Shapes' \
+    '"a ""b""";MatMul;AI_CORE;1.000,5;2,25;"""2,3;3,4"""' ';;;;;' $'矩阵;"Add\nV2";AI_CPU;1.2e3;N/A;' 'cut;'
+bundle csv/resaved op_summary_1.csv
+write step_trace_1.csv 'Iteration ID,FP Start(us),BP End(us),Iteration End(us),Iteration Time(us),Model ID' 1,10,20,30,20,7
+write l2_cache.csv $'Stream Id\tTask Id\tHit Rate\tOp Name' $'2\t7\t0.25\ta'
+bundle csv/others step_trace_1.csv l2_cache.csv
+
+sed 's/}, {/}\n{/g; s/^\[//; s/\]$//' "$exported/trace_view.json" | awk '/Ascend Hardware|CANN/ || NR % 400 == 0' |
+    bare_array trace_view.json
+bundle trace/demo trace_view.json
+{ launched_task 10 MatMul 20 5 && task hcom_allReduce_1 30 2 COMMUNICATION; } | bare_array trace_view.json
+bundle trace/ascend trace_view.json
+{
+    span user_annotation 'ProfilerStep#3' 1 100 100
+    span python_function 'C:\\train.py(5): \u77e9\ud83d\ude00' 1 101 90
+    span cpu_op aten::mm 1 104 10 '"Sequence number": 4, "Input Dims": [[2, 3], [3, 4]]'
+    span cpu_op MmBackward0 2 220 6 '"Sequence number": 4'
+    launch 1 105 1 && kernel gemm 210 7 1 && launch 2 221 2 && kernel 'void ns::grad<2>(int)' 2.3e2 5 2
+    mark s fwdbwd 9 1 104 '"id": 1' && mark f fwdbwd 9 2 220 '"id": 1'
+    mark B cpu_op 9 1 300 '"name": "open"' && mark E cpu_op 9 1 310
+    mark i cpu_instant_event 9 1 106 '"name": "[memory]", "args": {"Bytes": 512, "Addr": 64, "Device Type": 1, "Device Id": 0}'
+} | kineto t.json '"schemaVersion": 1, "distributedInfo": {"rank": 0}' '"baseTimeNanoseconds": 1700000000000000000'
+bundle trace/kineto t.json
+gzip -n t.json
+bundle trace/gzip t.json.gz
+{ span cpu_op 'a "b" C:\c' 1 1 nan && kernel k 5 1 && echo '{"ph": "X", "na'; } | bare_array t.json
+bundle trace/damaged t.json
+
+"$raw_capture" capture 3
+sed -i '20,$d' capture/host/data/*.hash_dic.slice_0
+rm capture/host/data/*.hash_dic.slice_0.done
+bundle raw/stars capture/*/*.* capture/*/data/*
+rm capture/host/data/*.done capture/device_0/data/*
+sed -i 's/"platform_version": "5"/"platform_version": "1"/' capture/device_0/info.json.0
+for edge in 0 1; do
+    little_endian $((edge | edge << 4)):2 $((0x6BD3)):2 0:4 $((2000 + edge * 50)):8 0:48
+done >capture/device_0/data/hwts.data.0.slice_0
+bundle raw/hwts capture/*/*.* capture/*/data/*
+
+texts filter 'duration > 100us and type ~ "Conv|MatMul"' 'mat.*(2|V)' "not (name in (a, 'b''c') or stream is not null)" \
+    '`size(B)` <= 1.5 KB or `mac ratio` != 2e-1%' 'start = 1736408883704643.212 and `in` not in (1, -2) and avg >= 3ms' \
+    '"矩阵" or name !~ ^c'
+texts selector $'conv_4\nconv*\n@3' $'a-op7\n@003..12' $'矩b\n?[!a-c]\n[[:alpha:]]*\\'
+texts condition '{"filter_condition": {"op_type": {"in": ["MatMul", null], "partial_match_str_in": ["a.\u77e9"]}}}' \
+    '{"filter_condition": {"task_duration": {"not_in": [1.5, 2e3]}, "count": {"in": ["-"]}, "in": {"in": [0]}}}' \
+    '{"filter_condition": {"op_info": {"in": [{"a": [1]}]}, "is_display_detail": true, "step_id": 1}}' \
+    '{"sort_condition": {"name": "share", "type": "ascending"}, "group_condition": {"limit": 2, "offset": 1}}'
