@@ -6,8 +6,16 @@ function roff(text) {
     return "\\&" text
 }
 
+# mandoc wants lines of text within 80 bytes. A break before a dot or a quote would start a request.
+function fold(text,    head) {
+    if (length(text) <= 78 || !match(substr(text, 1, 78), /^.* [^.' ]/))
+        return text
+    head = substr(text, 1, RLENGTH - 2)
+    return head "\n" fold(substr(text, RLENGTH))
+}
+
 function entry(label, help) {
-    return ".TP\n\\fB" roff(label) "\\fR\n" roff(help) ".\n"
+    return ".TP\n\\fB" roff(label) "\\fR\n" fold(roff(help) ".") "\n"
 }
 
 FILENAME ~ /\.def$/ {
@@ -26,5 +34,6 @@ $0 == "@COMMANDS@" { printf "%s", commands; next }
     sub(/@VERSION@/, version)
     sub(/@THEMEDIR@/, themedir)
     sub(/@DOCDIR@/, docdir)
-    print
+    in_example = /^\.EX/ || (in_example && !/^\.EE/)
+    print in_example || /^\./ ? $0 : fold($0)
 }
