@@ -40,8 +40,9 @@ KEY_TABLES = include/opscope/tui/keys.def include/opscope/tui/commands.def
 
 BUILT_SOURCES = generated/version.h generated/themes.h
 CLEANFILES = $(BUILT_SOURCES) $(man_MANS) $(EXTRA_PROGRAMS)
-EXTRA_DIST = bootstrap man/opscope.1.in build-aux/embed-themes.awk build-aux/fill-manual.awk \
-    build-aux/version.sh $(wildcard $(srcdir)/tests/*.sh $(srcdir)/tools/bench/*.sh $(srcdir)/tools/bench/*/*.*) $(SHELL_TESTS)
+# Whole folders, without what a build inside the checkout leaves in them.
+EXTRA_DIST = bootstrap man/opscope.1.in $(wildcard $(srcdir)/build-aux/*.awk $(srcdir)/build-aux/*.sh) \
+    $(shell cd $(srcdir) && find docs tests tools -type f ! -path '*/.*' ! -name '*.o' ! -name '*_test' ! -name '*~')
 
 # Rewritten only when the commit changes, so that nothing is rebuilt for it otherwise.
 generated/version.h: FORCE
