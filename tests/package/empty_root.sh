@@ -27,7 +27,7 @@ same_inside() {
     outside=$(<"$STDOUT")
     (($(wc -l <"$STDOUT") > 1)) || fail "$LAST_COMMAND" 'printed no rows'
     run 0 env -i LANG=zh_CN.UTF-8 "${INSIDE[@]}" "$@"
-    expect_output "${outside//$PWD/}"
+    expect_equal "${outside//$PWD/}" "$(sed "s,$PWD,,g" "$STDOUT")"
 }
 
 test_the_commands() {

@@ -9,7 +9,7 @@ cross_compile
 mkdir -p "$build/aarch64"
 cd "$build/aarch64"
 [[ -f Makefile ]] || "${configure[@]}" --enable-werror CC="${compiler[*]}"
-"${make[@]}" test-programs
+"${make[@]}" test-programs >/dev/null
 
 # A script stands in for each program, so that the kernel needs no handler for foreign binaries.
 rm -rf emulated

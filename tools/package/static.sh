@@ -30,9 +30,9 @@ locales=(/usr/lib/locale/C.[uU]*8)
 "${compiler[@]}" -O2 -D_GNU_SOURCE -Wa,-I"${locales[0]}" -c "$top/tools/package/static_libc.c" -o lib/static_libc.o
 
 [[ -f Makefile ]] || "${configure[@]}" CC="${compiler[*]}" CFLAGS="-O2 -ftree-vectorize" PKG_CONFIG="pkg-config --static"
-"${make[@]}" generated/version.h generated/themes.h >&2
+"${make[@]}" generated/version.h generated/themes.h >/dev/null
 rm -f opscope
 # The linker warns of dlopen in SQLite, which loads no extension here, and of user names: see static_libc.c.
-"${make[@]}" opscope LDFLAGS="-static -s -Llib lib/static_libc.o -Wl,--wrap=_nl_load_locale_from_archive" 2>&1 |
+"${make[@]}" opscope LDFLAGS="-static -s -Llib lib/static_libc.o -Wl,--wrap=_nl_load_locale_from_archive" 2>&1 >/dev/null |
     sed '/: in function `/d; /in statically linked applications/d' >&2
 echo "$PWD/opscope"

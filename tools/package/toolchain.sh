@@ -28,6 +28,6 @@ cross_compile() {
     compiler=(aarch64-linux-gnu-gcc --sysroot="$sysroot" -B"$sysroot/usr/lib/aarch64-linux-gnu")
     archiver=aarch64-linux-gnu-ar
     configure+=(--host=aarch64-linux-gnu --build="$(cc -dumpmachine)")
-    export PKG_CONFIG_SYSROOT_DIR=$sysroot
+    export PKG_CONFIG=pkg-config PKG_CONFIG_SYSROOT_DIR=$sysroot
     export PKG_CONFIG_LIBDIR=$sysroot/usr/lib/aarch64-linux-gnu/pkgconfig:$sysroot/usr/share/pkgconfig
 }
