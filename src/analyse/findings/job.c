@@ -1,4 +1,5 @@
 /* The rules that compare ranks. Each fires in the profile that it blames, and passes in the others. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -26,6 +27,7 @@ static void check_job(Inspection *inspection, JobCheck check) {
     free(apart);
     if (inspection->verdict.status != STATUS_NOT_CHECKED) {
         char *coverage = ranking_coverage(ranking);
+        coverage[0] = (char)tolower((unsigned char)coverage[0]); /* it follows a semicolon */
         verdict_measure(inspection, "%s", coverage);
         free(coverage);
     }
