@@ -69,7 +69,7 @@ test_the_questions_about_a_training_step_have_answers() {
     ask job "SELECT DISTINCT source FROM kernels WHERE task_type = 'AI_CPU'"
     expect_equal 'positions = tokens.ne(PAD).cumsum(1)' "$(source_lines)"
     ask job 'SELECT range FROM kernels GROUP BY 1 ORDER BY min(task_start_time_ns)'
-    expect_rows prepare forward loss backward gradient_norms Optimizer.step#AdamW.step
+    expect_rows prepare forward_pass loss backward_pass gradient_norms Optimizer.step#AdamW.step
     ask job 'SELECT DISTINCT input_shapes FROM kernels WHERE flops_basis = '\''matmul'\'' AND mfu < 70 ORDER BY 1'
     expect_rows '"4096,32001;32001,2048"' '"4096,32001;4096,2048"'
     # Attention does 4 x tokens x sequence x hidden operations, and its counter is rounded to 1 ns.

@@ -28,7 +28,7 @@ const Scope model_loader_scope = {&model_step_scope, SCOPE_ANNOTATION,
     "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__", {.code = "in loader"}};
 static const Scope
     prepare        = {&model_step_scope, SCOPE_WITH, "prepare", {.code = "(\"prepare"}},
-    forward        = {&model_step_scope, SCOPE_WITH, "forward", {.code = "(\"forward"}},
+    forward        = {&model_step_scope, SCOPE_WITH, "forward_pass", {.code = "(\"forward_pass"}},
     loss           = {&model_step_scope, SCOPE_WITH, "loss",    {.code = "(\"loss"}},
     norms          = {&model_step_scope, SCOPE_WITH, "gradient_norms", {.code = "(\"gradient_norms"}},
     optimizer      = {&model_step_scope, SCOPE_ANNOTATION, "Optimizer.step#AdamW.step",

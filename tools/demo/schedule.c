@@ -222,7 +222,7 @@ static void run_node(Player *player, const TapeEntry *entry, const char *name, P
 static void run_backward(Player *player) {
     enter_scope(player, &model_step_scope);
     /* A record_function would not cover the launches of the autograd thread. */
-    open_span(player, "", "backward")->kind = SPAN_MSTX;
+    open_span(player, "", "backward_pass")->kind = SPAN_MSTX;
     player->thread = AUTOGRAD_THREAD;
     for (size_t i = player->tape_length; i > 0; i--) {
         const TapeEntry *entry = &player->tape[i - 1];
