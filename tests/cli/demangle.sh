@@ -69,11 +69,11 @@ test_a_recorded_name_does_not_match_its_mangled_namesake() {
     expect_rows add
 }
 
-# A type that holds the one before it twice, 60 times over. `first` is the number of the first's back-reference.
+# A type that holds the one before it twice, 60 times over. The argument counts the names that precede it.
 doubling_type() {
     local digits=({0..9} {A..Z}) type=1aIiE i
     for ((i = $1; i < $1 + 60; i++)); do
-        type="1aI${type}S${digits[(i + 61) / 36]}${digits[(i + 61) % 36]}_E"
+        type="1aI${type}S${digits[(i + 60) / 36]}${digits[(i + 60) % 36]}_E"
     done
     echo "$type"
 }
