@@ -10,6 +10,7 @@
 #include "opscope/analyse/live_memory.h"
 #include "opscope/analyse/ranks/ranking.h"
 #include "opscope/analyse/split.h"
+#include "opscope/analyse/variants/variants.h"
 #include "opscope/profile/frames.h"
 #include "opscope/profile/mindspore/mindspore.h"
 #include "opscope/profile/raw/raw.h"
@@ -30,6 +31,8 @@ static Session *register_tables(Session *session, const Search *search, Job *job
     raw_register(&session->profiles, session->catalog);
     mindspore_register(&session->profiles, session->catalog);
     session->ranks = ranks_register(&session->profiles, session->catalog);
+    session->variants = variants_register(&session->profiles, search->baseline, session->catalog);
+    session->of_variants = profiles_are_variants(&session->profiles);
     findings_register(&session->profiles, session->catalog);
     tallies_register(session->catalog);
     listings_register(session->catalog);
@@ -63,6 +66,7 @@ void session_free(Session *session) {
         return;
     catalog_free(session->catalog);
     rank_store_free(session->ranks);
+    variant_store_free(session->variants);
     other_tables_free(session->others);
     profiles_free(&session->profiles);
     free(session);

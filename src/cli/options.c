@@ -106,6 +106,7 @@ static void set_percent(const Setting *setting, int64_t *percent) {
     X(SPLIT_AT, "split-at", 0, "PATTERN", true, "start a step at each kernel whose name or type matches") \
     X(LIBRARY, "library", 0, "REGEX", true, "the paths in stacks that are not your own code")             \
     X(PEAK_TFLOPS, "peak-tflops", 0, "N", true, "the peak of one device, against which mfu is measured")  \
+    X(BASELINE, "baseline", 0, "CAPTURE", true, "the variant to compare with: a capture, or a filter")    \
     X(RAW, "raw", 0, NULL, true, "decode a raw capture even beside its export")                           \
     X(JOBS, "jobs", 0, "N", true, "threads; by default the usable cores, at most 8")                      \
     X(MAX_MEMORY, "max-memory", 0, "SIZE", true, "such as 2GB; by default half of what is available")     \
@@ -184,6 +185,9 @@ static void apply(OptionId id, const Setting *setting) {
     case OPTION_BASE_RANK:
     case OPTION_NEW_RANK:
         whole_number(setting, 0, &options->diff.ranks[id == OPTION_BASE_RANK ? BASE : NEW]);
+        break;
+    case OPTION_BASELINE:
+        options->search.baseline = value;
         break;
     case OPTION_LIBRARY:
         options->search.library = value;

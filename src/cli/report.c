@@ -5,6 +5,7 @@
 
 #include "opscope/analyse/ranks/ranking.h"
 #include "opscope/analyse/split.h"
+#include "opscope/analyse/variants/variants.h"
 #include "opscope/base/parallel.h"
 #include "opscope/cli/messages.h"
 #include "opscope/table/compose.h"
@@ -82,6 +83,18 @@ static const Ranking *compare_ranks(Report *report) {
     return ranking;
 }
 
+static void compare_variants(Report *report) {
+    const Invocation *invocation = report->invocation;
+    Query query = query_of("capture op_name count p50_time spread speedup verdict", 0);
+    Result *variants = &report->variants;
+    if (!ask(invocation->session->catalog, VARIANTS_TABLE, options_scope(invocation->options, ALL_PROFILES),
+             query, variants, invocation->job))
+        return;
+    frame_want_all_but(&variants->frame, 0);
+    if (frame_load(&variants->frame, invocation->job))
+        report->winner = variants_headline(&variants->frame);
+}
+
 /* An unreadable profile is a notice, as long as another can be reported. */
 static bool any_readable(const Report *report) {
     bool any = false;
@@ -105,6 +118,8 @@ static void report_free(Report *report) {
     free(report->sections);
     free(report->headline);
     result_free(&report->ranks);
+    free(report->winner);
+    result_free(&report->variants);
 }
 
 bool report_run(const Invocation *invocation) {
@@ -113,6 +128,8 @@ bool report_run(const Invocation *invocation) {
     Report report = {.invocation = invocation, .sections = mem_alloc(count, sizeof(Section)), .count = count};
     for (size_t i = 0; i < count; i++)
         job_init_part(&report.sections[i].job, job);
+    if (invocation->session->of_variants)
+        compare_variants(&report);
     const Ranking *ranking = compare_ranks(&report);
     bool built =
         !job_stopped(job) && parallel_run(count, build_section, &report, job) && any_readable(&report);

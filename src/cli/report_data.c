@@ -68,6 +68,10 @@ void report_print_json(const Report *report) {
         print_json_section(stream, section, report->invocation->job);
     }
     fputs("\n], ", stream);
+    if (report->winner) {
+        print_json_text(stream, "winner", report->winner);
+        print_json_table(stream, "variants", &report->variants, ", ", report->invocation->job);
+    }
     print_json_text(stream, "headline", report->headline);
     print_json_table(stream, "ranks", &report->ranks, "}\n", report->invocation->job);
 }

@@ -137,9 +137,20 @@ static void print_job(const Report *report, Strings *advised) {
     print_top(invocation, "Ranks by their excess over the median", &report->ranks);
 }
 
+static void print_variants(const Report *report) {
+    enum { TOP_VARIANTS = 100 };
+    Result top = report->variants;
+    top.rows.count = MIN(top.rows.count, (size_t)TOP_VARIANTS);
+    prose_title(report->invocation, "The variants");
+    prose_item(report->invocation, 0, NULL, report->winner);
+    print_top(report->invocation, "Kernels in capture order", &top);
+}
+
 void report_print_for_people(const Report *report) {
     Strings advised = {0};
-    bool first = !report->headline;
+    bool first = !report->headline && !report->winner;
+    if (report->winner)
+        print_variants(report);
     if (report->headline)
         print_job(report, &advised);
     for (const Section *section = report->sections; section < report->sections + report->count; section++) {

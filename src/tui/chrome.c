@@ -103,7 +103,7 @@ static int tabs_width(const App *app, size_t titled) {
     int width = 0;
     for (size_t i = 0; i < TAB_COUNT; i++)
         width += draw_width(key_for_view(i).text) + 2 +
-                 (i < titled || is_current_tab(app, i) ? draw_width(TABS[i].title) + 1 : 0);
+                 (i < titled || is_current_tab(app, i) ? draw_width(navigate_tab(app, i)->title) + 1 : 0);
     return width;
 }
 
@@ -132,7 +132,7 @@ static void draw_tabs(const App *app, Pen pen) {
         int start = pen.x;
         pen_format(&pen, current ? ROLE_TAB_CURRENT : ROLE_KEY, " %s", key_for_view(i).text);
         if (i < titled || current)
-            pen_format(&pen, current ? ROLE_TAB_CURRENT : ROLE_TAB, " %s", TABS[i].title);
+            pen_format(&pen, current ? ROLE_TAB_CURRENT : ROLE_TAB, " %s", navigate_tab(app, i)->title);
         pen_repeat(&pen, current ? ROLE_TAB_CURRENT : ROLE_TAB, " ", 1);
         mouse_target((Pen){pen.y, start, pen.x}, 1, navigate_to_tab, i);
     }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "opscope/base/demangle.h"
 #include "opscope/table/builder.h"
 #include "opscope/tui/navigate.h"
 #include "opscope/tui/share.h"
@@ -146,7 +147,7 @@ static bool open_rows_behind(App *app, const TableView *view) {
         return false;
     const char *key = frame_text(frame, frame_spec(frame, 0)->name, table_view_row(view));
     TableView *child =
-        made_view_new(key ? key : "Both sides", &MAKER, view->arguments, view_scope(&view->view));
+        made_view_new(key ? demangled(key) : "Both sides", &MAKER, view->arguments, view_scope(&view->view));
     strings_add(&child->query.where, filter);
     child->style = &STYLE;
     child->query.lead = "op_name task_duration host_total input_shapes step";

@@ -4,6 +4,7 @@
 
 #include "opscope/analyse/ranks/ranking.h"
 #include "opscope/analyse/split.h"
+#include "opscope/analyse/variants/variants.h"
 #include "opscope/tui/background.h"
 #include "opscope/tui/stacks_view.h"
 #include "opscope/tui/table_view.h"
@@ -20,6 +21,11 @@ const Tab TABS[TAB_COUNT] = {
     [TAB_RANKS] = {"Ranks", "ranks", table_view_new},
     [8] = {"Tables", "tables", table_view_new},
 };
+
+const Tab *navigate_tab(const App *app, size_t tab) {
+    static const Tab VARIANTS = {"Variants", VARIANTS_TABLE, table_view_new};
+    return tab == TAB_RANKS && app->session && app->session->of_variants ? &VARIANTS : &TABS[tab];
+}
 
 void navigate_push(App *app, View *view) {
     ARRAY_APPEND(app->stack, app->depth, view);
@@ -52,8 +58,12 @@ void navigate_to_tab(App *app, size_t tab) {
     /* A tab out of sight keeps its query and cursor, but no columns that the budget could use. */
     if (app->depth > 0 && (tab != app->tab || !scope_equal(scope, app->stack[0]->scope)))
         view_unload(app->stack[0]);
-    if (!app->tabs[tab])
-        app->tabs[tab] = TABS[tab].create(TABS[tab].title, TABS[tab].table, scope);
+    const Tab *kind = navigate_tab(app, tab);
+    /* A reload can turn ranks into variants. */
+    if (!app->tabs[tab] || !text_equal(app->tabs[tab]->title, kind->title)) {
+        view_free(app->tabs[tab]);
+        app->tabs[tab] = kind->create(kind->title, kind->table, scope);
+    }
     app->tabs[tab]->scope = scope;
     app->tab = tab;
     app->depth = 0;
@@ -219,6 +229,10 @@ static void adopt_session(App *app, void *owner, void *state, const Job *job) {
         opening->session = before;
         if (before)
             split_apply(app->session->catalog, catalog_split(before->catalog));
+        char *baseline = before ? variants_baseline(before->variants) : NULL;
+        if (baseline)
+            variants_pin(app->session->variants, baseline);
+        free(baseline);
         for (size_t i = 0; before && i < app->depth; i++)
             app->stack[i]->scope.profile = renumber(before, app->session, app->stack[i]->scope.profile);
         overview_free(&app->facts);

@@ -6,7 +6,7 @@
 #include "opscope/base/demangle.h"
 #include "opscope/tui/draw.h"
 
-enum { PEERS_SEARCHED = 4096, PEERS_COMPARED = 64, ARGUMENTS_COMPARED = 256 };
+enum { PEERS_SEARCHED = 4096, PEERS_COMPARED = 64, ARGUMENTS_COMPARED = 256, LEAST_STEM = 4 };
 
 #define BETWEEN_ARGUMENTS "<,> "
 
@@ -78,5 +78,12 @@ char *short_name(const char *mangled, const Dict *peers, int width) {
     if (differences)
         mem_replace(&text, compact(differences));
     free(differences);
+    Slice stem = {text, strcspn(text, "<")};
+    int left = width - draw_width(text + stem.length);
+    if (draw_width(text) > width && left >= LEAST_STEM && text[stem.length]) {
+        Slice head = text_head(stem, (size_t)left - 1);
+        mem_replace(
+            &text, mem_format("%.*s%s%s", (int)head.length, text, glyph(GLYPH_ELLIPSIS), text + stem.length));
+    }
     return text;
 }

@@ -1,9 +1,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "opscope/base/demangle.h"
 #include "opscope/base/path.h"
 #include "opscope/profile/launches.h"
 #include "opscope/tui/mouse.h"
+#include "opscope/tui/short_name.h"
 #include "opscope/tui/source_file.h"
 #include "opscope/tui/stacks_view.h"
 
@@ -105,6 +107,9 @@ static void draw_tree_row(const StacksView *view, uint32_t index, uint32_t least
                node->first_child == NO_INDEX ? " "
                : view->unfolded[index]       ? "-"
                                              : "+");
+    const char *recorded = stack_tree_recorded_name(&view->tree, index).bytes;
+    if (demangled(recorded) != recorded)
+        mem_replace(&label, short_name(recorded, view->tree.names, pen_room(&pen) - 1));
     int width = draw_width(label);
     pen_cell(&pen, current ? role : role_of(node), label, MIN(width, pen_room(&pen) - 1), ALIGN_LEFT);
     free(share);

@@ -6,6 +6,7 @@
 #include "opscope/table/cell.h"
 #include "opscope/tui/findings_view.h"
 #include "opscope/tui/mouse.h"
+#include "opscope/tui/short_name.h"
 #include "opscope/tui/table_layout.h"
 
 enum { TALLEST_PANE = 18 };
@@ -63,6 +64,10 @@ static void draw_cell(const TableView *view, const Slot *slot, Slice root, size_
     bool is_text = shown_is_text(view, slot->position);
     NumberText scratch;
     const char *text = column ? cell_text(spec, column, row, CELL_SCREEN, &scratch) : NULL;
+    const char *recorded = text ? column_text(column, row) : NULL;
+    char *name =
+        recorded && recorded != text ? short_name(recorded, column->encoding.dict, slot->width) : NULL;
+    text = name ? name : text;
     char *number = text && !is_text ? mem_format("%s%s", text, spec->unit == UNIT_PERCENT ? "%" : "") : NULL;
     if (number && draw_width(number) > MIN(slot->width, pen_room(pen)))
         pen_repeat(pen, role, "#", slot->width);
@@ -80,6 +85,7 @@ static void draw_cell(const TableView *view, const Slot *slot, Slice root, size_
                           : glyph(GLYPH_ELLIPSIS),
                  slot->width, is_text ? ALIGN_LEFT : ALIGN_RIGHT);
     free(number);
+    free(name);
 }
 
 static void draw_plain_bar(const TableView *view, size_t row, Pen *pen, int width) {

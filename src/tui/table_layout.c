@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "opscope/base/demangle.h"
 #include "opscope/table/cell.h"
 
 enum {
@@ -55,7 +56,7 @@ static int measure(const TableView *view, size_t position) {
     for (size_t i = 0; i < count; i++) {
         const char *text = by_value ? dict_text(column->encoding.dict, (int64_t)i).bytes
                                     : column_text(column, rows_at(rows, i));
-        int width = text ? draw_width(text) : 1;
+        int width = text ? draw_width(demangled(text)) : 1;
         widest = MAX(widest, width);
     }
     return widest;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "opscope/analyse/variants/variants.h"
 #include "opscope/base/output_file.h"
 #include "opscope/query/filter.h"
 #include "opscope/query/output.h"
@@ -53,6 +54,8 @@ void table_copy_command(App *app, const TableView *view) {
     share_add_option(&command, "", mem_text(view->statement));
     double peak = app->options->search->peak_tflops;
     share_add_option(&command, "--peak-tflops", peak > 0 ? mem_text(number_format_real(peak).text) : NULL);
+    if (view->statement || text_equal(view->table, VARIANTS_TABLE))
+        share_add_option(&command, "--baseline", variants_baseline(app->session->variants));
     share_add_option(&command, "--library", mem_text(app->options->search->library));
     share_add_option(&command, "-t", mem_text(in_job ? in_job : view->table));
     share_add_scope(&command, app, scope);

@@ -3,15 +3,14 @@
 #include "opscope/tui/memory_curve.h"
 #include "opscope/tui/ranks_view.h"
 #include "opscope/tui/steps_view.h"
+#include "opscope/tui/variants_view.h"
 
 static const struct {
     const char *table;
     const TableStyle *style;
 } STYLES[] = {
-    {CURVE_TABLE, &CURVE_STYLE},
-    {"steps", &STEPS_STYLE},
-    {"ranks", &RANKS_STYLE},
-    {FINDINGS_TABLE, &FINDINGS_STYLE},
+    {CURVE_TABLE, &CURVE_STYLE},       {"steps", &STEPS_STYLE},           {"ranks", &RANKS_STYLE},
+    {VARIANTS_TABLE, &VARIANTS_STYLE}, {FINDINGS_TABLE, &FINDINGS_STYLE},
 };
 
 const TableStyle *table_style_for(const char *table) {

@@ -160,7 +160,7 @@ static void take_answer(App *app, void *owner, void *state, const Job *job) {
 
 Scope table_view_scope(const TableView *view) {
     Scope scope = view_scope(&view->view);
-    if (text_among(view->table, "profiles notices ranks rank_steps rank_links arrivals"))
+    if (text_among(view->table, "profiles notices ranks rank_steps rank_links arrivals variants"))
         scope.profile = ALL_PROFILES;
     if (text_equal(view->table, "steps") && !steps_are_open(scope.steps))
         scope.steps = ALL_STEPS;
@@ -178,7 +178,8 @@ static void start_question(App *app, TableView *view, size_t row, bool undoable)
                         query_copy(&view->query),
                         row,
                         undoable,
-                        .sorts_by_cost = !view->opened && !view->query.sort && !view->statement,
+                        .sorts_by_cost = !view->opened && !view->query.sort && !view->statement &&
+                                         !(view->style && view->style->keeps_order),
                         .with_overview = view->is_overview && !view->overview.scene,
                         .is_histogram = view->binned != NULL,
                         .is_evidence = view->is_evidence,

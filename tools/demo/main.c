@@ -12,6 +12,7 @@
 #include "rank_info.h"
 #include "source.h"
 #include "trace_json.h"
+#include "variants.h"
 
 #include <errno.h>
 #include <stdbool.h>
@@ -19,7 +20,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#define USAGE "usage: opscope-demo DIR [--ranks N] [--steps N] [--healthy] [--inference] [--no-trace]\n"
+#define USAGE                                                                                  \
+    "usage: opscope-demo DIR [--ranks N] [--steps N] [--healthy] [--inference] [--no-trace]\n" \
+    "       opscope-demo DIR --variants N\n"
 
 static const char help_text[] = USAGE
     "\n"
@@ -31,6 +34,7 @@ static const char help_text[] = USAGE
     "  --inference  forward passes without step marks or stacks: a prefill, then decoding,\n"
     "               which has too few rows and waits for the host (low-mfu, free, seq-host)\n"
     "  --no-trace   leave out the trace, the memory files and the communication files\n"
+    "  --variants N in place of the job, N msprof captures of one kernel with other tile sizes\n"
     "\n"
     "Planted problems, and the rules that name them:\n";
 
@@ -40,6 +44,7 @@ typedef struct {
     const char *folder;
     Plan plan;
     bool with_trace;
+    int variant_count;
 } Options;
 
 typedef struct {
@@ -81,6 +86,8 @@ static Options parse_options(int argc, char **argv) {
             options.plan.rank_count = parse_count(argument, argv[++i], MAX_RANKS);
         else if (strcmp(argument, "--steps") == 0)
             options.plan.step_count = parse_count(argument, argv[++i], MAX_STEPS);
+        else if (strcmp(argument, "--variants") == 0)
+            options.variant_count = parse_count(argument, argv[++i], MAX_VARIANTS);
         else if (strcmp(argument, "--healthy") == 0)
             options.plan.healthy = true;
         else if (strcmp(argument, "--inference") == 0)
@@ -96,6 +103,8 @@ static Options parse_options(int argc, char **argv) {
     }
     if (!options.folder || options.folder[0] == '\0')
         fail_usage("no folder given", "");
+    if (options.variant_count > 0 && argc != 4)
+        fail_usage("no other option goes with ", "--variants");
     if (options.plan.healthy && options.plan.inference)
         fail_usage("--healthy is for training, and does not go with ", "--inference");
     if (options.plan.rank_count == 0)
@@ -168,6 +177,10 @@ int main(int argc, char **argv) {
     static char root[PATH_MAX];
 
     const Options options = parse_options(argc, argv);
+    if (options.variant_count > 0) {
+        variants_write(options.folder, options.variant_count);
+        return EXIT_SUCCESS;
+    }
     source_write(options.folder, plan_has_problems(&options.plan));
     if (!realpath(options.folder, root))
         output_fail(options.folder, strerror(errno));

@@ -11,6 +11,8 @@ typedef struct {
     const char *library; /* as in Search, and borrowed from it */
     OtherTables *others;
     struct RankStore *ranks;
+    struct VariantStore *variants;
+    bool of_variants; /* the profiles are separate captures, and not one job */
 } Session;
 
 Session *session_open(const Search *search, Job *job);

@@ -20,6 +20,8 @@ typedef struct {
     const Invocation *invocation;
     char *headline; /* who holds the job back; NULL unless the profiles are ranks of one job */
     Result ranks;   /* the slowest few, with a headline */
+    char *winner;   /* which variant won; NULL unless the profiles are separate captures */
+    Result variants;
     Section *sections;
     size_t count;
 } Report;

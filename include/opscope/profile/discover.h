@@ -12,6 +12,7 @@ typedef struct {
     int64_t rank, device; /* KEY_NULL for any */
     const char *library;  /* the pattern of paths that are not the user's own code; NULL for the default */
     const char *split;    /* the pattern of the kernels that start a step, or NULL */
+    const char *baseline; /* the row of `variants` that the others are compared with, or NULL */
     double peak_tflops;   /* of each device, for `mfu`; 0 for what the profile implies */
     bool raw;             /* decode raw data even where it has been exported */
     bool stand_in;        /* when none fits those two, a MindSpore directory gives a profile without files */

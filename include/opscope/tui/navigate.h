@@ -12,6 +12,8 @@ typedef struct {
 
 enum { TAB_OVERVIEW = 0, TAB_STEPS = 4, TAB_RANKS = 7 };
 extern const Tab TABS[TAB_COUNT];
+/* As in TABS, but that separate captures have Variants in place of Ranks. */
+const Tab *navigate_tab(const App *app, size_t tab);
 
 /* Takes over the view. */
 void navigate_push(App *app, View *view);
