@@ -45,6 +45,11 @@ const Provider PROVIDERS[] = {
      .level = 1,
      .identify = identify_by_device_info,
      .describe = describe_by_device_info},
+    /* Lifted out of its device folder, it still rates the chip. */
+    {.name = "info.json.<N>",
+     .file_pattern = "info\\.json\\.\\d+",
+     .level = 1,
+     .describe = describe_by_device_info},
     {.name = "sample.json",
      .file_pattern = "sample\\.json",
      .side = SIDE_DEVICE,

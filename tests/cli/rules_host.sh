@@ -146,6 +146,9 @@ test_frequency_fires_from_5_percent_under_the_rated_clock() {
     expect_status rated frequency passed
     write rated/device_0/info.json.0 '{"DeviceInfo": [{"aic_frequency": "1800"}]}'
     expect_stake rated frequency 1000.000
+    mv rated/device_0/info.json.0 rated/
+    rmdir rated/device_0
+    expect_stake rated frequency 1000.000
 }
 
 # operators NAME...: one after another, each with a kernel of 2 us. A name is aten::NAME, or NAME@THREAD.
@@ -200,6 +203,15 @@ optimizer_step() {
     span cpu_op "$2" 1 110 10
     launch 1 112 1
     kernel k 120 30 1
+}
+
+test_affinity_knows_each_optimizer() {
+    local name
+    for name in SGD Adam AdamW AdamP Adadelta Lamb BertAdam RMSprop RMSpropTF; do
+        { span cpu_op "Optimizer.step#$name.step" 1 1000 100 && operators add_; } | bare_array trace_view.json
+        describe trace_view.json affinity
+        expect_in_output "NpuFused$name: 1 match"
+    done
 }
 
 test_affinity_on_a_gpu_names_what_pytorch_has() {
