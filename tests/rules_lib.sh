@@ -9,10 +9,24 @@ expect_status() {
     expect_rows "$3"
 }
 
-# expect_stake PATH RULE STAKE [OPTION...]
+# expect_stake PATH RULE STAKE [OPTION...]: the finding has it, and its evidence adds up to it.
 expect_stake() {
     query "$1" findings time_at_stake --where "rule = \"$2\"" "${@:4}"
     expect_rows "$3"
+    evidence "$1" "$2" stake "${@:4}"
+    expect_total "$3"
+}
+
+# expect_total TIME: of the output's one column, to the nanosecond.
+expect_total() {
+    expect_equal "$1" "$(awk 'NR > 1 { sub(/\./, ""); ns += $0 } END { if (NR > 1) printf "%.3f", ns / 1000 }' "$STDOUT")"
+}
+
+# expect_needs PATH RULE OPTION: it is not checked, and says to record with that.
+expect_needs() {
+    query "$1" checks status,reason --where "rule = \"$2\""
+    expect_in_output $'\nnot_checked,'
+    expect_in_output "$3"
 }
 
 # evidence PATH RULE COLUMNS [OPTION...]
@@ -32,6 +46,12 @@ profile() {
     (($# > 1)) || rows=('a,Add,AI_CORE,1000,1000' 'b,Add,AI_CORE,100000,1000')
     write "$1/ASCEND_PROFILER_OUTPUT/kernel_details.csv" 'Name,Type,Accelerator Core,Start Time(us),Duration(us)' "${rows[@]}"
     { cat && name_lane process 8 0 CANN; } | bare_array "$1/ASCEND_PROFILER_OUTPUT/trace_view.json"
+}
+
+# kernels FILE MORE_TITLES [ROW...]: a kernel table, of standard input if no row is given.
+kernels() {
+    local header="Name,Type,Accelerator Core,Start Time(us),Duration(us)${2:+,$2}"
+    if (($# > 2)); then write "$1" "$header" "${@:3}"; else write "$1" "$header" "$(cat)"; fi
 }
 
 # call NAME START DURATION [THREAD]

@@ -51,10 +51,23 @@ test_retransmit_needs_a_stall_that_no_rank_escapes() {
     transfer a RDMA 9 4000.001 5000 5000 | transfers job/a_ascend_pt
     expect_stake job retransmit 4000001.000
     { transfer a RDMA 9 1 5000 4000 && transfer other RDMA 9 1; } | transfers job/b_ascend_pt
-    expect_stake job retransmit 4000001.000
+    query job findings time_at_stake --where 'rule = "retransmit"'
+    expect_rows 4000001.000
     transfer a RDMA 9 1 5000 3999.999 | transfers job/b_ascend_pt
     query job checks status --where 'rule = "retransmit"'
     expect_rows passed passed
+}
+
+test_exposed_communication_is_split_into_transit_and_waiting() {
+    local transit wait advice
+    while read -r transit wait advice; do
+        write job/ASCEND_PROFILER_OUTPUT/communication.json "{\"step\": {\"collective\": {\"hcom_a@7\": {\"Communication Time Info\":
+            {\"Transit Time(ms)\": $transit, \"Wait Time(ms)\": $wait, \"Idle Time(ms)\": 2}}}}}"
+        profile job a,Add,AI_CORE,1000,1000 hcom_a,hcom,HCCL,2000,50000 </dev/null
+        describe job comm-exposed
+        expect_in_output "$transit.0 ms in transit, $wait.0 ms waiting and 2.0 ms idle"
+        expect_in_output "$advice"
+    done <<<$'25 23 another rank is late\n26 22 It is mostly transit'
 }
 
 # part NAME START DURATION PEER [SIZE [TRANSPORT [LINK [LANE]]]]

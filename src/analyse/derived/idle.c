@@ -1,4 +1,5 @@
-/* The device's idle time, charged to the kernel that ends it. */
+#include "opscope/analyse/derived/idle.h"
+
 #include "opscope/analyse/activity.h"
 #include "opscope/analyse/derived/derivation.h"
 #include "opscope/base/budget.h"
@@ -38,15 +39,15 @@ static void sweep_finish(const Sweep *sweep, int64_t *idle) {
         idle[sweep->last_row] += sweep->end - sweep->settled;
 }
 
-/* Adds each row's idle time within its step; without `steps`, or outside them, within the capture. */
-static void measure_idle(const Frame *kernels, const Rows *by_start, const Partition *steps, Builder *out) {
+/* Each row's idle time within its step; without `steps`, or outside them, within the capture. */
+static int64_t *measure_idle(const Frame *kernels, const Rows *by_start, const Partition *steps, Job *job) {
     const Column *starts = frame_column(kernels, "task_start_time"),
                  *durations = frame_column(kernels, "task_duration"),
                  *numbers = frame_column(kernels, "step");
     WorkKeys keys = work_keys(kernels);
     size_t step_count = steps ? steps->firsts.count : 0;
-    int64_t *idle = budget_alloc(kernels->rows, sizeof *idle, out->job);
-    Sweep capture = {0}, *sweeps = idle ? budget_zeroed(step_count, sizeof *sweeps, out->job) : NULL;
+    int64_t *idle = budget_alloc(kernels->rows, sizeof *idle, job);
+    Sweep capture = {0}, *sweeps = idle ? budget_zeroed(step_count, sizeof *sweeps, job) : NULL;
     for (size_t i = 0; sweeps && i < by_start->count; i++) {
         size_t row = rows_at(by_start, i);
         int64_t start = column_key(starts, row), duration = column_key(durations, row);
@@ -62,9 +63,27 @@ static void measure_idle(const Frame *kernels, const Rows *by_start, const Parti
         sweep_finish(&sweeps[step], idle);
     if (capture.begun && (!steps || column_key(numbers, capture.last_row) == KEY_NULL))
         sweep_finish(&capture, idle);
-    for (size_t row = 0; sweeps && row < kernels->rows; row++)
-        builder_add_key(out, idle[row]);
+    if (!sweeps) {
+        budget_free(idle);
+        return NULL;
+    }
     budget_free(sweeps);
+    return idle;
+}
+
+int64_t *idle_by_kernel(const Frame *kernels, Job *job) {
+    Rows by_start = {kernels->rows, NULL};
+    int64_t *idle = sort_rows(&by_start, frame_column(kernels, "task_start_time"), false, job)
+                        ? measure_idle(kernels, &by_start, NULL, job)
+                        : NULL;
+    rows_free(&by_start);
+    return idle;
+}
+
+static void add_idle(const Frame *kernels, const Rows *by_start, const Partition *steps, Builder *out) {
+    int64_t *idle = measure_idle(kernels, by_start, steps, out->job);
+    for (size_t row = 0; idle && row < kernels->rows; row++)
+        builder_add_key(out, idle[row]);
     budget_free(idle);
 }
 
@@ -77,8 +96,8 @@ static void derive_idle(Frame *kernels, const Profile *profile, Builder *out, Jo
     Partition steps = {0};
     if (sort_rows(&by_start, frame_column(kernels, "task_start_time"), false, job) &&
         partition_rows(&steps, &by_start, &numbers, 1, job)) {
-        measure_idle(kernels, &by_start, &steps, &out[IN_STEP]);
-        measure_idle(kernels, &by_start, NULL, &out[IN_CAPTURE]);
+        add_idle(kernels, &by_start, &steps, &out[IN_STEP]);
+        add_idle(kernels, &by_start, NULL, &out[IN_CAPTURE]);
     }
     partition_free(&steps);
     rows_free(&by_start);
@@ -91,19 +110,22 @@ static const ColumnSpec UNLAUNCHED_COLUMN = {
     "Idle unlaunched",
     UNIT_DURATION,
     COLUMN_ON_REQUEST,
-    "The part of idle_before that passed before its launch call had returned: the host was late",
+    "The part of idle_across_steps that passed before its launch call had returned: the host was late",
     NULL};
+
+int64_t idle_before_launch(int64_t idle, int64_t launch_delay) {
+    int64_t beyond = key_between(launch_delay, idle);
+    return beyond == KEY_NULL ? KEY_NULL : MAX(beyond, 0);
+}
 
 static void derive_unlaunched(Frame *kernels, const Profile *profile, Builder *out, Job *job) {
     (void)profile;
-    if (!derivation_load(kernels, "idle_before launch_delay", job))
+    if (!derivation_load(kernels, "idle_across_steps launch_delay", job))
         return;
-    const Column *idles = frame_column(kernels, "idle_before"),
+    const Column *idles = frame_column(kernels, "idle_across_steps"),
                  *delays = frame_column(kernels, "launch_delay");
-    for (size_t row = 0; row < kernels->rows; row++) {
-        int64_t beyond = key_between(column_key(delays, row), column_key(idles, row));
-        builder_add_key(out, beyond == KEY_NULL ? KEY_NULL : MAX(beyond, 0));
-    }
+    for (size_t row = 0; row < kernels->rows; row++)
+        builder_add_key(out, idle_before_launch(column_key(idles, row), column_key(delays, row)));
 }
 
 const Derivation UNLAUNCHED_DERIVATION = {&UNLAUNCHED_COLUMN, 1, derive_unlaunched};

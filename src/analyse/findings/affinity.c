@@ -50,7 +50,7 @@ static bool record(Search *search, size_t replacement, Call *calls, size_t count
     search->found[replacement].matches++;
     search->found[replacement].kernel_time = add_capped(search->found[replacement].kernel_time, time);
     search->staked_time = add_capped(search->staked_time, unstaked);
-    inspection_mark(search->inspection, calls[0].row, number_divide(unstaked, 2));
+    inspection_mark(search->inspection, calls[0].row, unstaked);
     return true;
 }
 
@@ -175,6 +175,7 @@ static void report(Search *search) {
                      first, reported > 0 ? " and more" : "");
         search->found[best].kernel_time = 0;
     }
+    inspection_apportion(inspection, inspection->verdict.stake);
     if (!first)
         verdict_measure(inspection, "no run of operators has a fused form");
 }

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "opscope/base/budget.h"
+#include "opscope/query/sort.h"
 
 bool inspection_peek_at(const Inspection *inspection, Scope scope, const char *table, const char *columns,
                         Frame *frame) {
@@ -35,6 +36,24 @@ bool inspection_setting(Inspection *inspection, const char *name, Decimal *value
     }
     frame_free(&settings);
     return found;
+}
+
+int64_t inspection_mark_union(Inspection *inspection, Rows *rows, const Column *starts,
+                              const Column *durations, const Intervals *hidden) {
+    size_t count = rows->count > 0 && sort_rows(rows, starts, false, inspection->job) ? rows->count : 0;
+    int64_t total = 0, reached = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t row = rows_at(rows, i);
+        int64_t start = column_key(starts, row), duration = column_key(durations, row), added = 0;
+        if (start >= 0 && duration > 0 && start + duration > reached) {
+            Interval fresh = {MAX(start, reached), start + duration};
+            added = fresh.end - fresh.start - intervals_within(hidden, fresh);
+            reached = fresh.end;
+        }
+        inspection_mark(inspection, row, added);
+        total += added;
+    }
+    return total;
 }
 
 bool contains_any_case(const char *name, const char *text) {

@@ -19,32 +19,30 @@ static void judge_sizes(Inspection *inspection, const Frame *tasks) {
                  *transports = frame_column(tasks, "transport"), *links = frame_column(tasks, "link_type");
     Limit unit = rule_limit(inspection, 0);
     int64_t sdma = column_find_text(transports, "SDMA"), on_chip = column_find_text(links, "ON_CHIP"),
-            sent = 0, odd = 0, example = 0;
+            sent = 0;
     bool *moves = names_that_fit(names, moves_data, "Reduce_Inline", inspection->job);
-    Intervals running = {0};
+    Rows odd = {0};
     for (size_t row = 0; moves && row < tasks->rows; row++) {
         if (!name_fits(moves, names, row) || column_key(transports, row) != sdma ||
             column_key(links, row) == on_chip)
             continue;
         sent++;
         int64_t size = column_key(sizes, row);
-        if (size <= unit.value || size % unit.value == 0)
-            continue;
-        int64_t duration = frame_key(tasks, "duration", row);
-        intervals_add(&running, frame_key(tasks, "start_time", row), duration, inspection->job);
-        inspection_mark(inspection, row, MAX(duration, 0));
-        example = odd++ == 0 ? size : example;
+        if (size > unit.value && size % unit.value != 0 &&
+            BUDGET_RESERVE(odd.index, odd.count + 1, inspection->job))
+            odd.index[odd.count++] = (uint32_t)row;
     }
-    intervals_merge(&running);
     verdict_measure(inspection, "%s of %s between devices have a size that is no multiple of %s",
-                    number_format_count((uint64_t)odd).text, counted(sent, "SDMA transfer").text,
+                    number_format_count(odd.count).text, counted(sent, "SDMA transfer").text,
                     limit_text(unit).text);
-    if (odd > 0) {
-        verdict_measure(inspection, "the first has %s", counted(example, "byte").text);
-        verdict_fire(inspection, intervals_length(&running), "Some transfers are not aligned to %s",
-                     limit_text(unit).text);
+    if (odd.count > 0) {
+        verdict_measure(inspection, "the first has %s",
+                        counted(column_key(sizes, odd.index[0]), "byte").text);
+        int64_t running = inspection_mark_union(inspection, &odd, frame_column(tasks, "start_time"),
+                                                frame_column(tasks, "duration"), &(Intervals){0});
+        verdict_fire(inspection, running, "Some transfers are not aligned to %s", limit_text(unit).text);
     }
-    intervals_free(&running);
+    rows_free(&odd);
     budget_free(moves);
 }
 

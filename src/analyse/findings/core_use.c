@@ -9,18 +9,26 @@ enum { LEAST_DURATION, MOST_RATIO, NEAR_PEAK };
 
 typedef struct {
     size_t checked, flagged;
-    Wide time, stake;
+    Wide time;
+    double stake; /* rounded once, at the end */
 } Tally;
 
-static void flag(Inspection *inspection, Tally *tally, size_t row, int64_t duration, int64_t stake) {
+static void flag(Inspection *inspection, Tally *tally, size_t row, int64_t duration, double lost_share) {
+    double stake = (double)duration * lost_share;
     tally->flagged++;
     tally->time += duration;
     tally->stake += stake;
-    inspection_mark(inspection, row, stake);
+    inspection_mark(inspection, row, (int64_t)(stake + 0.5));
 }
 
 static int64_t bounded(Wide time) {
     return (int64_t)MIN(time, NUMBER_LIMIT - 1);
+}
+
+static int64_t settle_stake(Inspection *inspection, const Tally *tally) {
+    int64_t stake = bounded((Wide)(tally->stake + 0.5));
+    inspection_apportion(inspection, stake);
+    return stake;
 }
 
 /* "3 of 9 kernels over 20 us <what> <limit>; they take 1.2 ms" */
@@ -49,8 +57,7 @@ static void count_waves(Inspection *inspection, const Column *blocks, DeviceRati
         tally.checked++;
         int64_t unused = (cores - count % cores) % cores;
         if (unused > 0)
-            flag(inspection, &tally, row, duration,
-                 number_divide((Wide)duration * unused, (Wide)count + unused));
+            flag(inspection, &tally, row, duration, (double)unused / ((double)count + (double)unused));
     }
     Buffer cores = {0};
     buffer_format(&cores, "%" PRId64 " cube", device.cube_cores);
@@ -60,7 +67,7 @@ static void count_waves(Inspection *inspection, const Column *blocks, DeviceRati
     measure_tally(inspection, &tally, "have blocks that are no multiple of the", buffer_text(&cores));
     buffer_free(&cores);
     if (tally.flagged > 0)
-        verdict_fire(inspection, bounded(tally.stake), "%s kernel%s some cores without work",
+        verdict_fire(inspection, settle_stake(inspection, &tally), "%s kernel%s some cores without work",
                      number_format_count(tally.flagged).text, tally.flagged == 1 ? " leaves" : "s leave");
 }
 
@@ -92,12 +99,11 @@ static void weigh_pipes(Inspection *inspection, const Column *ratios, const Colu
         tally.checked++;
         bool near_peak = cell_value(mfu, row) * 10 >= (double)rule_limit(inspection, NEAR_PEAK).value;
         if (ratio <= ceiling && !near_peak)
-            flag(inspection, &tally, row, duration,
-                 number_divide((Wide)duration * (ceiling - ratio), ceiling));
+            flag(inspection, &tally, row, duration, (double)(ceiling - ratio) / (double)ceiling);
     }
     measure_tally(inspection, &tally, "have no pipe ratio above", limit_text(most).text);
     if (tally.flagged > 0)
-        verdict_fire(inspection, bounded(tally.stake), "%s kernel%s no pipe of the core busy",
+        verdict_fire(inspection, settle_stake(inspection, &tally), "%s kernel%s no pipe of the core busy",
                      number_format_count(tally.flagged).text, tally.flagged == 1 ? " keeps" : "s keep");
 }
 

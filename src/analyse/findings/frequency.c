@@ -83,16 +83,18 @@ static bool is_throttled(const Inspection *inspection, NameClock name, int64_t r
 
 static void fire(Inspection *inspection, const Clocks *clocks, const Kernels *kernels, const NameClock *names,
                  int64_t rated) {
-    int64_t stake = 0;
+    Wide lost = 0; /* times the rated clock */
     for (size_t row = 0; row < inspection->kernels->rows; row++) {
         int64_t clock = clock_of(clocks, kernels, row);
         if (clock == 0 || clock >= rated ||
             !is_throttled(inspection, names[column_key(kernels->names, row)], rated))
             continue;
-        int64_t lost = number_divide((Wide)column_key(kernels->durations, row) * (rated - clock), rated);
-        inspection_mark(inspection, row, lost);
-        stake = add_capped(stake, lost);
+        Wide own = (Wide)column_key(kernels->durations, row) * (rated - clock);
+        inspection_mark(inspection, row, number_divide(own, rated));
+        lost += own;
     }
+    int64_t stake = number_divide(MIN(lost, (Wide)(NUMBER_LIMIT - 1) * rated), rated);
+    inspection_apportion(inspection, stake);
     verdict_fire(inspection, stake, "The AI cores run below their rated clock");
 }
 

@@ -40,44 +40,26 @@ Tally host_events_tally(const HostEvents *events, Choice choice, Job *job) {
     return tally;
 }
 
-static int64_t expose_rows(Inspection *inspection, const HostEvents *events, const Rows *rows,
-                           const Intervals *busy) {
-    Intervals running = {0};
-    for (size_t i = 0; i < rows->count; i++) {
-        int64_t start = column_key(events->starts, rows->index[i]),
-                duration = column_key(events->durations, rows->index[i]);
-        intervals_add(&running, start, duration, inspection->job);
-        if (inspection->marking)
-            inspection_mark(inspection, rows->index[i],
-                            start < 0 || duration < 0
-                                ? 0
-                                : duration - intervals_within(busy, (Interval){start, start + duration}));
-    }
-    intervals_merge(&running);
-    int64_t exposed = intervals_outside(&running, busy);
-    intervals_free(&running);
-    return exposed;
-}
-
 /* The device can still be busy with the kernels of a step that is out of scope. */
-static int64_t expose_to_all_kernels(Inspection *inspection, const HostEvents *events, const Rows *rows) {
+static int64_t expose_to_all_kernels(Inspection *inspection, const HostEvents *events, Rows *rows) {
     Frame kernels;
     Activity whole = {0};
     if (inspection_peek_at(inspection, scope_whole(inspection->scope.profile), "kernels", ACTIVITY_COLUMNS,
                            &kernels))
         activity_measure(&whole, &kernels, inspection->job);
-    int64_t exposed = expose_rows(inspection, events, rows, &whole.busy);
+    int64_t exposed = inspection_mark_union(inspection, rows, events->starts, events->durations, &whole.busy);
     activity_free(&whole);
     frame_free(&kernels);
     return exposed;
 }
 
+/* When the idle time is less than their total, each has its share of it. */
 static int64_t expose_at_most(Inspection *inspection, const HostEvents *events, const Rows *rows) {
-    int64_t idle = inspection->activity->free;
+    int64_t exposed = MIN(tally_rows(events, rows).total, inspection->activity->free);
     for (size_t i = 0; i < rows->count; i++)
-        inspection_mark(inspection, rows->index[i],
-                        MIN(MAX(column_key(events->durations, rows->index[i]), 0), idle));
-    return MIN(tally_rows(events, rows).total, idle);
+        inspection_mark(inspection, rows->index[i], MAX(column_key(events->durations, rows->index[i]), 0));
+    inspection_apportion(inspection, exposed);
+    return exposed;
 }
 
 int64_t host_events_expose(Inspection *inspection, const HostEvents *events, Choice choice) {
@@ -85,11 +67,12 @@ int64_t host_events_expose(Inspection *inspection, const HostEvents *events, Cho
     Rows rows;
     host_events_choose(events, choice, &rows, inspection->job);
     bool only_sums = !events->starts || (activity->busy.count == 0 && activity->span > 0);
-    int64_t exposed = rows.count == 0 ? 0
-                      : only_sums     ? expose_at_most(inspection, events, &rows)
-                      : scope_is_narrowed(inspection->scope)
-                          ? expose_to_all_kernels(inspection, events, &rows)
-                          : expose_rows(inspection, events, &rows, &activity->busy);
+    int64_t exposed =
+        rows.count == 0 ? 0
+        : only_sums     ? expose_at_most(inspection, events, &rows)
+        : scope_is_narrowed(inspection->scope)
+            ? expose_to_all_kernels(inspection, events, &rows)
+            : inspection_mark_union(inspection, &rows, events->starts, events->durations, &activity->busy);
     rows_free(&rows);
     return exposed;
 }

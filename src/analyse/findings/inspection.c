@@ -85,6 +85,21 @@ void inspection_mark(Inspection *inspection, size_t row, int64_t stake) {
     inspection->stakes[row] = (inspection->stakes[row] == KEY_NULL ? 0 : inspection->stakes[row]) + stake;
 }
 
+void inspection_apportion(Inspection *inspection, int64_t stake) {
+    Wide all = 0, so_far = 0;
+    for (size_t row = 0; row < inspection->marked; row++)
+        all += MAX(inspection->stakes[row], 0);
+    int64_t given = 0;
+    for (size_t row = 0; all > 0 && row < inspection->marked; row++) {
+        if (inspection->stakes[row] == KEY_NULL)
+            continue;
+        so_far += inspection->stakes[row];
+        int64_t due = (int64_t)((long double)so_far / (long double)all * (long double)stake + 0.5L);
+        inspection->stakes[row] = due - given;
+        given = due;
+    }
+}
+
 bool inspection_run(Inspection *inspection, const Rule *rule, const Subject *subject, Tier tier, bool marking,
                     Job *job) {
     Job part;

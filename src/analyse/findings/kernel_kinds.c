@@ -85,21 +85,28 @@ static uint8_t conversion_in(const char *text, bool whole) {
     return kind;
 }
 
-/* Without shapes the profile has no types of its own either, only those derived from the names. A GPU
- * kernel's derived type is its name without the template arguments, which say nothing about what it does. */
-static uint8_t *classify(const Inspection *inspection, const Column **labels) {
-    const Column *shapes = frame_column(inspection->kernels, "input_shapes");
-    bool by_name = !inspection->on_gpu && shapes && column_is_all_null(shapes);
-    *labels = frame_column(inspection->kernels, by_name ? "op_name" : "op_type");
-    size_t count = dict_size((*labels)->encoding.dict);
+/* Which conversion each text of a column stands for. */
+typedef struct {
+    const Column *texts;
+    uint8_t *kinds; /* by code; NULL for a column that does not count */
+} Labels;
+
+static Labels classify(const Inspection *inspection, const char *column, bool whole) {
+    const Column *texts = frame_column(inspection->kernels, column);
+    size_t count = dict_size(texts->encoding.dict);
     uint8_t *kinds = budget_alloc(count, sizeof *kinds, inspection->job);
     for (size_t code = 0; kinds && code < count; code++) {
-        const char *label = dict_text((*labels)->encoding.dict, (int64_t)code).bytes;
+        const char *label = dict_text(texts->encoding.dict, (int64_t)code).bytes;
         /* A scope in a graph kernel's name is no part of what it does. */
-        const char *slash = by_name ? strrchr(label, '/') : NULL;
-        kinds[code] = conversion_in(slash ? slash : label, !by_name && !inspection->on_gpu);
+        const char *slash = strrchr(label, '/');
+        kinds[code] = conversion_in(slash ? slash : label, whole);
     }
-    return kinds;
+    return (Labels){texts, kinds};
+}
+
+static uint8_t conversion_at(Labels labels, size_t row) {
+    int64_t code = labels.kinds ? column_key(labels.texts, row) : KEY_NULL;
+    return code == KEY_NULL ? NO_CONVERSION : labels.kinds[code];
 }
 
 void check_conversion(Inspection *inspection) {
@@ -109,20 +116,28 @@ void check_conversion(Inspection *inspection) {
         verdict_skip(inspection, NULL);
         return;
     }
-    const Column *labels, *durations = frame_column(kernels, "task_duration");
-    uint8_t *kinds = classify(inspection, &labels);
+    const Column *shapes = frame_column(kernels, "input_shapes"),
+                 *durations = frame_column(kernels, "task_duration");
+    /* A profile without shapes may have no types of its own either, only those derived from the names. A GPU
+     * kernel's derived type is its name without the template arguments, which say nothing about what it does.
+     */
+    bool by_name = !inspection->on_gpu && shapes && column_is_all_null(shapes);
+    Labels types = classify(inspection, "op_type", !inspection->on_gpu),
+           names = by_name ? classify(inspection, "op_name", false) : (Labels){0};
     WorkKeys keys = work_keys(kernels);
     size_t counts[NO_CONVERSION] = {0};
     Wide total = 0;
-    for (size_t row = 0; kinds && row < kernels->rows; row++) {
-        int64_t label = column_key(labels, row);
-        if (label == KEY_NULL || kinds[label] == NO_CONVERSION || work_of(&keys, row) != WORK_COMPUTE)
+    for (size_t row = 0; row < kernels->rows; row++) {
+        uint8_t kind = conversion_at(types, row);
+        kind = kind == NO_CONVERSION ? conversion_at(names, row) : kind;
+        if (kind == NO_CONVERSION || work_of(&keys, row) != WORK_COMPUTE)
             continue;
-        counts[kinds[label]]++;
+        counts[kind]++;
         total += duration_at(durations, row);
         inspection_mark(inspection, row, duration_at(durations, row));
     }
-    budget_free(kinds);
+    budget_free(types.kinds);
+    budget_free(names.kinds);
     Buffer tally = {0};
     for (size_t kind = 0; kind < NO_CONVERSION; kind++)
         if (counts[kind] > 0)

@@ -72,7 +72,8 @@ static void judge_syncs(Inspection *inspection, const HostEvents *calls, int64_t
     if (limit_compare_share(rule_limit(inspection, 0), followed, launches) > 0)
         verdict_fire(inspection, idle, "The host waits for the device after most launches");
     for (size_t i = 0; i < rows.count; i++)
-        inspection_mark(inspection, rows.index[i], idle / (int64_t)rows.count);
+        inspection_mark(inspection, rows.index[i], 1);
+    inspection_apportion(inspection, idle);
     rows_free(&rows);
 }
 

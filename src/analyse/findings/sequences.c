@@ -48,7 +48,7 @@ static bool describe_kernel(const Search *search, const WorkKeys *work, const Co
     int64_t whole = column_key(columns[2], row), loading = column_key(columns[3], row),
             storing = column_key(columns[4], row);
     if (!text_among(core, "AI_VECTOR_CORE MIX_AIV") || whole < 0 || loading < 0 || storing < 0 ||
-        column_key(columns[5], row) == KEY_NULL)
+        column_key(columns[5], row) != KEY_NULL)
         return false;
     kernel->part = loading + storing;
     kernel->whole = whole;
@@ -57,7 +57,7 @@ static bool describe_kernel(const Search *search, const WorkKeys *work, const Co
 
 static bool line_up(Search *search, Job *job) {
     static const char *const NAMES[] = {"task_start_time", "task_duration", "aiv_time",
-                                        "aiv_mte2_time",   "aiv_mte3_time", "bound"};
+                                        "aiv_mte2_time",   "aiv_mte3_time", "counter_fault"};
     const Column *columns[COUNT_OF(NAMES)];
     for (size_t i = 0; i < COUNT_OF(NAMES); i++)
         columns[i] = frame_column(search->frame, NAMES[i]);
@@ -139,12 +139,15 @@ static int64_t mark_covered(const Search *search, size_t *covered) {
         int64_t stake = search->of_transfers
                             ? kernel->end - kernel->start
                             : gap.end - gap.start - intervals_within(&inspection->activity->busy, gap);
-        inspection_mark(inspection, rows_at(&search->order, i), search->of_transfers ? stake / 2 : stake);
+        inspection_mark(inspection, rows_at(&search->order, i), stake);
         reached = MAX(reached, kernel->end);
         total += stake;
         ++*covered;
     }
-    return search->of_transfers ? number_divide(total, 2) : total;
+    if (!search->of_transfers)
+        return total;
+    inspection_apportion(inspection, number_divide(total, 2));
+    return number_divide(total, 2);
 }
 
 static void conclude(const Search *search) {
@@ -220,9 +223,10 @@ static bool has_values(const Frame *frame, const char *name) {
 }
 
 void check_seq_mte(Inspection *inspection) {
-    Frame frame;
-    if (inspection_load(inspection, "kernels", RUN_COLUMNS " aiv_time aiv_mte2_time aiv_mte3_time bound",
-                        &frame)) {
+    Frame frame = {0};
+    if (inspection_knows_cores(inspection) &&
+        inspection_load(inspection, "kernels",
+                        RUN_COLUMNS " aiv_time aiv_mte2_time aiv_mte3_time counter_fault", &frame)) {
         if (inspection->activity->span > 0 && has_values(&frame, "aiv_time") &&
             has_values(&frame, "aiv_mte2_time") && has_values(&frame, "aiv_mte3_time"))
             search_runs(inspection, &frame, true);

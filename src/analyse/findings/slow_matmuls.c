@@ -123,6 +123,7 @@ static void mark_rows(Inspection *inspection, const Survey *survey) {
         if (lost > 0)
             inspection_mark(inspection, row, (int64_t)(lost * (double)column_key(durations, row) + 0.5));
     }
+    inspection_apportion(inspection, inspection->verdict.stake);
 }
 
 static void compare_shapes(Inspection *inspection, Frame *frame) {

@@ -1,7 +1,10 @@
 /* The rules on how the span divides: idle time, and communication that compute does not hide. */
 #include <stdlib.h>
 
+#include "opscope/analyse/derived/idle.h"
+#include "opscope/analyse/findings/aids.h"
 #include "opscope/analyse/findings/checks.h"
+#include "opscope/base/budget.h"
 #include "opscope/base/demangle.h"
 #include "opscope/profile/raw/raw.h"
 #include "opscope/query/aggregate.h"
@@ -49,26 +52,42 @@ static void measure_gaps(Inspection *inspection) {
                         name ? demangled(name) : "an unnamed kernel");
 }
 
-/* With the trace: whether the device waited for launches, and the gaps by the code that was late. */
-static void trace_gaps(Inspection *inspection) {
-    Frame gaps;
-    bool traced = profile_trace_source(inspection->profile) != NULL;
-    if (inspection_peek(inspection, "kernels", traced ? "idle_before idle_unlaunched" : "idle_before",
-                        &gaps)) {
-        int64_t unlaunched = total_of(&gaps, "idle_unlaunched", inspection->job);
-        const Column *idle = frame_column(&gaps, "idle_before");
-        if (unlaunched != KEY_NULL) {
-            verdict_measure(inspection, "%s of the idle time passed before the next launch call had returned",
-                            share_text(unlaunched, total_of(&gaps, "idle_before", inspection->job)).text);
-            inspection->verdict.exhibit =
-                (Exhibit){"kernels", "source host_op idle_before count idle_unlaunched", "source host_op",
-                          "idle_before"};
-        }
-        for (size_t row = 0; inspection->marking && row < gaps.rows; row++)
-            if (column_key(idle, row) > 0)
-                inspection_mark(inspection, row, column_key(idle, row));
+static void measure_launches(Inspection *inspection, const int64_t *idle) {
+    Frame frame;
+    const Column *delays = inspection_peek(inspection, "kernels", "launch_delay", &frame)
+                               ? frame_column(&frame, "launch_delay")
+                               : NULL;
+    int64_t unlaunched = 0, unknown = 0, all = inspection->activity->free;
+    for (size_t row = 0; delays && row < frame.rows; row++) {
+        int64_t part = idle_before_launch(idle[row], column_key(delays, row));
+        unlaunched = add_capped(unlaunched, part);
+        unknown = add_capped(unknown, part == KEY_NULL ? idle[row] : 0);
     }
-    frame_free(&gaps);
+    if (delays && unknown < all) {
+        verdict_measure(inspection, "%s of the idle time passed before the next launch call had returned",
+                        share_text(unlaunched, all).text);
+        if (unknown > 0)
+            verdict_measure(inspection, "for %s that call is not known", number_format_time(unknown).text);
+        inspection->verdict.exhibit.columns = "source host_op stake idle_unlaunched count idle_before";
+    }
+    frame_free(&frame);
+}
+
+/* With a trace the gaps go by the code that was late. They are measured anew, since the scope can lack the
+ * kernels that idle_across_steps counts from. */
+static void charge_gaps(Inspection *inspection) {
+    bool traced = profile_trace_source(inspection->profile) != NULL;
+    int64_t *idle =
+        traced || inspection->marking ? idle_by_kernel(inspection->kernels, inspection->job) : NULL;
+    if (idle && traced) {
+        inspection->verdict.exhibit =
+            (Exhibit){"kernels", "source host_op stake count idle_before", "source host_op", NULL};
+        measure_launches(inspection, idle);
+    }
+    for (size_t row = 0; idle && inspection->marking && row < inspection->kernels->rows; row++)
+        if (idle[row] > 0)
+            inspection_mark(inspection, row, idle[row]);
+    budget_free(idle);
 }
 
 void check_free(Inspection *inspection) {
@@ -85,7 +104,7 @@ void check_free(Inspection *inspection) {
     if (steps)
         measure_gaps(inspection);
     if (steps && inspection->tier == TIER_TRACE)
-        trace_gaps(inspection);
+        charge_gaps(inspection);
 }
 
 /* A collective's stake is its time without compute beside it. */
@@ -99,12 +118,15 @@ static void mark_collectives(Inspection *inspection) {
         if (work_of(&keys, row) == WORK_COMPUTE)
             intervals_add(&compute, column_key(starts, row), column_key(durations, row), inspection->job);
     intervals_merge(&compute);
-    for (size_t row = 0; row < kernels->rows; row++) {
+    Rows exposed = {0, budget_alloc(kernels->rows, sizeof *exposed.index, inspection->job)};
+    for (size_t row = 0; exposed.index && row < kernels->rows; row++) {
         int64_t start = column_key(starts, row), duration = column_key(durations, row);
-        if (work_of(&keys, row) == WORK_COMMUNICATION && start >= 0 && duration >= 0)
-            inspection_mark(inspection, row,
-                            duration - intervals_within(&compute, (Interval){start, start + duration}));
+        if (work_of(&keys, row) == WORK_COMMUNICATION && start >= 0 && duration > 0 &&
+            intervals_within(&compute, (Interval){start, start + duration}) < duration)
+            exposed.index[exposed.count++] = (uint32_t)row;
     }
+    inspection_mark_union(inspection, &exposed, starts, durations, &compute);
+    rows_free(&exposed);
     intervals_free(&compute);
 }
 

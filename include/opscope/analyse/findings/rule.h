@@ -120,6 +120,8 @@ bool inspection_knows_cores(Inspection *inspection);
 /* Makes a row of the exhibit's table, in scope, part of the evidence, and adds to the row's stake. It costs
  * nothing unless the evidence was asked for. */
 void inspection_mark(Inspection *inspection, size_t row, int64_t stake);
+/* For marks that are weights, or were rounded: scales them to add up to `stake`. */
+void inspection_apportion(Inspection *inspection, int64_t stake);
 
 /* Says what was measured, whether or not the rule fires. Later calls add to it, after a semicolon. */
 PRINTF_LIKE(2, 3) void verdict_measure(Inspection *inspection, const char *format, ...);
