@@ -13,6 +13,7 @@ typedef struct {
     pthread_mutex_t opening;
     Table *opened; /* as its kind gave it */
     Table *table;  /* that, renumbered and extended */
+    char *absence; /* why the profile has no such table, once that is known */
 } Slot;
 
 typedef struct {
@@ -43,6 +44,7 @@ void catalog_free(Catalog *catalog) {
         for (size_t profile = 0; profile < catalog->profiles.count; profile++) {
             table_release(catalog->entries[i].slots[profile].opened);
             table_release(catalog->entries[i].slots[profile].table);
+            free(catalog->entries[i].slots[profile].absence);
             pthread_mutex_destroy(&catalog->entries[i].slots[profile].opening);
         }
         free(catalog->entries[i].slots);
@@ -156,13 +158,29 @@ static const Entry *require_entry(const Catalog *catalog, const char *name, unsi
     return NULL;
 }
 
+/* Finding that a table has no data can take a pass over a whole trace, so that is kept too. */
+static void fill_slot(Slot *slot, const TableRequest *request, Job *job) {
+    if (slot->absence) {
+        job_set_error(job, ERROR_NO_DATA, "%s", slot->absence);
+        return;
+    }
+    Job part;
+    job_init_part(&part, job);
+    slot->opened = (*request->kind->open)(request, &part);
+    if (!slot->opened && part.error == ERROR_NO_DATA)
+        slot->absence = mem_text(part.message);
+    if (part.error != ERROR_NONE)
+        job_pass_up(&part);
+    job_free(&part);
+}
+
 static Table *open_kept(Catalog *catalog, const Entry *entry, size_t profile, Job *job) {
     Slot *slot = &entry->slots[profile];
     if (!job_lock(job, &slot->opening))
         return NULL;
     TableRequest request = request_for(catalog, entry, scope_whole(profile));
     if (!slot->opened)
-        slot->opened = entry->kind->open(&request, job);
+        fill_slot(slot, &request, job);
     if (slot->opened && !slot->table) {
         Table *own = table_hold(slot->opened);
         own = catalog->split ? catalog->renumber(own, &request, job) : own;
@@ -180,6 +198,7 @@ void catalog_forget(Catalog *catalog, size_t profile) {
             continue;
         Table *table = slot->table, *opened = slot->opened;
         slot->table = slot->opened = NULL;
+        mem_replace(&slot->absence, NULL);
         pthread_mutex_unlock(&slot->opening);
         table_release(opened);
         table_release(table);
@@ -196,6 +215,7 @@ void catalog_set_split(Catalog *catalog, const char *pattern, Renumbering *renum
         for (Slot *slot = entry->slots; slot < entry->slots + catalog->profiles.count; slot++) {
             table_release(slot->table);
             slot->table = NULL;
+            mem_replace(&slot->absence, NULL);
             if (slot->opened && (!timing_of(&slot->opened->schema) ||
                                  (entry->kind->flags & (TABLE_TAKES_STEPS | TABLE_TAKES_WINDOW)))) {
                 table_release(slot->opened);

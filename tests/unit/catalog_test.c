@@ -229,6 +229,22 @@ TEST(a_union_fails_on_a_limit_or_with_no_part_left) {
     catalog_free(catalog);
 }
 
+TEST(a_table_without_data_is_looked_for_once) {
+    Catalog *catalog = new_catalog();
+    providers[0].open_error = ERROR_NO_DATA;
+    providers[1].open_error = ERROR_INPUT;
+    for (int i = 0; i < 2; i++) {
+        FAILS(catalog_open_part(catalog, "kernels", scope_whole(0), JOB), ERROR_NO_DATA, "cannot open");
+        FAILS(catalog_open_part(catalog, "kernels", scope_whole(1), JOB), ERROR_INPUT, "cannot open");
+    }
+    assert_int_equal(providers[0].opens, 1);
+    assert_int_equal(providers[1].opens, 2);
+    catalog_forget(catalog, 0);
+    FAILS(catalog_open_part(catalog, "kernels", scope_whole(0), JOB), ERROR_NO_DATA, "cannot open");
+    assert_int_equal(providers[0].opens, 2);
+    catalog_free(catalog);
+}
+
 TEST(a_cancelled_load_can_be_repeated) {
     Catalog *catalog = new_catalog();
     Frame frame = {0};
@@ -273,6 +289,7 @@ int main(void) {
         RUN(a_part_that_cannot_be_read_is_left_out),
         RUN(a_part_whose_rows_are_shown_cannot_be_left_out),
         RUN(a_union_fails_on_a_limit_or_with_no_part_left),
+        RUN(a_table_without_data_is_looked_for_once),
         RUN(a_cancelled_load_can_be_repeated),
         RUN(threads_share_a_table_while_its_columns_are_dropped),
     };
