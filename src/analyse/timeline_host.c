@@ -75,6 +75,12 @@ static void add_threads(Timeline *part, Job *job) {
     rows_free(&spans);
 }
 
+/* A task on a core that is no kernel holds that core for a collective, which has its own lane. */
+static bool task_works(const char *core) {
+    return !core ||
+           !(strcasestr(core, "wait") || text_starts_with(core, "AI_") || text_starts_with(core, "MIX_"));
+}
+
 static void add_other_tasks(Timeline *part, const Profile *profile, Job *job) {
     const Trace *trace = part->trace;
     TimelineLane *lane = NULL;
@@ -86,9 +92,8 @@ static void add_other_tasks(Timeline *part, const Profile *profile, Job *job) {
             continue;
         if (!lane && !(lane = timeline_add_lane(part, LANE_TASKS, KEY_NULL, job)))
             return;
-        const char *core = trace_text(trace, task->core);
         track_add(&lane->track, (Interval){task->start, task->start + task->duration}, (uint32_t)index,
-                  !core || !strcasestr(core, "wait"), job);
+                  task_works(trace_text(trace, task->core)), job);
     }
     if (lane)
         snprintf(lane->label, sizeof lane->label, "other tasks");

@@ -77,13 +77,17 @@ typedef struct {
     Query query;
     char *path;
     size_t rows;
+    Catalog *catalog; /* without a source, the kernels of `scope` are opened from it */
+    Scope scope;
 } Export;
 
 static void write_export(void *state, Job *job) {
     Export *export = state;
-    Result result;
+    Result result = {0};
     OutputFile file;
-    if (query_run(export->source, &export->query, &result, job) &&
+    if (!export->source)
+        export->source = catalog_open(export->catalog, "kernels", export->scope, job);
+    if (export->source && query_run(export->source, &export->query, &result, job) &&
         output_file_open(&file, export->path, job)) {
         output_document(file.stream, &result, format_for_path(export->path, FORMAT_CSV), job);
         output_file_close(&file, job);
@@ -108,19 +112,29 @@ static void release_export(void *state) {
     free(export);
 }
 
-bool table_export(App *app, TableView *view, const char *path, Job *job) {
+/* Takes over what `export` holds. */
+static bool start_export(App *app, View *view, Export export, const char *path, Job *job) {
     static const TaskOps OPS = {"Exporting", write_export, report_export, release_export};
-    Export *export = mem_alloc(1, sizeof *export);
-    *export = (Export){table_hold(view->source), query_copy(&view->applied), share_expand_home(path), 0};
-    /* The same columns, in the same order, as the copied command prints. */
-    export->query.lead = NULL;
-    export->query.load_first = 0;
-    if (!session_may_write(app->session, export->path, job)) {
-        release_export(export);
+    export.path = share_expand_home(path);
+    Export *state = mem_copy(&export, 1, sizeof export);
+    if (!session_may_write(app->session, export.path, job)) {
+        release_export(state);
         return false;
     }
-    task_start(app, &view->view.task, view, &OPS, export, HOLDS_ALL_KEYS);
+    task_start(app, &view->task, view, &OPS, state, HOLDS_ALL_KEYS);
     return true;
+}
+
+bool table_export(App *app, TableView *view, const char *path, Job *job) {
+    Export export = {.source = table_hold(view->source), .query = query_copy(&view->applied)};
+    /* The same columns, in the same order, as the copied command prints. */
+    export.query.lead = NULL;
+    export.query.load_first = 0;
+    return start_export(app, &view->view, export, path, job);
+}
+
+bool table_export_kernels(App *app, View *view, Scope scope, const char *path, Job *job) {
+    return start_export(app, view, (Export){.catalog = app->session->catalog, .scope = scope}, path, job);
 }
 
 static bool accept_export(App *app, const char *text, Job *job) {

@@ -124,6 +124,12 @@ static bool act_on_spot(App *app, TimelineView *view, Action action, Job *job) {
     case ACTION_COPY:
         app_copy(app, timeline_name(&view->timeline, view->spot));
         break;
+    case ACTION_COPY_COMMAND:
+        timeline_copy_command(app, view);
+        break;
+    case ACTION_EXPORT:
+        timeline_export_prompt(app, view);
+        break;
     case ACTION_WINDOW:
     case ACTION_UNDO:
         set_window(app, view, action == ACTION_WINDOW);

@@ -96,13 +96,17 @@ size_t axis_steps_starting(const Axis *axis, Interval time) {
     return timeline_find_step(timeline, time.end) - timeline_find_step(timeline, time.start);
 }
 
+bool axis_step_starts_in(const Axis *axis, int cell) {
+    return axis_steps_starting(axis, (Interval){cell_start(axis, cell), cell_start(axis, cell + 1)}) > 0;
+}
+
 /* Each boundary that has room is named; so is the step that began before the range. */
 static void draw_steps(const Axis *axis, Pen line) {
     const Timeline *timeline = &axis->view->timeline;
     axis_draw_label(axis, line, ROLE_FAINT, "step");
     for (int cell = 0; cell < axis->cells; cell++) {
         size_t step = timeline_find_step(timeline, axis_cell_time(axis, cell).start);
-        bool starts = axis_steps_starting(axis, axis_cell_time(axis, cell)) > 0;
+        bool starts = axis_step_starts_in(axis, cell);
         if (!starts &&
             (cell > 0 || step == 0 || timeline->steps[step - 1].time.end <= axis->view->range.start))
             continue;

@@ -22,13 +22,14 @@ static int cell_level(const TimelineLane *lane, Interval cell) {
 }
 
 /* A line stands for an event that is no work, such as a wait or a range. */
-static const char *idle_cell(const Axis *axis, const TimelineLane *lane, Interval cell) {
-    TrackWalk walk = track_walk(&lane->track, cell.start);
-    if (walk.event != NO_INDEX || walk.piece.end < cell.end)
+static const char *idle_cell(const Axis *axis, const TimelineLane *lane, int cell) {
+    Interval time = axis_cell_time(axis, cell);
+    TrackWalk walk = track_walk(&lane->track, time.start);
+    if (walk.event != NO_INDEX || walk.piece.end < time.end)
         return glyph(GLYPH_RULE);
     bool steps_are_apart =
         axis_steps_starting(axis, axis->view->range) <= (size_t)(axis->cells / STEP_SPACING);
-    return steps_are_apart && axis_steps_starting(axis, cell) > 0 ? glyph(GLYPH_MARGIN) : " ";
+    return steps_are_apart && axis_step_starts_in(axis, cell) ? glyph(GLYPH_MARGIN) : " ";
 }
 
 /* Where one event has several cells to itself, they carry its name. */
@@ -82,10 +83,9 @@ static void draw_lane(const Axis *axis, Pen line, size_t index) {
     mouse_target(line, 1, click_lane, index);
     mouse_target(pen, 1, click_event, index);
     for (int cell = 0; cell < axis->cells; cell++) {
-        Interval time = axis_cell_time(axis, cell);
-        int level = cell_level(lane, time);
+        int level = cell_level(lane, axis_cell_time(axis, cell));
         pen_repeat(&pen, level > 0 ? ROLE_OF[lane->kind] : ROLE_FAINT,
-                   level > 0 ? glyph_level(level) : idle_cell(axis, lane, time), 1);
+                   level > 0 ? glyph_level(level) : idle_cell(axis, lane, cell), 1);
     }
     draw_names(axis, line, index);
     line.x = axis->left + axis->cells;

@@ -192,6 +192,7 @@ static void unload_timeline(View *base) {
 
 static void destroy_timeline(View *base) {
     forget_sought((TimelineView *)base);
+    free(((TimelineView *)base)->overwrite);
 }
 
 View *timeline_view_new(const char *title, const char *table, Scope scope) {

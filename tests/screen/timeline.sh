@@ -190,6 +190,33 @@ test_a_stray_timestamp_does_not_shrink_the_kernels() {
     quit
 }
 
+test_a_step_is_marked_once_where_cells_share_a_nanosecond() {
+    write job/kernel_details.csv 'Step Id,Name,Type,Accelerator Core,Start Time(us),Duration(us)' 7,k,T,AI_CORE,100,0.002
+    explore job
+    press 6;            see 'step │7'
+    expect_equal 1 "$(screen | grep -o '│7' | wc -l)"
+    quit
+}
+
+test_the_visible_kernels_are_exported_and_their_command_is_copied() {
+    explore_timeline
+    press l + + Y;      copied 'opscope query run.json -t kernels --window 4375..5500'
+    press w
+    enter seen.csv;     see 'Wrote 1 row to seen.csv'
+    quit
+    opscope query run.json -t kernels --window 4375..5500 --format csv
+    expect_in_output relu
+    expect_equal "$(<"$STDOUT")" "$(<seen.csv)"
+}
+
+test_a_database_does_not_count_a_collective_as_other_work() {
+    need_samples
+    explore "$OPSCOPE_SAMPLES/ascend-pt-db/rank0_ascend_pt"
+    press 6;            see 'other tasks'
+    expect_contains "$(screen | grep 'other tasks')" ' 3%'
+    quit
+}
+
 test_ascii_and_small_terminals() {
     explore_timeline --ascii --theme monochrome
     see '|0 ms --' '>stream 7' 'gemm#' '^^^'

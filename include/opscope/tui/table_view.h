@@ -205,6 +205,8 @@ void table_add_query_options(Buffer *command, const Query *query);
 void table_copy_command(App *app, const TableView *view);
 void table_export_prompt(App *app, TableView *view);
 bool table_export(App *app, TableView *view, const char *path, Job *job);
+/* For a view that is no table. */
+bool table_export_kernels(App *app, View *view, Scope scope, const char *path, Job *job);
 /* details.c */
 extern const Pane DETAILS_PANE;
 NEVER_NULL View *details_view_new(const TableView *view);

@@ -16,6 +16,8 @@ int axis_cell_at(const Axis *axis, int64_t time);
 /* A pen over the line's cells from `first` to the last. */
 Pen axis_pen(const Axis *axis, Pen line, int first);
 size_t axis_steps_starting(const Axis *axis, Interval time);
+/* Of several cells that share a nanosecond, only the first. */
+bool axis_step_starts_in(const Axis *axis, int cell);
 
 void axis_draw_label(const Axis *axis, Pen line, Role role, const char *label);
 /* Marks the cells of an interval, or the side on which it lies. */

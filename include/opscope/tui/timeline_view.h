@@ -46,6 +46,7 @@ typedef struct {
 
     bool shows_stack, unfolded;
     StackPage stack_page;
+    char *overwrite; /* the existing file that the user has been warned of */
 } TimelineView;
 
 static inline const TimelineLane *timeline_view_lane(const TimelineView *view) {
@@ -79,6 +80,10 @@ void timeline_view_search(App *app, View *base, const char *pattern, int step);
 bool timeline_act(App *app, View *base, Action action);
 /* Of the gap under the cursor. */
 const GapFacts *timeline_gap_facts(App *app, TimelineView *view);
+
+/* timeline_share.c: both stand for the kernels of the visible range. */
+void timeline_copy_command(App *app, const TimelineView *view);
+void timeline_export_prompt(App *app, TimelineView *view);
 
 /* timeline_draw.c */
 void timeline_draw(App *app, View *base, Area area);
