@@ -358,7 +358,7 @@ static char *origin_of_steps(const TableRequest *request, Job *job) {
 }
 
 static const TableKind KIND = {.name = "steps",
-                               .help = "Each framework step: compute, communication and free time",
+                               .help = "Each step: compute, communication and free time",
                                .flags = TABLE_TAKES_WINDOW,
                                .open = open_steps,
                                .origin = origin_of_steps,
