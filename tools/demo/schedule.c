@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #define CAPTURE_START_NS INT64_C(1750000000000000000)
+#define TIME_TO_FIX_NS INT64_C(3600000000000) /* the healthy job runs this much later */
 
 enum {
     HOST_WORK_NS = 7000, /* between any two host events */
@@ -285,8 +286,9 @@ void schedule_init(Job *job, const Plan *plan) {
     ModelOptions special = {SEQUENCE, usual.has_problems, !plan->inference, plan->inference};
     model_build(&job->usual, usual);
     model_build(&job->special, special);
+    int64_t start_ns = CAPTURE_START_NS + (plan->healthy ? TIME_TO_FIX_NS : 0);
     for (int rank = 0; rank < plan->rank_count; rank++)
-        job->ranks[rank] = (RankState){.random = (uint64_t)rank + 1, .host_ns = CAPTURE_START_NS};
+        job->ranks[rank] = (RankState){.random = (uint64_t)rank + 1, .host_ns = start_ns};
 }
 
 /* Rehearses the step to learn the arrivals. Once is enough: no arrival depends on a collective's end. */
