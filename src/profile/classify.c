@@ -6,6 +6,7 @@
 
 #include "opscope/base/debug.h"
 #include "opscope/profile/path_pattern.h"
+#include "opscope/read/input.h"
 
 #define FRAMEWORK_OUTPUT "ASCEND_PROFILER_OUTPUT"
 #define MSPROF_OUTPUT "mindstudio_profiler_output"
@@ -89,7 +90,8 @@ static bool recognises(const Provider *provider, const char *path, bool named, J
     bool known = provider->recognise(path, named, &part);
     if (!known)
         debug_log("not %s: %s", provider->name, part.message);
-    if (part.error == ERROR_LIMIT || access(path, R_OK) != 0)
+    if (part.error == ERROR_LIMIT || (!known && !named && text_ends_with(part.message, INPUT_IS_UTF16)) ||
+        access(path, R_OK) != 0)
         job_to_notice(&part, path, "skipped");
     job_free(&part);
     return known;

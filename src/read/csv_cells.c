@@ -37,49 +37,51 @@ static bool is_missing(Slice cell) {
     return false;
 }
 
-static bool is_grouped_number(Slice cell) {
-    /* With the bytes of the no-break spaces and the apostrophe that some locales group by. */
-    static const char ALLOWED[] = "0123456789.,' _+-eE\xC2\xA0\xE2\x80\xAF\x99";
-    bool any_digit = false, any_mark = false;
-    for (size_t at = 0; at < cell.length; at++) {
-        char byte = cell.bytes[at];
-        if (!memchr(ALLOWED, byte, sizeof ALLOWED - 1))
-            return false;
-        any_digit |= byte >= '0' && byte <= '9';
-        any_mark |= byte == ',' || byte == '.' || byte == ' ' || byte == '\'' || (byte & 0x80);
-    }
-    return any_digit && any_mark;
+static Slice unquoted(Slice cell) {
+    cell = slice_trim(cell);
+    bool quoted = cell.length >= 2 && cell.bytes[0] == '"' && cell.bytes[cell.length - 1] == '"';
+    return quoted ? slice_trim((Slice){cell.bytes + 1, cell.length - 2}) : cell;
 }
 
-/* Whatever plain_number_parse refuses. False for a null, which may be a fault. */
-static bool parse_slowly(Slice *cell, Unit unit, uint32_t line, CellFaults *faults, Decimal *number) {
-    *cell = slice_trim(*cell);
-    if (cell->length >= 2 && cell->bytes[0] == '"' && cell->bytes[cell->length - 1] == '"')
-        *cell = slice_trim((Slice){cell->bytes + 1, cell->length - 2});
-    if (decimal_parse(cell->bytes, cell->length, number))
-        return true;
-    bool is_fraction = unit == UNIT_RATIO || unit == UNIT_PERCENT;
-    if (is_fraction && cell->length > 1 && cell->bytes[cell->length - 1] == '%' &&
-        decimal_parse(cell->bytes, cell->length - 1, number)) {
-        number->exponent -= unit == UNIT_RATIO ? 2 : 0;
-        return true;
-    }
-    if (!is_missing(*cell))
-        fault_record(&faults->kinds[is_grouped_number(*cell) ? CELL_AMBIGUOUS : CELL_NOT_A_NUMBER], line,
-                     *cell);
-    return false;
+static Slice without_percent(Slice cell) {
+    bool has_sign = cell.length > 1 && cell.bytes[cell.length - 1] == '%';
+    return has_sign ? slice_trim((Slice){cell.bytes, cell.length - 1}) : cell;
 }
 
 static inline bool is_not_available(Slice cell) {
     return cell.length == 3 && memcmp(cell.bytes, "N/A", 3) == 0;
 }
 
+Marks cells_survey(const CsvBatch *batch, size_t cell, bool skips_plain) {
+    Marks marks = 0;
+    for (size_t row = 0; row < batch->count; row++) {
+        Slice text = without_last_blank(cell_at(batch, row, cell));
+        PlainNumber number;
+        if (!is_not_available(text) && !(skips_plain && plain_number_parse(text.bytes, text.length, &number)))
+            marks |= notation_marks(without_percent(unquoted(text)));
+    }
+    return marks;
+}
+
+/* Whatever plain_number_parse refuses. False for a null, which may be a fault. */
+static bool parse_slowly(Slice *cell, CellPlan plan, uint32_t line, CellFaults *faults, Decimal *number) {
+    *cell = unquoted(*cell);
+    Slice digits = plan.unit == UNIT_RATIO || plan.unit == UNIT_PERCENT ? without_percent(*cell) : *cell;
+    if (digits.length > 0 && notation_parse(digits, plan.notation, number)) {
+        number->exponent -= plan.unit == UNIT_RATIO && digits.length < cell->length ? 2 : 0;
+        return true;
+    }
+    if (!is_missing(*cell))
+        fault_record(&faults->kinds[notation_marks(digits) ? CELL_AMBIGUOUS : CELL_NOT_A_NUMBER], line,
+                     *cell);
+    return false;
+}
+
 static int64_t time_slowly(Slice cell, CellPlan plan, uint32_t line, CellFaults *faults) {
     Decimal number;
     int64_t ns;
-    if (!parse_slowly(&cell, plan.unit, line, faults, &number))
+    if (!parse_slowly(&cell, plan, line, faults, &number))
         return KEY_NULL;
-    faults->has_fraction |= number.exponent < 0;
     bool coarser_than_us = number.exponent > 0 && number.exponent + plan.exponent > 0;
     if (plan.unit == UNIT_TIMESTAMP && coarser_than_us && number.digits != 0)
         fault_record(&faults->kinds[CELL_ROUNDED], line, cell);
@@ -91,7 +93,6 @@ static int64_t time_slowly(Slice cell, CellPlan plan, uint32_t line, CellFaults 
 }
 
 static void convert_times(int64_t *keys, const CsvBatch *batch, CellPlan plan, CellFaults *faults) {
-    int any_decimals = 0;
     for (size_t row = 0; row < batch->count; row++) {
         Slice cell = without_last_blank(cell_at(batch, row, plan.cell));
         PlainNumber number;
@@ -103,20 +104,22 @@ static void convert_times(int64_t *keys, const CsvBatch *batch, CellPlan plan, C
                                     &ns) &&
             ns < NUMBER_LIMIT) {
             keys[row] = (int64_t)ns;
-            any_decimals |= number.decimals;
         } else {
             keys[row] =
                 is_not_available(cell) ? KEY_NULL : time_slowly(cell, plan, batch->lines[row], faults);
         }
     }
-    faults->has_fraction |= any_decimals != 0;
 }
 
-static int64_t number_slowly(Slice cell, Unit unit, uint32_t line, CellFaults *faults, int16_t *decimals) {
+static int64_t number_slowly(Slice cell, CellPlan plan, uint32_t line, CellFaults *faults,
+                             int16_t *decimals) {
     Decimal number;
     int64_t key;
-    if (!parse_slowly(&cell, unit, line, faults, &number))
+    if (!parse_slowly(&cell, plan, line, faults, &number))
         return KEY_NULL;
+    /* Programs write a small e, and all the digits that they have. */
+    if (number.exponent > 0 && memchr(cell.bytes, 'E', cell.length))
+        fault_record(&faults->kinds[CELL_ROUNDED], line, cell);
     if (decimal_scale(number, 0, ROUND_NEAREST, &key) && number.exponent >= 0)
         return key;
     /* A whole number that is too long may be an id, which rounding would corrupt. */
@@ -143,7 +146,20 @@ static void convert_numbers(int64_t *keys, int16_t *decimals, const CsvBatch *ba
             decimals[row] = 0;
             keys[row] = is_not_available(cell)
                             ? KEY_NULL
-                            : number_slowly(cell, plan.unit, batch->lines[row], faults, &decimals[row]);
+                            : number_slowly(cell, plan, batch->lines[row], faults, &decimals[row]);
+        }
+    }
+}
+
+/* For the notations in which "1.234" is not what plain_number_parse takes it for. */
+static void convert_slowly(CellStage *stage, const CsvBatch *batch, CellPlan plan, CellFaults *faults) {
+    for (size_t row = 0, at = stage->count; row < batch->count; row++, at++) {
+        Slice cell = cell_at(batch, row, plan.cell);
+        if (unit_is_time(plan.unit)) {
+            stage->keys[at] = time_slowly(cell, plan, batch->lines[row], faults);
+        } else {
+            stage->decimals[at] = 0;
+            stage->keys[at] = number_slowly(cell, plan, batch->lines[row], faults, &stage->decimals[at]);
         }
     }
 }
@@ -158,11 +174,13 @@ bool cells_convert(CellStage *stage, const CsvBatch *batch, CellPlan plan, CellF
         for (size_t row = 0; row < batch->count; row++)
             if ((keys[row] = dict_intern(stage->dict, cell_at(batch, row, plan.cell), job)) < 0)
                 return false;
+    } else if (!unit_is_time(plan.unit) && !BUDGET_RESERVE(stage->decimals, first + batch->count, job)) {
+        return false;
+    } else if (plan.notation > NOTATION_POINT) {
+        convert_slowly(stage, batch, plan, faults);
     } else if (unit_is_time(plan.unit)) {
         convert_times(keys, batch, plan, faults);
     } else {
-        if (!BUDGET_RESERVE(stage->decimals, first + batch->count, job))
-            return false;
         convert_numbers(keys, stage->decimals + first, batch, plan, faults);
     }
     stage->count += batch->count;

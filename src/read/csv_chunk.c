@@ -47,9 +47,15 @@ static bool convert_batch(Reader *reader) {
     for (size_t i = 0; i < reader->load->request_count; i++) {
         const CsvRequest *request = &reader->load->requests[i];
         CsvSource source = request->sources[chunk->file];
-        CellPlan plan = {request->unit, (size_t)source.cell, source.exponent};
-        if (source.cell >= 0 && !cells_convert(&reader->worker->stages[i], &reader->batch, plan,
-                                               &chunk->cell_faults[i], reader->job))
+        if (source.cell < 0)
+            continue;
+        CellPlan plan = {request->unit, (size_t)source.cell, source.exponent,
+                         chunk->notations ? chunk->notations[source.cell] : NOTATION_PLAIN};
+        if (reader->load->pass != CSV_CONVERT)
+            chunk->cell_faults[i].marks |=
+                cells_survey(&reader->batch, plan.cell, reader->load->pass == CSV_GLANCE);
+        else if (!cells_convert(&reader->worker->stages[i], &reader->batch, plan, &chunk->cell_faults[i],
+                                reader->job))
             return false;
     }
     chunk->rows += reader->batch.count;
@@ -146,7 +152,7 @@ bool csv_chunk_read(CsvChunk *chunk, const CsvLoad *load, CsvWorker *worker, Job
         return true;
     chunk->columns = mem_alloc(load->request_count, sizeof *chunk->columns);
     chunk->cell_faults = mem_alloc(load->request_count, sizeof *chunk->cell_faults);
-    return read_records(&reader) && pack_columns(&reader);
+    return read_records(&reader) && (load->pass != CSV_CONVERT || pack_columns(&reader));
 }
 
 void csv_chunk_clear(CsvChunk *chunk, const CsvLoad *load) {
@@ -159,7 +165,8 @@ void csv_chunk_clear(CsvChunk *chunk, const CsvLoad *load) {
         free(chunk->row_faults[kind].example);
     free(chunk->columns);
     free(chunk->cell_faults);
-    *chunk = (CsvChunk){chunk->file, chunk->begin, chunk->limit, .first = CSV_UNKNOWN_OFFSET};
+    *chunk =
+        (CsvChunk){chunk->file, chunk->begin, chunk->limit, chunk->notations, .first = CSV_UNKNOWN_OFFSET};
 }
 
 void csv_worker_free(CsvWorker *worker, const CsvLoad *load) {

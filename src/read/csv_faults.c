@@ -49,8 +49,6 @@ static bool is_on_spreadsheet_grid(const CsvChunk *chunks, size_t count, size_t 
     enum { GRID_NS = 10000, ENOUGH_ROWS = 12 };
     size_t seen = 0;
     for (size_t i = 0; i < count; i++) {
-        if (chunks[i].cell_faults[request].has_fraction)
-            return false;
         for (size_t row = 0; row < chunks[i].rows; row++) {
             int64_t ns = column_key(chunks[i].columns[request], row);
             if (ns != KEY_NULL && (ns < POWERS_OF_TEN[18] || ns % GRID_NS != 0))
@@ -85,8 +83,9 @@ bool csv_report_cells(const CsvLoad *load, size_t request, CsvChunk *chunks, siz
     Fault fault = faults[CELL_AMBIGUOUS];
     if (fault.count > 0)
         return job_fail(job, ERROR_INPUT,
-                        "%s:%" PRIu64 ": %s holds \"%s\", which could have a decimal comma or "
-                        "thousands separators; save the file with a decimal point and without grouping",
+                        "%s:%" PRIu64 ": %s holds \"%s\", and the file does not settle whether "
+                        "that has a decimal mark or thousands separators; save the file with a decimal point "
+                        "and without grouping",
                         file->input.path, fault.line, title, fault.example);
     fault = faults[CELL_NOT_A_NUMBER];
     if (fault.count > 0)
@@ -94,7 +93,11 @@ bool csv_report_cells(const CsvLoad *load, size_t request, CsvChunk *chunks, siz
                     "%s holds \"%s\", which is not a number in range: it is taken as missing", title,
                     fault.example);
     fault = faults[CELL_ROUNDED];
-    if (fault.count > 0) {
+    if (fault.count > 0 && load->requests[request].unit != UNIT_TIMESTAMP) {
+        notices_add(job->notices, place_of(file, fault, SEVERITY_WARNING),
+                    "%s was rounded by a spreadsheet (%s): the figures that need it are inexact", title,
+                    fault.example);
+    } else if (fault.count > 0) {
         notices_add(
             job->notices, place_of(file, fault, SEVERITY_WARNING),
             "the timestamps in %s were rounded by a spreadsheet (%s): they are taken as missing, and so are "

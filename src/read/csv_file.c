@@ -33,7 +33,8 @@ void csv_decode_cell(Slice raw, Buffer *out) {
 bool csv_record_is_blank(Slice record, char separator) {
     for (size_t at = 0; at < record.length; at++) {
         char byte = record.bytes[at];
-        if (byte != separator && byte != '"' && byte != ' ' && byte != '\t' && byte != '\r' && byte != '\n')
+        if (byte != separator && byte != '"' && byte != '-' && byte != ' ' && byte != '\t' && byte != '\r' &&
+            byte != '\n')
             return false;
     }
     return true;
@@ -54,23 +55,64 @@ static Strings split_titles(const char *record, const uint32_t *ends, size_t cou
     return titles;
 }
 
+static CsvRecord read_titles(const Window *head, size_t at, char separator, Strings *titles) {
+    uint32_t ends[CSV_COLUMN_LIMIT];
+    CsvRecord record =
+        csv_scan_scalar(head->bytes + at, head->length - at, separator, ends, CSV_COLUMN_LIMIT);
+    strings_free(titles);
+    *titles = split_titles(head->bytes + at, ends, MIN(record.cells, (uint32_t)CSV_COLUMN_LIMIT));
+    return record;
+}
+
+static size_t count_named(const Strings *titles) {
+    size_t named = 0;
+    for (size_t i = 0; i < titles->count; i++)
+        named += *titles->items[i] != '\0';
+    return named;
+}
+
+/* "Run 7, rank 0" passes for a header of any titles, unless the next line, at `at`, is one twice as wide. */
+static bool is_caption(const CsvFile *file, const Window *head, size_t at, const CsvHeader *header) {
+    enum { MOST_TITLES = 4 };
+    size_t named = count_named(&file->titles);
+    if (named > MOST_TITLES)
+        return false;
+    CsvRecord next;
+    for (;; at += next.length) {
+        next = csv_scan_scalar(head->bytes + at, head->length - at, file->separator, NULL, 0);
+        if (!next.terminated || !csv_record_is_blank((Slice){head->bytes + at, next.length}, file->separator))
+            break;
+    }
+    bool found = false;
+    Strings titles = {0};
+    for (const char *separator = SEPARATORS; *separator && !found; separator++) {
+        /* A row that fits may have other separators inside its cells. */
+        if (*separator != file->separator && next.cells == file->titles.count)
+            continue;
+        read_titles(head, at, *separator, &titles);
+        found = count_named(&titles) >= 2 * named && header->accepts(&titles);
+    }
+    strings_free(&titles);
+    return found;
+}
+
 /* Tries the record at `at` as the header. False when it is not, or the job has failed. */
 static bool try_header(CsvFile *file, const Window *head, size_t at, const CsvHeader *header, Job *job) {
-    uint32_t ends[CSV_COLUMN_LIMIT];
-    const char *text = head->bytes + at, *path = file->input.path;
-    CsvRecord record = csv_scan_scalar(text, head->length - at, file->separator, ends, CSV_COLUMN_LIMIT);
-    strings_free(&file->titles);
-    file->titles = split_titles(text, ends, MIN(record.cells, (uint32_t)CSV_COLUMN_LIMIT));
-    if (!header->accepts(&file->titles))
-        return false;
-    Slice written = slice_trim((Slice){text, record.length});
-    if (record.line_feeds == record.terminated && memchr(written.bytes, '\r', written.length))
+    const char *path = file->input.path;
+    CsvRecord record = read_titles(head, at, file->separator, &file->titles);
+    Slice written = slice_trim((Slice){head->bytes + at, record.length});
+    bool accepted = header->accepts(&file->titles);
+    if ((accepted || record.length == head->length) && record.line_feeds == record.terminated &&
+        memchr(written.bytes, '\r', written.length))
         return job_fail(job, ERROR_INPUT,
                         "%s: its lines end in a bare carriage return; save it with LF or CRLF", path);
+    if (!accepted || is_caption(file, head, at + record.length, header))
+        return false;
     if (record.cells > CSV_COLUMN_LIMIT || (!record.terminated && !window_ends_file(head, &file->input)))
         return job_fail(job, ERROR_LIMIT, "%s: the header is over the limit of %d columns or %d KB", path,
                         CSV_COLUMN_LIMIT, HEAD_BYTES >> 10);
     file->header = mem_text_part(written.bytes, written.length);
+    file->numeric = mem_alloc(file->titles.count, sizeof *file->numeric);
     file->data_offset = at + record.length;
     file->data_line += record.line_feeds;
     return true;
@@ -80,8 +122,8 @@ static bool find_header(CsvFile *file, const Window *head, const CsvHeader *head
     const char *path = file->input.path;
     if (head->length == 0)
         return job_fail(job, ERROR_INPUT, "%s: the file is empty", path);
-    if (text_starts_with(head->bytes, "\xFF\xFE") || text_starts_with(head->bytes, "\xFE\xFF"))
-        return job_fail(job, ERROR_INPUT, "%s: the text is UTF-16; save it as UTF-8", path);
+    if (!input_check_encoding(&file->input, head, job))
+        return false;
 
     size_t at = text_starts_with(head->bytes, CSV_BYTE_ORDER_MARK) ? strlen(CSV_BYTE_ORDER_MARK) : 0;
     for (file->data_line = 1; file->data_line <= HEAD_LINES && at < head->length; file->data_line++) {
@@ -111,4 +153,6 @@ void csv_close(CsvFile *file) {
     input_free(&file->input);
     strings_free(&file->titles);
     mem_replace(&file->header, NULL);
+    free(file->numeric);
+    file->numeric = NULL;
 }

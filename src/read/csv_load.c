@@ -10,19 +10,22 @@
 
 /* A chunk and what is converted from it stay within a core's own cache. */
 enum { DEFAULT_CHUNK_SIZE = 512 << 10, SAMPLE_CHUNK_SIZE = 16 << 10, SAMPLE_CHUNKS = 16 };
+enum { GLANCE_BYTES = 4 << 10 };
 
 typedef struct {
     const CsvLoad *load;
     CsvChunk *chunks;
     size_t count;
     CsvWorker workers[JOB_MAX_THREADS];
+    Notation **notations; /* by file, then by cell; NULL for a file whose numbers are taken as plain */
     Job *job;
 } Loader;
 
 static void plan_chunks(Loader *loader, size_t file_number) {
     const CsvLoad *load = loader->load;
     const CsvFile *file = &load->files[file_number];
-    uint64_t end = file->input.size, begin = file->data_offset;
+    uint64_t begin = file->data_offset;
+    uint64_t end = load->pass == CSV_GLANCE ? MIN(begin + GLANCE_BYTES, file->input.size) : file->input.size;
     uint64_t size = load->sample       ? SAMPLE_CHUNK_SIZE
                     : load->chunk_size ? load->chunk_size
                                        : DEFAULT_CHUNK_SIZE;
@@ -31,6 +34,7 @@ static void plan_chunks(Loader *loader, size_t file_number) {
         step = (end - begin - size) / (SAMPLE_CHUNKS - 1);
     do {
         CsvChunk chunk = {file_number, begin, MIN(begin + size, end),
+                          loader->notations ? loader->notations[file_number] : NULL,
                           .first = begin == file->data_offset ? begin : CSV_UNKNOWN_OFFSET};
         ARRAY_APPEND(loader->chunks, loader->count, chunk);
         job_expect(loader->job, chunk.limit - begin);
@@ -71,9 +75,13 @@ static bool verify_chunks(Loader *loader) {
 
 /* An unknown column is read as numbers until a cell shows that it is text. */
 static bool turned_out_text(const Loader *loader, size_t request) {
-    for (size_t i = 0; loader->load->requests[request].unit == UNIT_MEASURE && i < loader->count; i++) {
+    const CsvRequest *asked = &loader->load->requests[request];
+    for (size_t i = 0; asked->unit == UNIT_MEASURE && i < loader->count; i++) {
+        size_t file = loader->chunks[i].file;
         const Fault *faults = loader->chunks[i].cell_faults[request].kinds;
-        if (faults[CELL_NOT_A_NUMBER].count > 0 || faults[CELL_AMBIGUOUS].count > 0)
+        if (faults[CELL_NOT_A_NUMBER].count > 0 ||
+            (faults[CELL_AMBIGUOUS].count > 0 &&
+             !loader->load->files[file].numeric[asked->sources[file].cell]))
             return true;
     }
     return false;
@@ -148,33 +156,99 @@ static void free_chunks(Loader *loader) {
     loader->count = 0;
 }
 
-static bool read_chunks(Loader *loader) {
+static bool read_once(Loader *loader) {
+    free_chunks(loader);
+    for (size_t file = 0; file < loader->load->file_count; file++)
+        plan_chunks(loader, file);
+    bool read = parallel_run(loader->count, read_chunk, loader, loader->job) && verify_chunks(loader);
+    free_workers(loader);
+    return read;
+}
+
+/* The marks in each column of a file, and in `of_numeric` those of its numeric columns together.
+ * A glance takes only these. The caller frees the result. */
+static Marks *survey(const Loader *loader, size_t file, CsvPass pass, Marks *of_numeric) {
+    const CsvFile *csv = &loader->load->files[file];
+    size_t width = csv->titles.count;
+    CsvSource *sources = mem_alloc(width, sizeof *sources);
+    CsvRequest *requests = mem_alloc(width, sizeof *requests);
+    for (size_t cell = 0; cell < width; cell++) {
+        sources[cell].cell = csv->numeric[cell] || pass == CSV_SURVEY ? (ptrdiff_t)cell : -1;
+        requests[cell].sources = &sources[cell];
+    }
+    CsvLoad load = {csv, 1, requests, width, loader->load->sample, loader->load->chunk_size, pass};
+    Loader surveyor = {.load = &load, .job = loader->job};
+    bool read = read_once(&surveyor);
+    Marks *marks = mem_alloc(width, sizeof *marks);
+    *of_numeric = 0;
+    for (size_t cell = 0; read && cell < width; cell++) {
+        for (size_t i = 0; i < surveyor.count; i++)
+            marks[cell] |= surveyor.chunks[i].cell_faults[cell].marks;
+        *of_numeric |= csv->numeric[cell] ? marks[cell] : 0;
+    }
+    free_chunks(&surveyor);
+    free(requests);
+    free(sources);
+    return marks;
+}
+
+static void settle_notations(Loader *loader, size_t file) {
+    const CsvFile *csv = &loader->load->files[file];
+    Marks of_numeric, *marks = survey(loader, file, CSV_SURVEY, &of_numeric);
+    loader->notations[file] = mem_alloc(csv->titles.count, sizeof(Notation));
+    for (size_t cell = 0; cell < csv->titles.count; cell++)
+        loader->notations[file][cell] = notation_settle(marks[cell], of_numeric, csv->numeric[cell]);
+    free(marks);
+}
+
+/* A column of "1.234" looks plain, whatever the columns beside it show. */
+static void glance_at_files(Loader *loader) {
+    for (size_t file = 0; !loader->load->sample && file < loader->load->file_count; file++) {
+        Marks of_numeric;
+        free(survey(loader, file, CSV_GLANCE, &of_numeric));
+        if (of_numeric & (MARK_DECIMAL_COMMA | MARK_EITHER_COMMA | MARK_GROUPING_POINT))
+            settle_notations(loader, file);
+    }
+}
+
+/* Whether the chunks showed that a file's numbers are not plain, or that a column is text. */
+static bool learn_from_chunks(Loader *loader) {
     const CsvLoad *load = loader->load;
-    for (bool again = true; again;) {
-        free_chunks(loader);
-        for (size_t file = 0; file < load->file_count; file++)
-            plan_chunks(loader, file);
-        bool read = parallel_run(loader->count, read_chunk, loader, loader->job) && verify_chunks(loader);
-        free_workers(loader);
-        if (!read)
-            return false;
-        again = false;
-        for (size_t i = 0; i < load->request_count; i++) {
-            if (turned_out_text(loader, i)) {
-                load->requests[i].unit = UNIT_TEXT;
-                again = true;
+    bool settled = false, retyped = false;
+    for (const CsvChunk *chunk = loader->chunks; chunk < loader->chunks + loader->count; chunk++) {
+        for (size_t i = 0; i < load->request_count && !loader->notations[chunk->file]; i++) {
+            if (chunk->cell_faults[i].kinds[CELL_AMBIGUOUS].count > 0) {
+                settle_notations(loader, chunk->file);
+                settled = true;
             }
         }
     }
-    return true;
+    for (size_t i = 0; !settled && i < load->request_count; i++) {
+        if (turned_out_text(loader, i)) {
+            load->requests[i].unit = UNIT_TEXT;
+            retyped = true;
+        }
+    }
+    return settled || retyped;
+}
+
+static bool read_chunks(Loader *loader) {
+    glance_at_files(loader);
+    while (read_once(loader))
+        if (!learn_from_chunks(loader))
+            return true;
+    return false;
 }
 
 bool csv_load(const CsvLoad *load, Job *job) {
     double started = clock_ms();
-    Loader loader = {.load = load, .job = job};
+    Loader loader = {.load = load, .notations = mem_alloc(load->file_count, sizeof(Notation *)), .job = job};
     bool loaded = read_chunks(&loader) && report_faults(&loader) &&
                   parallel_run(load->request_count, join_column, &loader, job);
     free_chunks(&loader);
+    for (size_t file = 0; file < load->file_count; file++)
+        free(loader.notations[file]);
+    free(loader.notations);
     if (loaded)
         debug_log("%s %zu columns of %zu rows from %s%s in %.1f ms", load->sample ? "sampled" : "read",
                   load->request_count, load->requests[0].column->rows, load->files[0].input.path,

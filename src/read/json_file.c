@@ -70,7 +70,8 @@ cJSON *json_read(const char *path, Job *job) {
     if (input_open(&input, path, job) &&
         (input.size <= SIZE_LIMIT ||
          job_fail(job, ERROR_LIMIT, "%s: over the limit of 1 GiB for JSON read whole", path)) &&
-        window_read(&whole, &input, 0, (size_t)input.size, job)) {
+        window_read(&whole, &input, 0, (size_t)input.size, job) &&
+        input_check_encoding(&input, &whole, job)) {
         /* Never touched: it only asks the budget whether the tree will fit. */
         void *room = budget_alloc(whole.length, TREE_BYTES_PER_BYTE, job);
         root = room ? json_parse(whole.bytes, whole.length, path, job) : NULL;

@@ -239,6 +239,8 @@ static void scan_member(Scanner *scanner) {
 static void scan_opening(Scanner *scanner) {
     while (window_end(scanner) - skip_space(here(scanner)) < TRACE_LOOKAHEAD && read_more(scanner))
         continue;
+    if (scanner->stream.window.offset == 0)
+        input_check_encoding(scanner->stream.input, &scanner->stream.window, scanner->job);
     const char *at = skip_space(here(scanner) + (text_starts_with(here(scanner), "\xEF\xBB\xBF") ? 3 : 0));
     scanner->in_events = *at == '[';
     scanner->in_object = !scanner->in_events;

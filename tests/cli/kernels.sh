@@ -255,18 +255,6 @@ test_saved_again_by_another_program() {
     done
 }
 
-test_an_ambiguous_number_is_refused() {
-    write k.csv 'Name,Duration(us)' 'a,"1,234"'
-    opscope_fails 1 query k.csv -t kernels
-    expect_in_stderr 'k.csv:2: Duration(us) holds "1,234"'
-}
-
-test_utf16_is_refused_with_the_remedy() {
-    printf '\xff\xfeN\0a\0m\0e\0' >k.csv
-    opscope_fails 1 query k.csv -t kernels
-    expect_in_stderr 'save it as UTF-8'
-}
-
 test_an_export_of_opscope_opens_again() {
     demo job --ranks 1 --steps 1 --no-trace
     opscope query job -t kernels -o exported.csv

@@ -35,6 +35,10 @@ static void request(Reading *reading, const char *title, Unit unit) {
     size_t at = reading->load.request_count++;
     for (size_t file = 0; file < reading->load.file_count; file++)
         reading->sources[at][file] = (CsvSource){strings_find(&reading->files[file].titles, title), 0};
+    for (size_t file = 0; file < reading->load.file_count; file++)
+        if (reading->sources[at][file].cell >= 0)
+            reading->files[file].numeric[reading->sources[at][file].cell] =
+                unit != UNIT_TEXT && unit != UNIT_MEASURE;
     reading->requests[at] = (CsvRequest){unit, reading->sources[at], NULL};
     reading->load.requests = reading->requests;
 }
@@ -266,6 +270,25 @@ TEST(an_unknown_column_is_text_if_any_cell_is) {
     expect_x("id,x\n1,007\n2,1.50\n3,fast\n", UNIT_MEASURE, "007|1.50|fast");
 }
 
+TEST(a_columns_notation_follows_from_any_of_its_cells) {
+    expect_x("id;x\n1;1,234\n2;1,234.5\n3;-12,345,678\n", UNIT_DURATION, "1234|1234.5|-12345678");
+    expect_x("id;x\n1;1.234\n2;1,234\n3;1.234,5\n", UNIT_DURATION, "1234|1.234|1234.5");
+    expect_x("id;x\n1;1,234\n2;0,234\n", UNIT_COUNT, "1.234|0.234");
+    expect_x("id,x\n1,\"1 234,5\"\n2,1\u202F234\u202F567\n3,\"1,5E-2\"\n", UNIT_COUNT,
+             "1234.5|1234567|0.015");
+    expect_x("id,x\n1,1'234.5\n2,1\u00A0000\n", UNIT_COUNT, "1234.5|1000");
+    expect_x("id;x\n1;12,5 %\n2;0,5\n", UNIT_RATIO, "0.125|0.5");
+    expect_x("id;x\n1;1.736.408.883.704.643,212\n", UNIT_TIMESTAMP, "1736408883704643.212");
+    assert_int_equal(notices_count(JOB->notices, SEVERITY_INFO), 0);
+}
+
+TEST(an_unknown_column_of_lists_is_text) {
+    expect_x("id;x\n1;32,4096\n2;8\n", UNIT_MEASURE, "32,4096|8");
+    expect_x("id;x\n1;32,128,256\n2;32 128\n", UNIT_MEASURE, "32,128,256|32 128");
+    expect_x("id;x\n1;10.100.200.250\n", UNIT_MEASURE, "10.100.200.250");
+    expect_x("id;x\n1;1,234.5\n2;2,000\n", UNIT_MEASURE, "1234.5|2000");
+}
+
 TEST(rounded_timestamps_are_all_dropped) {
     expect_x("id,x\n1,1736408883704643\n2,1.73641E+15\n", UNIT_TIMESTAMP, "?|?");
     assert_int_equal(notice_with("rounded by a spreadsheet (1.73641E+15)").line, 3);
@@ -306,7 +329,8 @@ TEST(unreadable_files_say_why) {
     expect_refusal("a,b\n1,2\n", ERROR_INPUT, "no header with an id in its first 30 lines");
     expect_refusal("id,x\r1,2\r", ERROR_INPUT, "bare carriage return");
     expect_refusal("id,x,y\n1,2\n3,4\n", ERROR_INPUT, "0.csv:2: the header has 3 cells but this row has 2");
-    expect_refusal("id;x\n1;2\n2;3,5\n", ERROR_INPUT, "0.csv:3: x holds \"3,5\", which could have a decimal");
+    expect_refusal("id;x\n1;2\n2;3,500\n", ERROR_INPUT,
+                   "0.csv:3: x holds \"3,500\", and the file does not settle");
 }
 
 TEST(the_column_limit_is_exact) {
@@ -391,6 +415,8 @@ int main(void) {
         RUN(numbers_keep_every_digit),
         RUN(a_cell_that_is_no_number_is_null_with_a_notice),
         RUN(an_unknown_column_is_text_if_any_cell_is),
+        RUN(a_columns_notation_follows_from_any_of_its_cells),
+        RUN(an_unknown_column_of_lists_is_text),
         RUN(rounded_timestamps_are_all_dropped),
         RUN(invalid_text_is_replaced_with_a_notice),
         RUN(only_text_quoted_twice_loses_both_pairs),

@@ -2,6 +2,7 @@
 #ifndef OPSCOPE_READ_CSV_CELLS_H
 #define OPSCOPE_READ_CSV_CELLS_H
 
+#include "opscope/read/notation.h"
 #include "opscope/table/schema.h"
 
 enum { CSV_BATCH = 128 };
@@ -14,14 +15,14 @@ typedef struct {
 
 typedef enum {
     CELL_NOT_A_NUMBER,
-    CELL_AMBIGUOUS, /* digits with a decimal comma or thousands separators */
-    CELL_ROUNDED,   /* a timestamp in a spreadsheet's scientific notation */
+    CELL_AMBIGUOUS, /* a number, but not in its column's notation */
+    CELL_ROUNDED,   /* cut short by a spreadsheet's scientific notation */
     CELL_FAULT_KINDS
 } CellFault;
 
 typedef struct {
     Fault kinds[CELL_FAULT_KINDS];
-    bool has_fraction; /* some time was written with decimals */
+    Marks marks; /* found by cells_survey */
 } CellFaults;
 
 typedef struct {
@@ -45,8 +46,11 @@ typedef struct {
     Unit unit;
     size_t cell;
     int exponent; /* as in CsvSource */
+    Notation notation;
 } CellPlan;
 
+/* `skips_plain` leaves out the numbers that are written as profilers write them. */
+Marks cells_survey(const CsvBatch *batch, size_t cell, bool skips_plain);
 bool cells_convert(CellStage *stage, const CsvBatch *batch, CellPlan plan, CellFaults *faults, Job *job);
 /* Packs the staged cells, and empties the stage. */
 Column *cells_finish(CellStage *stage, Unit unit, Job *job);

@@ -11,9 +11,10 @@ typedef enum { ROW_SHORT, ROW_LONG, ROW_UNCLOSED, ROW_TOO_LARGE, ROW_FAULT_KINDS
 
 typedef struct {
     size_t file;
-    uint64_t begin, limit; /* it owns the records that start in [begin, limit) */
-    uint64_t first;        /* where its first record starts, given or guessed */
-    uint64_t next;         /* where the record after its last one starts */
+    uint64_t begin, limit;     /* it owns the records that start in [begin, limit) */
+    const Notation *notations; /* by cell; NULL while all are taken as plain */
+    uint64_t first;            /* where its first record starts, given or guessed */
+    uint64_t next;             /* where the record after its last one starts */
     uint64_t lines;
     size_t rows;
     Fault row_faults[ROW_FAULT_KINDS];

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "opscope/profile/ascend/plain_tables.h"
 #include "opscope/read/csv_load.h"
 
 /* The vendor's rule drops only some units from a title; the others go when a column is renamed. */
@@ -34,10 +35,28 @@ static char *with_underscores(const char *text) {
     return name;
 }
 
+/* In lower case, with ASCII for the brackets, letters and spaces of a Chinese keyboard. */
+static char *folded(const char *written) {
+    enum { WIDE_FIRST = 0xFF01, WIDE_LAST = 0xFF5E, WIDE_SPACE = 0x3000, NO_BREAK_SPACE = 0xA0 };
+    char *lower = mem_text(written), *out = lower;
+    for (Slice rest = slice_of(written); rest.length > 0;) {
+        const char *at = rest.bytes;
+        int32_t code = text_next(&rest);
+        if (code >= WIDE_FIRST && code <= WIDE_LAST)
+            code += '!' - WIDE_FIRST;
+        else if (code == WIDE_SPACE || code == NO_BREAK_SPACE)
+            code = ' ';
+        if (code > 0 && code < 0x80)
+            *out++ = (char)tolower(code);
+        else
+            out = mempcpy(out, at, (size_t)(rest.bytes - at));
+    }
+    *out = '\0';
+    return lower;
+}
+
 Title title_normalise(const char *written, const ExportLayout *layout) {
-    char *lower = mem_text(written);
-    for (char *at = lower; *at; at++)
-        *at = (char)(*at & 0x80 ? *at : tolower((unsigned char)*at));
+    char *lower = folded(written);
     Title title = {.name = with_underscores(lower)};
     for (size_t i = 0; i < COUNT_OF(UNITS) && !title.unit; i++) {
         char *at = strstr(lower, UNITS[i].written);
@@ -138,6 +157,13 @@ static ptrdiff_t column_for(Export *export, Schema *schema, const ExportLayout *
     return column;
 }
 
+/* A measure may hold text, such as shapes, unless its name is that of a quantity. */
+static bool holds_numbers(const ColumnSpec *spec) {
+    static const char QUANTITIES[] = "*(*) *rate *rate_* *ratio *ratio_* *time *duration* *_bw* *freq *bound "
+                                     "variance min avg max iteration_refresh";
+    return spec->unit == UNIT_MEASURE ? plain_name_fits(spec->name, QUANTITIES) : spec->unit != UNIT_TEXT;
+}
+
 static bool map_titles(Export *export, Schema *schema, const ExportLayout *layout, size_t file, Job *job) {
     const CsvFile *csv = &export->files[file];
     for (size_t cell = 0; cell < csv->titles.count && !job_stopped(job); cell++) {
@@ -149,6 +175,7 @@ static bool map_titles(Export *export, Schema *schema, const ExportLayout *layou
                 !title.unit && layout->bare_exponent && unit_is_time(schema->columns[column].unit);
             int exponent = bare_time ? layout->bare_exponent(&csv->titles, title.name) : title.exponent;
             *source_at(export, column, file) = (CsvSource){(ptrdiff_t)cell, exponent};
+            csv->numeric[cell] = holds_numbers(&schema->columns[column]);
         }
         if (first >= 0 && first != column && (size_t)first < layout->core_count && !export->sample)
             notices_add(job->notices, (Notice){.severity = SEVERITY_WARNING, .file = csv->input.path},

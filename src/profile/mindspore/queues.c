@@ -50,7 +50,8 @@ static void read_lines(Grid *grid, ReadLine *read_line, void *context, const cha
     Window whole = {0};
     Notice faults = {.severity = SEVERITY_WARNING, .file = grid->file};
     bool read = input_open(&input, grid->file, grid->job) &&
-                window_read(&whole, &input, 0, (size_t)input.size, grid->job);
+                window_read(&whole, &input, 0, (size_t)input.size, grid->job) &&
+                input_check_encoding(&input, &whole, grid->job);
     size_t at = read && text_starts_with(whole.bytes, CSV_BYTE_ORDER_MARK) ? strlen(CSV_BYTE_ORDER_MARK) : 0;
     for (uint64_t line = 1; read && at < whole.length && !job_stopped(grid->job); line++) {
         char *text = whole.bytes + at, *words[WORDS], *rest;

@@ -113,6 +113,8 @@ bool records_load(Records *records, const Form *form, Job *job) {
         sources[i] = (CsvSource){place_field(records, form, i, job), exact ? MS_EXPONENT : 0};
         /* A count is read with all its decimals, and a word among counts is a fault. */
         records->cells[i] = (CsvRequest){exact || unit == UNIT_TEXT ? unit : UNIT_COUNT, &sources[i], NULL};
+        if (sources[i].cell >= 0)
+            records->file.numeric[sources[i].cell] = unit != UNIT_TEXT;
     }
     CsvRequest *labels = &records->cells[form->count];
     *labels = (CsvRequest){UNIT_TEXT, &(CsvSource){0}, NULL};

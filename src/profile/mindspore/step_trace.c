@@ -1,6 +1,7 @@
 /* Reads the step trace. Its cells are ticks of the device's clock. */
 #include "opscope/profile/mindspore/step_trace.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,8 +15,9 @@ static void find_collectives(StepTrace *trace, Strings *titles) {
     const Strings *written = &trace->records.file.titles;
     for (size_t i = 0; i < written->count; i++) {
         const char *title = written->items[i];
-        if (!text_starts_with(title, "stream_") || text_ends_with(title, SUFFIXES[0]) ||
-            text_ends_with(title, SUFFIXES[1]))
+        if (fnmatch("stream[_ ]*", title, FNM_CASEFOLD) != 0 ||
+            fnmatch("*[_ ]start[_ ]point", title, FNM_CASEFOLD) == 0 ||
+            fnmatch("*[_ ]end[_ ]point", title, FNM_CASEFOLD) == 0)
             continue;
         strings_add(&trace->collectives, title);
         for (size_t part = 0; part < COUNT_OF(SUFFIXES); part++)

@@ -36,6 +36,7 @@ static bool peek_open(Peek *peek, const char *path, Job *job) {
     *peek = (Peek){0};
     return input_open(&peek->input, path, job) && stream_open(&peek->stream, &peek->input, job) &&
            stream_advance(&peek->stream, 0, FIRST_LOOK, job) &&
+           input_check_encoding(&peek->input, &peek->stream.window, job) &&
            holds_any(&peek->stream.window, OPENINGS, COUNT_OF(OPENINGS)) &&
            stream_advance(&peek->stream, 0, HEAD_BYTES, job);
 }
