@@ -112,7 +112,7 @@ VECTORISED static void judge_leaf(const Node *node, Run *run, uint8_t *restrict 
     for (size_t literal = 0; node->spans && literal < node->literal_count; literal++) {
         KeySpan span = node->spans[literal];
         for (size_t i = 0; i < count; i++)
-            verdicts[i] = (keys[i] >= span.low) & (keys[i] <= span.high) ? PASSES : verdicts[i];
+            verdicts[i] = ((keys[i] >= span.low) & (keys[i] <= span.high)) ? PASSES : verdicts[i];
     }
     for (size_t i = 0; node->verdicts && i < count; i++) {
         if (keys[i] == KEY_NULL)

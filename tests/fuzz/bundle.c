@@ -10,7 +10,9 @@
 
 #define OPENING "==> "
 #define CLOSING " <==\n"
-enum { FILE_LIMIT = 40, NAME_LIMIT = 200, ROWS_PRINTED = 3, OPEN_FOLDERS = 16, THOROUGH_ONE_IN = 4 };
+enum { FILE_LIMIT = 40, NAME_LIMIT = 200, ROWS_PRINTED = 3, OPEN_FOLDERS = 16 };
+/* The tables take many times as long as the parser does. */
+enum { KERNELS_ONE_IN = 3, THOROUGH_ONE_IN = 9 };
 
 /* Takes what precedes `mark` off `rest`, and the mark too; without one, everything. */
 static Slice take_until(Slice *rest, const char *mark) {
@@ -96,8 +98,9 @@ void bundle_fuzz(Slice bundle, void (*check)(const char *path, Slice content)) {
     const char *temporary = getenv("TMPDIR");
     char *folder = path_join(temporary ? temporary : P_tmpdir, "opscope-fuzz-XXXXXX");
     REQUIRE(mkdtemp(folder), "cannot make %s", folder);
-    /* Reading every table takes several times as long as the parser and the kernels do. */
-    bool thorough = bundle.length % THOROUGH_ONE_IN == 0;
+    unsigned lot = 0;
+    for (size_t at = 0; at < bundle.length; at++)
+        lot += (unsigned char)bundle.bytes[at];
     take_until(&bundle, OPENING);
     for (size_t files = 0; bundle.length > 0 && files < FILE_LIMIT; files++) {
         char *path = path_inside(folder, take_until(&bundle, CLOSING));
@@ -106,7 +109,8 @@ void bundle_fuzz(Slice bundle, void (*check)(const char *path, Slice content)) {
             check(path, content);
         free(path);
     }
-    read_profile(folder, thorough);
+    if (!check || lot % KERNELS_ONE_IN == 0)
+        read_profile(folder, lot % THOROUGH_ONE_IN == 0);
     REQUIRE(nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0, "cannot remove %s", folder);
     free(folder);
 }

@@ -31,8 +31,8 @@ void check_output(const Result *result, Job *job);
 
 /* bundle.c: files one after the other, each under a line "==> PATH <==", as `tail -v` prints them. */
 
-/* Writes the files, and gives each to `check`, which may be NULL. Then opens them as a profile, and loads
- * every column of the kernels and, for one bundle in four, of every other table. */
+/* Writes the files, and gives each to `check`, which may be NULL. By a lot that its bytes decide, it then
+ * opens them as a profile, and loads every column of the kernels or of every table. */
 void bundle_fuzz(Slice bundle, void (*check)(const char *path, Slice content));
 
 /* kernels.c */

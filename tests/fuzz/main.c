@@ -11,7 +11,6 @@
 #include "opscope/base/budget.h"
 #include "opscope/base/parallel.h"
 
-/* NOLINTBEGIN(readability-identifier-naming,readability-non-const-parameter): libFuzzer declares them. */
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
@@ -50,4 +49,3 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
     REQUIRE(budget_used() == 0, "%zu budgeted bytes leaked", budget_used());
     return 0;
 }
-/* NOLINTEND(readability-identifier-naming,readability-non-const-parameter) */
