@@ -97,7 +97,7 @@ SplitSuggestion split_suggest(Catalog *catalog, size_t profile, Job *job) {
                                   best.repeats.period};
     rows_free(&order);
     frame_free(&kernels);
-    job_free(&part);
+    job_free_probe(&part);
     return suggestion;
 }
 

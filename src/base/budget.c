@@ -109,8 +109,10 @@ bool budget_charge(size_t bytes, Job *job) {
         return true;
     for (size_t i = 0; i < BUDGET_RECLAIMERS && reclaimers[i]; i++)
         reclaimers[i]();
-    return try_charge(bytes) ||
-           job_fail(job, ERROR_LIMIT,
+    if (try_charge(bytes))
+        return true;
+    job->starved = true;
+    return job_fail(job, ERROR_LIMIT,
                     "this needs more than the memory budget of %s: raise --max-memory, or ask "
                     "for fewer profiles or columns",
                     number_format_size(limit).text);
@@ -118,6 +120,11 @@ bool budget_charge(size_t bytes, Job *job) {
 
 void budget_refund(size_t bytes) {
     used -= bytes;
+}
+
+void budget_fail_refused(size_t bytes, Job *job) {
+    job->starved = true;
+    job_set_error(job, ERROR_LIMIT, "out of memory: the system refused %s", number_format_size(bytes).text);
 }
 
 /* Grows `block`, which may be NULL, to `count` items. */
@@ -131,8 +138,7 @@ static void *grow(void *block, size_t count, size_t size, bool zeroed, Job *job)
     header = zeroed ? calloc(1, sizeof *header + bytes) : realloc(header, sizeof *header + bytes);
     if (!header) {
         used -= bytes - before;
-        job_set_error(job, ERROR_LIMIT, "out of memory: the system refused %s",
-                      number_format_size(bytes).text);
+        budget_fail_refused(bytes, job);
         return NULL;
     }
     header->bytes = bytes;

@@ -25,6 +25,12 @@ void job_free(Job *job) {
     mem_replace(&job->source, NULL);
 }
 
+void job_free_probe(Job *part) {
+    if (part->starved && part->error == ERROR_LIMIT)
+        job_pass_up(part);
+    job_free(part);
+}
+
 void job_set_error(Job *job, ErrorKind kind, const char *format, ...) {
     ErrorKind none = ERROR_NONE;
     if (!atomic_compare_exchange_strong(&job->error, &none, kind))
@@ -41,6 +47,8 @@ void job_point_at(Job *job, const char *source, size_t offset) {
 }
 
 bool job_pass_up(const Job *part) {
+    if (part->starved)
+        part->parent->starved = true;
     job_set_error(part->parent, part->error, "%s", part->message);
     if (part->source)
         job_point_at(part->parent, part->source, part->offset);

@@ -15,7 +15,7 @@ _Noreturn void mem_exhausted(void) {
     if (exhausted_hook)
         exhausted_hook();
     fputs("opscope: out of memory\n", stderr);
-    _Exit(1);
+    quick_exit(1);
 }
 
 static void *checked(void *block) {

@@ -9,6 +9,18 @@
 
 #include "opscope/base/path.h"
 
+static const char *_Atomic unfinished_draft;
+
+void output_file_abandon(void) {
+    const char *draft = unfinished_draft;
+    if (draft)
+        unlink(draft);
+}
+
+__attribute__((constructor)) static void abandon_when_memory_runs_out(void) {
+    at_quick_exit(output_file_abandon);
+}
+
 static bool fail_with_errno(const char *path, Job *job) {
     return job_fail(job, ERROR_OUTPUT, "cannot write %s: %s", path, strerror(errno));
 }
@@ -29,6 +41,7 @@ bool output_file_open(OutputFile *file, const char *path, Job *job) {
         free(file->path);
         return false;
     }
+    unfinished_draft = file->draft;
     /* Some shared file systems have no modes; the export is still wanted there. */
     if (file->draft)
         fchmod(descriptor, 0640);
@@ -48,6 +61,7 @@ bool output_file_close(OutputFile *file, Job *job) {
         fail_with_errno(file->path, job);
     if (file->draft && job_stopped(job))
         unlink(file->draft);
+    unfinished_draft = NULL;
     free(file->draft);
     free(file->path);
     return !job_stopped(job);

@@ -31,6 +31,8 @@ char *path_parent(const char *path) {
 
 char *path_resolve(const char *path) {
     char *resolved = realpath(path, NULL);
+    if (!resolved && errno == ENOMEM)
+        mem_exhausted();
     return resolved ? resolved : mem_format("%s", path);
 }
 

@@ -39,6 +39,8 @@ Pattern *pattern_new(const char *source, unsigned flags, ErrorKind kind, Job *jo
     PCRE2_SIZE offset;
     pcre2_code *code =
         pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED, options, &error, &offset, NULL);
+    if (!code && error == PCRE2_ERROR_HEAP_FAILED)
+        mem_exhausted();
     if (!code) {
         PCRE2_UCHAR reason[160];
         pcre2_get_error_message(error, reason, sizeof reason);
@@ -69,6 +71,8 @@ bool pattern_match(Pattern *pattern, Slice text, Job *job) {
     int found = pcre2_match(pattern->code, subject, text.length, 0, 0, pattern->match, NULL);
     if (found == PCRE2_ERROR_JIT_STACKLIMIT)
         found = pcre2_match(pattern->code, subject, text.length, 0, PCRE2_NO_JIT, pattern->match, NULL);
+    if (found == PCRE2_ERROR_NOMEMORY)
+        mem_exhausted();
     if (found < 0 && found != PCRE2_ERROR_NOMATCH) {
         PCRE2_UCHAR reason[160];
         pcre2_get_error_message(found, reason, sizeof reason);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "opscope/base/output_file.h"
 #include "opscope/cli/diff.h"
@@ -104,12 +103,8 @@ const Command *command_find(const char *name) {
     return NULL;
 }
 
-static const char *_Atomic unfinished_draft;
-
 static void remove_draft_and_die(int number) {
-    const char *draft = unfinished_draft;
-    if (draft)
-        unlink(draft);
+    output_file_abandon();
     signal(number, SIG_DFL);
     raise(number);
 }
@@ -121,13 +116,11 @@ static bool run_into_file(const Command *command, Invocation *invocation) {
     if (!session_may_write(invocation->session, path, invocation->job) ||
         !output_file_open(&file, path, invocation->job))
         return false;
-    unfinished_draft = file.draft;
     for (size_t i = 0; i < COUNT_OF(FATAL_SIGNALS); i++)
         if (signal(FATAL_SIGNALS[i], remove_draft_and_die) == SIG_IGN)
             signal(FATAL_SIGNALS[i], SIG_IGN);
     invocation->stream = file.stream;
     command->run(invocation);
-    unfinished_draft = NULL;
     return output_file_close(&file, invocation->job);
 }
 

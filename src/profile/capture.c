@@ -168,7 +168,7 @@ static bool list_shared_devices(const Capture *capture, Devices *devices, bool *
     *has_table = source != NULL;
     bool listed =
         source && source->provider->list_devices && source->provider->list_devices(source, devices, &part);
-    job_free(&part);
+    job_free_probe(&part);
     profile_free(shared);
     return listed;
 }

@@ -27,8 +27,12 @@ static void *allocate(int bytes) {
     if (payer && !budget_charge(cost_of(bytes), payer))
         return NULL;
     Header *header = malloc(sizeof *header + (size_t)bytes);
+    /* A reader would take SQLite's failure for a damaged file, or its NULL for an empty cell. */
+    if (!header && !payer)
+        mem_exhausted();
     if (!header) {
-        budget_refund(payer ? cost_of(bytes) : 0);
+        budget_refund(cost_of(bytes));
+        budget_fail_refused((size_t)bytes, payer);
         return NULL;
     }
     *header = (Header){bytes, payer != NULL};

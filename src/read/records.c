@@ -152,7 +152,7 @@ static bool is_whole(const Input *input, Job *job) {
         whole = strtoull(text.bytes + strlen(KEY), NULL, 10) == input->size;
     if (!whole)
         warn(input->path, "it has another size than its .done file says: records may be lost", job);
-    job_free(&part);
+    job_free_probe(&part);
     window_free(&text);
     input_free(&done);
     free(path);

@@ -49,6 +49,8 @@ static size_t read_inflated(Stream *stream, char *bytes, size_t length, Job *job
             continue;
         }
         int status = inflate(inflater, Z_NO_FLUSH);
+        if (status == Z_MEM_ERROR)
+            mem_exhausted();
         stream->inside_member = status != Z_STREAM_END;
         stream->damaged = status != Z_OK && status != Z_STREAM_END;
         if (status == Z_STREAM_END)

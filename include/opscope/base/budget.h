@@ -23,6 +23,8 @@ void budget_free(void *block);
 /* Counts, and stops counting, bytes that the caller allocates in another way. */
 bool budget_charge(size_t bytes, Job *job);
 void budget_refund(size_t bytes);
+/* Fails the job, since the system has refused bytes that the budget allowed. */
+void budget_fail_refused(size_t bytes, Job *job);
 
 #define BUDGET_RESERVE(items, count, job) budget_reserve(&(items), (count), sizeof *(items), (job))
 

@@ -44,6 +44,7 @@ typedef struct Job {
     struct Job *parent; /* shares its cancellation and progress, not its error */
     Notices *notices;
     _Atomic ErrorKind error;
+    atomic_bool starved;          /* it was refused memory */
     char *message;                /* read it only after the work has returned */
     char *source;                 /* the text typed by the user that holds the fault, or NULL */
     size_t offset;                /* of the fault in `source`, in bytes */
@@ -54,6 +55,9 @@ void job_init(Job *job, Notices *notices);
 /* A part that may fail without stopping `parent`. */
 void job_init_part(Job *part, Job *parent);
 void job_free(Job *job);
+/* Frees a part that only looked for something, and whose failure means that it is not there. Lack of memory
+ * means no such thing, so that error is passed up. */
+void job_free_probe(Job *part);
 
 /* The first error wins, and stops the other threads of the job. */
 PRINTF_LIKE(3, 4) void job_set_error(Job *job, ErrorKind kind, const char *format, ...);

@@ -23,6 +23,7 @@
 
 /* `hook` runs before the last message, to give the terminal back. */
 void mem_on_exhausted(void (*hook)(void));
+/* Ends the program by quick_exit. */
 _Noreturn void mem_exhausted(void);
 
 /* Zeroed. */

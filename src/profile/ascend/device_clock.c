@@ -49,7 +49,7 @@ static int64_t logged(const char *file, const char *stem, const char *key, Job *
             !number_parse_integer(rest + strspn(rest, ": "), &value))
             value = KEY_NULL;
     }
-    job_free(&part);
+    job_free_probe(&part);
     strings_free(&lines);
     window_free(&window);
     input_free(&input);

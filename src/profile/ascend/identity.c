@@ -88,7 +88,7 @@ void identify_by_memory_csv(Profile *profile, const Source *source, Job *job) {
         profile_learn_id(&profile->device, device_in_cell(&frame, "device", row));
     frame_free(&frame);
     table_release(table);
-    job_free(&part);
+    job_free_probe(&part);
 }
 
 void identify_by_folder_name(Profile *profile, Job *job) {

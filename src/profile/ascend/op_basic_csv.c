@@ -33,7 +33,7 @@ void op_basic_csv_identify(Profile *profile, const Source *source, Job *job) {
         profile_learn_id(&profile->device, device_in_cell(&frame, "device_id", 0));
     frame_free(&frame);
     table_release(table);
-    job_free(&part);
+    job_free_probe(&part);
 }
 
 Table *op_basic_csv_open(Profile *profile, const Source *source, const char *table, Job *job) {
