@@ -13,6 +13,15 @@ enum {
     TREE_BYTES_PER_BYTE = 6, /* what cJSON's nodes take, roughly, on profiler output */
 };
 
+static void *allocate(size_t size) {
+    return mem_resize(NULL, size, 1);
+}
+
+/* Otherwise cJSON reports a lack of memory as it does a mistake in the text. */
+__attribute__((constructor)) static void install_allocator(void) {
+    cJSON_InitHooks(&(cJSON_Hooks){allocate, free});
+}
+
 /* The offset of the bracket that goes too deep, or -1. cJSON's own limit is set when it is built. */
 static ptrdiff_t find_too_deep(const char *text, size_t length) {
     int depth = 0;

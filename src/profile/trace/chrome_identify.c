@@ -132,7 +132,7 @@ void kineto_identify(Profile *profile, const Source *source, Job *job) {
         stream_skip_to_tail(&peek.stream, TAIL_BYTES, &part))
         learn_from(profile, &peek.stream.window, &part);
     peek_close(&peek);
-    job_free(&part);
+    job_free_probe(&part);
     learn_number(&profile->rank, "(?i)(?<![a-z])rank[-_]?(?<it>\\d{1,9})(?!\\d)", slice_of(path_name(path)),
                  job);
 }
@@ -155,7 +155,7 @@ cJSON *kineto_distributed_info(const char *path, Job *job) {
         stream_skip_to_tail(&peek.stream, TAIL_BYTES, &part))
         info = distributed_info_in(&peek.stream.window);
     peek_close(&peek);
-    job_free(&part);
+    job_free_probe(&part);
     return info;
 }
 
@@ -165,5 +165,5 @@ void trace_identify_by_content(Profile *profile, const Source *source, Job *job)
     if (text_equal(profile->kind, "file") && source == profile_source(profile, "kernels") &&
         form_of(source->files.items[0], &part) == KINETO_TRACE)
         kineto_identify(profile, source, job);
-    job_free(&part);
+    job_free_probe(&part);
 }
