@@ -119,6 +119,7 @@ const TableStyle FINDINGS_STYLE = {.hints =
                                        "Enter evidence, p stacks, t all rules, & filter, w export, i details",
                                    .columns = "title time_at_stake severity rule",
                                    .preview = "findings@kernels",
+                                   .identity = "title",
                                    .load = load_texts,
                                    .surround = surround,
                                    .act = act};

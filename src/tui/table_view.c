@@ -11,6 +11,7 @@
 enum { COLUMNS_LOADED_FIRST = 12 };
 
 #define SAME_ROW SIZE_MAX
+#define SAME_IDENTITY (SIZE_MAX - 1)
 
 static void replace_query(Query *slot, const Query *query) {
     query_free(slot);
@@ -103,11 +104,24 @@ static bool ignores_steps(const App *app, const TableView *view) {
            ((kind->flags & TABLE_OF_JOB) || schema_find(&view->source->schema, "step") < 0);
 }
 
+/* A cursor that is still at the top stays there. */
+static void follow_identity(TableView *view, const Result *next) {
+    const char *column = table_view_style(view)->identity;
+    if (!column || view->view.cursor.row == 0 || !table_view_has_row(view))
+        return;
+    const char *identity = frame_text(&view->result.frame, column, table_view_row(view));
+    for (size_t i = next->rows.count; i-- > 0;)
+        if (text_equal(frame_text(&next->frame, column, rows_at(&next->rows, i)), identity))
+            view->view.cursor.row = i;
+}
+
 static void take_result(App *app, TableView *view, TableQuestion *question) {
     if (question->undoable)
         table_view_remember(view, &view->applied, &question->query);
     bool reloaded = !view->result.frame.table;
-    if ((!reloaded || !view->opened) && question->row != SAME_ROW)
+    if (question->row == SAME_IDENTITY)
+        follow_identity(view, &question->result);
+    else if ((!reloaded || !view->opened) && question->row != SAME_ROW)
         view->view.cursor.row = question->row;
     carry_over_layout(view, &question->result);
     if (!reloaded && !same_strings(&view->applied.group, &question->query.group))
@@ -208,7 +222,7 @@ void table_view_restore(App *app, TableView *view, Query query, size_t row) {
 void table_view_replace_source(App *app, TableView *view, Table *source) {
     table_release(view->source);
     view->source = table_hold(source);
-    start_question(app, view, SAME_ROW, false);
+    start_question(app, view, SAME_IDENTITY, false);
 }
 
 const TableKind *table_view_kind(const App *app, const TableView *view) {

@@ -50,6 +50,14 @@ test_what_other_ranks_are_blamed_for_is_listed_too() {
     quit
 }
 
+test_the_cursor_keeps_to_its_finding_as_larger_ones_join() {
+    timed_rank 0 1000:600:500
+    timed_rank 1 3000:600:10
+    explore job;                see '2 of 2 ranks'
+    type_text 7j;               see 'The others wait for rank 1' '▸Communication is exposed' 'not checked'
+    quit
+}
+
 test_an_imbalance_opens_the_diff_of_two_stages_by_shape() {
     two_stages 231000 400000
     explore job;                see '4 of 4 ranks'

@@ -18,9 +18,10 @@ typedef struct {
  * Each member may be NULL. */
 typedef struct {
     const char *hints;
-    const char *columns; /* space-separated: those that it opens with */
-    const char *preview; /* a quicker table with some of the rows, shown until table_view_replace_source */
-    bool keeps_order;    /* it opens in the order of its rows, not costliest first */
+    const char *columns;  /* space-separated: those that it opens with */
+    const char *preview;  /* a quicker table with some of the rows, shown until table_view_replace_source */
+    bool keeps_order;     /* it opens in the order of its rows, not costliest first */
+    const char *identity; /* the column by which the cursor keeps to its row as that happens */
     /* Off the input thread, after each query. It may load more columns into the result's frame. What it
      * returns becomes the view's `extra`. */
     void *(*load)(const Session *session, Scope scope, Result *result, Job *job);
