@@ -53,6 +53,8 @@ static const ColumnSpec COLLECTIVE_COLUMNS[] = {
      NULL},
     {"rdma_time", "RDMA time", UNIT_DURATION, COLUMN_ON_REQUEST,
      "Time moving data between hosts, summed over the links", NULL},
+    {"of_rank", "Of rank", UNIT_ID, COLUMN_ON_REQUEST,
+     "The rank that recorded it, when the profile is a cluster_analysis_output", NULL},
 };
 
 static const ColumnSpec LINK_COLUMNS[] = {
@@ -105,7 +107,7 @@ bool kernel_is_point_to_point(const char *name) {
 }
 
 void communication_rows_init(CommunicationRows *rows, const char *table, Job *job) {
-    *rows = (CommunicationRows){.of_links = text_equal(table, "links"), .job = job};
+    *rows = (CommunicationRows){.of_links = text_equal(table, "links"), .rank = KEY_NULL, .job = job};
     if (rows->of_links)
         sheet_init(&rows->sheet, LINK_COLUMNS, COUNT_OF(LINK_COLUMNS), job);
     else
@@ -187,6 +189,7 @@ void communication_add_collective(CommunicationRows *rows, const Collective *col
     sheet_key(sheet, sdma.size);
     sheet_key(sheet, sdma.time);
     sheet_key(sheet, rdma.time);
+    sheet_key(sheet, rows->rank);
 }
 
 void communication_add_link(CommunicationRows *rows, const Link *link) {

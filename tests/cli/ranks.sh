@@ -195,7 +195,8 @@ test_sample_without_steps() {
     expect_rows 1584930,622988883,595773159
     # Each duration is rounded to a nanosecond before they are subtracted; unrounded, the charge ends in .704.
     query "$OPSCOPE_SAMPLES/ascend-cluster/no-step-8" findings rule,title,time_at_stake
-    expect_rows 'slow-rank,"The others wait for rank 1; cause: host",622988.883' 'late-rank,Collectives start late on rank 1,110678.705'
+    expect_rows 'slow-rank,"The others wait for rank 1; cause: host",622988.883' 'late-rank,Collectives start late on rank 1,110678.705' \
+        'small-packets,Many collectives are too small to fill their links,56.980'
 }
 
 test_sample_text_export() {

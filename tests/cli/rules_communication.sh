@@ -58,6 +58,32 @@ test_retransmit_needs_a_stall_that_no_rank_escapes() {
     expect_rows passed passed
 }
 
+# cluster ENTRY...: each is the output of `transfer` for the next rank, all of one collective.
+cluster() {
+    local entry rank=0 entries=''
+    for entry; do entries+="${entries:+,}\"$((rank++))\":${entry#*:}"; done
+    write job/cluster_communication.json "{\"(0, 1)\": {\"step1\": {\"hcom_a@7\": {$entries}, \"Total Op Info\": {$entries}}}}"
+    write job/cluster_step_trace_time.csv \
+        'Step,Type,Index,Computing,Communication(Not Overlapped),Overlapped,Communication,Free,Stage,Bubble' \
+        1,rank,{0,1},9000,900,0,900,100,10000,0
+}
+
+test_a_clusters_file_is_judged_rank_by_rank() {
+    cluster "$(transfer a SDMA 1 0.25)" "$(transfer a SDMA 2 0.5)"
+    expect_stake job small-packets 500.000
+    query job findings rule,severity
+    expect_rows small-packets,high
+    query job collectives of_rank,size
+    expect_rows 0,1000000 1,2000000
+    cluster "$(transfer a RDMA 9 5000 1 6000)" "$(transfer a RDMA 9 5000 1 6000)"
+    expect_stake job retransmit 5000000.000
+    cluster "$(transfer a RDMA 9 5000 1 6000)" "$(transfer a RDMA 9 1 1 3999)"
+    expect_status job retransmit passed
+    rm job/*.csv
+    kernel_table job/kernel_details.csv a
+    expect_status job retransmit not_checked
+}
+
 test_exposed_communication_is_split_into_transit_and_waiting() {
     local transit wait advice
     while read -r transit wait advice; do

@@ -155,6 +155,13 @@ test_the_database_export() {
     expect_rows affinity alignment block-dim comm-exposed conversion free no-bound op-compile peer-wait
 }
 
+test_small_packets_in_a_clusters_file() {
+    need_samples
+    local sample=$OPSCOPE_SAMPLES/ascend-cluster/pipeline-16
+    expect_stake "$sample" small-packets 14.420
+    expect_reasons "$sample" '2 of 2 collectives on SDMA' "those are rank 1's"
+}
+
 # event NAME PROCESS CATEGORY TIME DURATION
 event() {
     echo "{\"ph\": \"X\", \"name\": \"$1\", \"pid\": $2, \"tid\": 1, ${3:+\"cat\": \"$3\", }\"ts\": \"$4\", \"dur\": $5}"

@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     Sheet sheet;
     bool of_links;
+    int64_t rank; /* of the next collectives, in a file of several ranks; else KEY_NULL */
     size_t rows;
     Job *job;
 } CommunicationRows;

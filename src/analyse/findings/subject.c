@@ -2,6 +2,7 @@
 #include "opscope/analyse/derived/bound.h"
 #include "opscope/analyse/findings/findings.h"
 #include "opscope/analyse/ranks/ranking.h"
+#include "opscope/profile/other_tables.h"
 
 #define SHARED_COLUMNS "step op_name op_type input_shapes " ACTIVITY_COLUMNS
 /* With the counters, what the kernel tier's rules go on to ask for. One pass over the file gives them all.
@@ -43,12 +44,13 @@ static void sum_steps(Subject *subject, Job *job) {
 }
 
 /* The job's rules read small tables only, and so must what they are ranked by. */
-static void take_span_from_job(Subject *subject, Job *job) {
+static int64_t span_in_job(const Subject *subject, Job *job) {
     const Profile *profile = subject->profile;
     const Ranking *ranking =
         rank_is_alone(profile) ? NULL : ranking_get(profile->catalog, subject->scope.steps, job);
-    subject->activity.span = ranking ? ranking_span(ranking, profile->number) : 0;
+    int64_t span = ranking ? ranking_span(ranking, profile->number) : 0;
     ranking_release(ranking);
+    return span;
 }
 
 bool subject_load(Subject *subject, Profile *profile, Scope scope, Tier tier, Job *job) {
@@ -56,11 +58,13 @@ bool subject_load(Subject *subject, Profile *profile, Scope scope, Tier tier, Jo
     Job part;
     job_init_part(&part, job);
     if (tier == TIER_JOB)
-        take_span_from_job(subject, &part);
+        subject->activity.span = span_in_job(subject, &part);
     else if (catalog_offers(profile->catalog, "kernels", scope.profile, &part))
         load_kernels(subject, tier, &part);
     else if (catalog_offers(profile->catalog, "steps", scope.profile, &part))
         sum_steps(subject, &part);
+    bool of_cluster = tier == TIER_TRACE && text_equal(profile->kind, CLUSTER_KIND);
+    subject->span = of_cluster ? span_in_job(subject, &part) : subject->activity.span;
     if (part.error == ERROR_NO_DATA)
         frame_free(&subject->kernels);
     else if (part.error != ERROR_NONE)

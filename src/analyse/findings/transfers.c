@@ -2,6 +2,7 @@
 #include "opscope/analyse/findings/aids.h"
 #include "opscope/analyse/findings/checks.h"
 #include "opscope/base/budget.h"
+#include "opscope/query/partition.h"
 
 #define COLLECTIVE_KEY "step op_name group_name "
 
@@ -15,42 +16,96 @@ static bool load_transfers(Inspection *inspection, const char *columns, Frame *c
     return false;
 }
 
-/* Returns the transit time of the small ones when they are too many, else KEY_NULL. */
-static int64_t judge_packets(Inspection *inspection, const Frame *collectives, const char *transport,
-                             const Column *sizes, const Column *times, Limit least) {
-    int64_t moving = 0, small = 0, time = 0;
-    for (size_t row = 0; row < collectives->rows; row++) {
-        moving += column_key(sizes, row) > 0;
-        small += column_key(sizes, row) > 0 && column_key(sizes, row) < least.value;
+/* Their least sizes are the rule's limits after the first, in this order. */
+static const struct {
+    const char *name, *sizes, *times;
+} TRANSPORTS[] = {{"SDMA", "sdma_size", "sdma_time"}, {"RDMA", "rdma_size", "rdma_time"}};
+
+/* One rank's collectives, by transport. */
+typedef struct {
+    struct {
+        int64_t moving, small, time;
+    } on[COUNT_OF(TRANSPORTS)];
+} Packets;
+
+static bool is_small(const Inspection *inspection, size_t transport, int64_t size) {
+    return size > 0 && size < rule_limit(inspection, 1 + transport).value;
+}
+
+static bool are_too_many(const Inspection *inspection, const Packets *packets, size_t transport) {
+    return limit_compare_share(rule_limit(inspection, 0), packets->on[transport].small,
+                               packets->on[transport].moving) > 0;
+}
+
+/* KEY_NULL when they are not too many on any transport. */
+static int64_t stake_of(const Inspection *inspection, const Packets *packets) {
+    int64_t stake = KEY_NULL;
+    for (size_t i = 0; i < COUNT_OF(TRANSPORTS); i++)
+        if (are_too_many(inspection, packets, i))
+            stake = add_capped(packets->on[i].time, stake);
+    return stake;
+}
+
+static void count_packets(const Inspection *inspection, const Frame *collectives, const Partition *ranks,
+                          Packets *packets) {
+    for (size_t i = 0; i < COUNT_OF(TRANSPORTS); i++) {
+        const Column *sizes = frame_column(collectives, TRANSPORTS[i].sizes),
+                     *times = frame_column(collectives, TRANSPORTS[i].times);
+        for (size_t row = 0; row < collectives->rows; row++) {
+            Packets *own = &packets[ranks->group_of[row]];
+            own->on[i].moving += column_key(sizes, row) > 0;
+            if (!is_small(inspection, i, column_key(sizes, row)))
+                continue;
+            own->on[i].small++;
+            own->on[i].time = add_capped(own->on[i].time, column_key(times, row));
+        }
     }
-    if (moving == 0)
-        return KEY_NULL;
-    verdict_measure(inspection, "%s of %s on %s move under %s (%s; the limit is %s)",
-                    number_format_count((uint64_t)small).text, counted(moving, "collective").text, transport,
-                    limit_text(least).text, share_text(small, moving).text,
-                    limit_text(rule_limit(inspection, 0)).text);
-    if (limit_compare_share(rule_limit(inspection, 0), small, moving) <= 0)
-        return KEY_NULL;
-    for (size_t row = 0; row < collectives->rows; row++) {
-        if (column_key(sizes, row) <= 0 || column_key(sizes, row) >= least.value)
-            continue;
-        inspection_mark(inspection, row, MAX(column_key(times, row), 0));
-        time = add_capped(time, column_key(times, row));
+}
+
+/* `rank` is KEY_NULL for the profile's own. */
+static void judge_packets(Inspection *inspection, const Frame *collectives, const Packets *packets,
+                          int64_t rank) {
+    const Column *ranks = frame_column(collectives, "of_rank");
+    for (size_t i = 0; i < COUNT_OF(TRANSPORTS); i++) {
+        int64_t small = packets->on[i].small, moving = packets->on[i].moving;
+        if (moving > 0)
+            verdict_measure(inspection, "%s of %s on %s move under %s (%s; the limit is %s)",
+                            number_format_count((uint64_t)small).text, counted(moving, "collective").text,
+                            TRANSPORTS[i].name, limit_text(rule_limit(inspection, 1 + i)).text,
+                            share_text(small, moving).text, limit_text(rule_limit(inspection, 0)).text);
+        const Column *sizes = frame_column(collectives, TRANSPORTS[i].sizes),
+                     *times = frame_column(collectives, TRANSPORTS[i].times);
+        for (size_t row = 0; are_too_many(inspection, packets, i) && row < collectives->rows; row++)
+            if (column_key(ranks, row) == rank && is_small(inspection, i, column_key(sizes, row)))
+                inspection_mark(inspection, row, MAX(column_key(times, row), 0));
     }
-    return time;
+    if (rank != KEY_NULL)
+        verdict_measure(inspection, "those are rank %s's, and no rank has more at stake",
+                        number_format(rank, 0, 0, false).text);
+    if (stake_of(inspection, packets) != KEY_NULL)
+        verdict_fire(inspection, stake_of(inspection, packets),
+                     "Many collectives are too small to fill their links");
 }
 
 void check_small_packets(Inspection *inspection) {
     Frame frame;
-    if (load_transfers(inspection, "size sdma_size sdma_time rdma_size rdma_time", &frame)) {
-        int64_t sdma = judge_packets(inspection, &frame, "SDMA", frame_column(&frame, "sdma_size"),
-                                     frame_column(&frame, "sdma_time"), rule_limit(inspection, 1)),
-                rdma = judge_packets(inspection, &frame, "RDMA", frame_column(&frame, "rdma_size"),
-                                     frame_column(&frame, "rdma_time"), rule_limit(inspection, 2));
-        if (sdma != KEY_NULL || rdma != KEY_NULL)
-            verdict_fire(inspection, add_capped(MAX(sdma, 0), rdma),
-                         "Many collectives are too small to fill their links");
+    Partition ranks = {0};
+    bool loaded = load_transfers(inspection, "size sdma_size sdma_time rdma_size rdma_time of_rank", &frame);
+    Column *numbers = loaded ? frame_column(&frame, "of_rank") : NULL;
+    Packets *packets =
+        numbers && partition_rows(&ranks, &(Rows){frame.rows, NULL}, &numbers, 1, inspection->job)
+            ? budget_zeroed(ranks.firsts.count, sizeof *packets, inspection->job)
+            : NULL;
+    if (packets) {
+        count_packets(inspection, &frame, &ranks, packets);
+        size_t worst = 0;
+        for (size_t i = 1; i < ranks.firsts.count; i++)
+            worst = stake_of(inspection, &packets[i]) > stake_of(inspection, &packets[worst]) ? i : worst;
+        judge_packets(inspection, &frame, &packets[worst],
+                      column_key(numbers, rows_at(&ranks.firsts, worst)));
     }
+    budget_free(packets);
+    partition_free(&ranks);
     frame_free(&frame);
 }
 
@@ -172,6 +227,9 @@ static void judge_stalls(Inspection *inspection, const Frame *collectives) {
         inspection_mark(inspection, row, column_key(times, row));
         stake = add_capped(stake, column_key(times, row));
         stalls++;
+        /* A cluster's file lists one stall for each of its ranks. */
+        if (frame_key(collectives, "of_rank", row) != KEY_NULL)
+            quick[key_of(keys, collectives, row, NULL)] = true;
     }
     if (quick)
         verdict_measure(inspection, "%s over it lasted %s on every loaded rank",
@@ -184,7 +242,7 @@ static void judge_stalls(Inspection *inspection, const Frame *collectives) {
 
 void check_retransmit(Inspection *inspection) {
     Frame collectives;
-    if (load_transfers(inspection, COLLECTIVE_KEY "size rdma_time", &collectives))
+    if (load_transfers(inspection, COLLECTIVE_KEY "size rdma_time of_rank", &collectives))
         judge_stalls(inspection, &collectives);
     frame_free(&collectives);
 }

@@ -91,7 +91,7 @@ Table *verdicts_open(const TableRequest *request, Job *job) {
     sheet_init(&sheet, VERDICT_COLUMNS, VERDICT_COLUMN_COUNT, job);
     for (size_t i = 0; i < RULE_COUNT; i++) {
         if (checked && round.inspections[i].rule)
-            add_row(&sheet, &round.inspections[i], round.subject.activity.span);
+            add_row(&sheet, &round.inspections[i], round.subject.span);
         inspection_free(&round.inspections[i]);
     }
     free(round.inspections);

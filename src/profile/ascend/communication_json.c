@@ -1,10 +1,12 @@
 /* communication.json and communication_matrix.json: {step: {kind: {"name@group": entry}}}.
+ * cluster_communication.json: {ranks or "p2p": {step: {"name@group": {rank: entry}}}}.
  * Here a MB is 10^6 bytes. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "opscope/profile/ascend/table_providers.h"
 #include "opscope/profile/communication.h"
+#include "opscope/profile/other_tables.h"
 #include "opscope/read/json_file.h"
 
 /* The powers of ten that give nanoseconds and bytes. */
@@ -65,7 +67,7 @@ static void read_collective(Reading *reading, const char *name, const char *grou
     Collective collective = collective_blank();
     collective.name = name;
     collective.group = group;
-    collective.kind = reading->kind->string;
+    collective.kind = reading->kind ? reading->kind->string : NULL;
     collective.step = step_in_label(reading->step->string);
     collective.start = quantity(reading, times, "Start Timestamp");
     for (size_t i = 0; i < TIME_PARTS; i++)
@@ -115,6 +117,41 @@ Table *communication_json_open(Profile *profile, const Source *source, const cha
             for (reading.kind = members(&reading, reading.step); reading.kind;
                  reading.kind = reading.kind->next)
                 read_kind(&reading);
+    cJSON_Delete(root);
+    return communication_rows_finish(&reading.rows, reading.file);
+}
+
+static void read_cluster_step(Reading *reading) {
+    for (const cJSON *ranks = members(reading, reading->step); ranks && !job_stopped(reading->rows.job);
+         ranks = ranks->next) {
+        char *group, *name = communication_split_key(ranks->string, &group);
+        for (const cJSON *entry = members(reading, ranks); entry; entry = entry->next) {
+            int64_t rank;
+            if (!number_parse_integer(entry->string, &rank)) {
+                refuse(reading, entry, "a rank");
+                continue;
+            }
+            reading->rows.rank = rank;
+            reading->entry = entry;
+            read_collective(reading, name, group);
+            reading->entry = NULL;
+        }
+        free(name);
+    }
+}
+
+Table *cluster_communication_open(Profile *profile, const Source *source, const char *table, Job *job) {
+    Reading reading = {.file = source->files.items[0]};
+    communication_rows_init(&reading.rows, table, job);
+    /* Among one rank's files, it would pass off the other ranks' collectives as that rank's. */
+    cJSON *root = text_equal(profile->kind, CLUSTER_KIND) ? json_read(reading.file, job) : NULL;
+    if (root && !cJSON_IsObject(root))
+        job_set_error(job, ERROR_INPUT, "%s: not an object of groups, such as {\"(0, 1)\": ...}",
+                      reading.file);
+    else if (root)
+        for (const cJSON *group = root->child; group; group = group->next)
+            for (reading.step = members(&reading, group); reading.step; reading.step = reading.step->next)
+                read_cluster_step(&reading);
     cJSON_Delete(root);
     return communication_rows_finish(&reading.rows, reading.file);
 }

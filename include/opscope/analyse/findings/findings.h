@@ -28,6 +28,7 @@ typedef struct {
     Scope scope;
     Frame kernels;
     Activity activity;
+    int64_t span; /* ns: what severity is measured against */
 } Subject;
 
 /* `subject` needs subject_free whatever the outcome. */

@@ -11,6 +11,7 @@ Table *memory_csv_open(Profile *profile, const Source *source, const char *table
 Table *memory_db_open(Profile *profile, const Source *source, const char *table, Job *job);
 
 Table *communication_json_open(Profile *profile, const Source *source, const char *table, Job *job);
+Table *cluster_communication_open(Profile *profile, const Source *source, const char *table, Job *job);
 Table *analysis_db_open(Profile *profile, const Source *source, const char *table, Job *job);
 /* From the profiler's own database, which knows times and counts but has no analysis of them. */
 Table *collectives_db_open(Profile *profile, const Source *source, const char *table, Job *job);
