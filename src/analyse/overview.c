@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "opscope/analyse/summary/headline.h"
 #include "opscope/profile/kernels.h"
 #include "opscope/profile/raw/raw.h"
 #include "opscope/query/aggregate.h"
@@ -15,6 +16,9 @@ const SpanPartName SPAN_PARTS[PART_COUNT] = {
 
 /* Also loads what the scene, the steps and the types need, so that the file is read once. */
 static bool count_kernels(const Session *session, Scope scope, Overview *overview, Job *job) {
+    if (overview->profile->summary)
+        return headline_kernels(session->catalog, scope, overview, job);
+    overview->caveat = raw_caveat(overview->profile);
     if (overview->profile->flat && !catalog_offers(session->catalog, "kernels", scope.profile, job)) {
         overview->no_kernels =
             mem_text("No single kernel executions are recorded; `opscope tables` lists the summaries");
@@ -27,6 +31,7 @@ static bool count_kernels(const Session *session, Scope scope, Overview *overvie
                      "step op_name op_type task_type task_start_time task_duration " WRITTEN_MODEL_ID,
                      &kernels, &part)) {
         overview->kernels = kernels.rows;
+        overview->host_only = kernels.rows == 0 && profile_trace_source(overview->profile);
         aggregate_total(frame_column(&kernels, "task_duration"), &(Rows){kernels.rows, NULL},
                         &overview->kernel_time, job);
     } else if (part.error == ERROR_NO_DATA) {
@@ -78,7 +83,6 @@ bool overview_build(const Session *session, Scope scope, Overview *overview, Job
                            .parts = {KEY_NULL, KEY_NULL, KEY_NULL}};
     if (!count_kernels(session, scope, overview, job) || !(overview->scene = profile_scene(profile, job)))
         return false;
-    overview->caveat = raw_caveat(profile);
     Frame steps = {0};
     if (catalog_offers(session->catalog, "steps", scope.profile, job) &&
         catalog_load(session->catalog, "steps", scope, "step span computing not_overlapped free", &steps,

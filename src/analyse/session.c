@@ -10,6 +10,8 @@
 #include "opscope/analyse/live_memory.h"
 #include "opscope/analyse/ranks/ranking.h"
 #include "opscope/analyse/split.h"
+#include "opscope/analyse/summary/headline.h"
+#include "opscope/analyse/summary/summaries.h"
 #include "opscope/analyse/variants/variants.h"
 #include "opscope/profile/frames.h"
 #include "opscope/profile/mindspore/mindspore.h"
@@ -36,6 +38,8 @@ static Session *register_tables(Session *session, const Search *search, Job *job
     findings_register(&session->profiles, session->catalog);
     tallies_register(session->catalog);
     listings_register(session->catalog);
+    headline_register(session);
+    session->summaries = summaries_serve(session, search, job);
     session->others = other_tables_register(&session->profiles, session->catalog, job);
     if (!job_stopped(job))
         return session;
@@ -65,6 +69,7 @@ void session_free(Session *session) {
     if (!session)
         return;
     catalog_free(session->catalog);
+    summary_server_free(session->summaries);
     rank_store_free(session->ranks);
     variant_store_free(session->variants);
     other_tables_free(session->others);

@@ -3,6 +3,7 @@
 
 #include "opscope/analyse/activity.h"
 #include "opscope/analyse/split.h"
+#include "opscope/analyse/summary/headline.h"
 #include "opscope/base/budget.h"
 #include "opscope/query/sort.h"
 
@@ -95,6 +96,8 @@ SplitSuggestion split_suggest(Catalog *catalog, size_t profile, Job *job) {
     }
     SplitSuggestion suggestion = {best.text ? split_pattern_for(best.text) : NULL, best.repeats.count,
                                   best.repeats.period};
+    if (headline_is_stored(catalog, profile))
+        suggestion = headline_split(catalog, profile, &part);
     rows_free(&order);
     frame_free(&kernels);
     job_free_probe(&part);

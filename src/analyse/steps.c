@@ -363,7 +363,9 @@ static const TableKind KIND = {.name = "steps",
                                .open = open_steps,
                                .origin = origin_of_steps,
                                .lead = "step span +mark computing not_overlapped free",
-                               .sums_up = "kernels"};
+                               .sums_up = "kernels",
+                               .columns = COLUMNS,
+                               .column_count = COUNT_OF(COLUMNS)};
 
 void steps_register(Catalog *catalog) {
     catalog_register(catalog, &KIND, 1, NULL);

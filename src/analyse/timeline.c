@@ -99,7 +99,8 @@ static uint64_t sweep_kernels(Timeline *timeline, const Rows *rows, Job *job) {
 }
 
 bool timeline_load_device(Timeline *timeline, const Session *session, size_t profile, Job *job) {
-    if (!catalog_offers(session->catalog, "kernels", profile, job) ||
+    if (!(session->profiles.items[profile]->summary ||
+          catalog_offers(session->catalog, "kernels", profile, job)) ||
         !catalog_load(session->catalog, "kernels", scope_whole(profile),
                       ACTIVITY_COLUMNS " step op_name stream_id", &timeline->kernels, job))
         return !job_stopped(job);

@@ -90,6 +90,14 @@ Notice *notices_list(Notices *notices, size_t *count) {
     return list;
 }
 
+void notices_pass_on(Notices *held, Notices *notices) {
+    size_t count;
+    Notice *list = notices_list(held, &count);
+    for (size_t i = 0; i < count; i++)
+        notices_add(notices, list[i], "%s", list[i].message);
+    free(list);
+}
+
 const char *severity_name(Severity severity) {
     static const char *const NAMES[] = {"error", "warning", "info"};
     return NAMES[severity];

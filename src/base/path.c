@@ -36,6 +36,10 @@ char *path_resolve(const char *path) {
     return resolved ? resolved : mem_format("%s", path);
 }
 
+bool path_is_within(const char *path, const char *top) {
+    return text_starts_with(path, top) && (text_ends_with(top, "/") || strchr("/", path[strlen(top)]));
+}
+
 bool path_is_folder(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);

@@ -92,6 +92,7 @@ const Command COMMANDS[] = {
      "by fail-above base-step new-step base-rank new-rank where select exclude group having sort limit page "
      "columns",
      diff_run},
+    {"summarize", "PATH... -o FILE", "write a small file that opens like the profiles", NULL, summarize_run},
 };
 
 const size_t COMMAND_COUNT = COUNT_OF(COMMANDS);

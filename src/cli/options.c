@@ -318,6 +318,11 @@ static void check_combination(const Options *options, const bool *given, Job *jo
                       "twice with --base-step and --new-step, or --base-rank and --new-rank");
     if (command == command_find("diff") && options->window.narrowed)
         job_set_error(job, ERROR_USAGE, "diff compares whole steps, and takes no --window: use --step");
+    if (command == command_find("summarize") && !options->output)
+        job_set_error(job, ERROR_USAGE, "summarize needs -o FILE.opscope, or -o - for standard output");
+    if (command == command_find("summarize") && (options->steps.narrowed || options->window.narrowed))
+        job_set_error(job, ERROR_USAGE,
+                      "a summary covers the whole capture, and takes no --step or --window");
     if (given[OPTION_HAVING] && !given[OPTION_GROUP])
         job_set_error(job, ERROR_USAGE, "--having filters the groups of --group; for rows, use --where");
 }

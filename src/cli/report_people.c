@@ -24,7 +24,7 @@ static Strings describe(const Overview *overview) {
     }
     if (overview->no_kernels)
         strings_add(&lines, overview->no_kernels);
-    else if (overview->kernels == 0 && profile_trace_source(overview->profile))
+    else if (overview->host_only)
         strings_add(
             &lines,
             "No kernels: no device work is recorded here. `opscope query -t host_ops` has the host's time");

@@ -15,10 +15,8 @@
 static bool is_pinned(const Capture *capture, const Candidate *file) {
     char *resolved = path_resolve(file->path);
     bool pinned = false;
-    for (size_t i = 0; i < capture->pins.count; i++) {
-        const char *pin = capture->pins.items[i];
-        pinned |= text_starts_with(resolved, pin) && strchr("/", resolved[strlen(pin)]);
-    }
+    for (size_t i = 0; i < capture->pins.count; i++)
+        pinned |= path_is_within(resolved, capture->pins.items[i]);
     free(resolved);
     return pinned;
 }
@@ -222,6 +220,11 @@ static void note_lifted_twins(const Profile *profile, Job *job) {
 }
 
 bool capture_to_profiles(Capture *capture, Profiles *profiles, Job *job) {
+    const Candidate *first = capture->files;
+    if (text_equal(capture->kind, "file") && capture->file_count == 1 && first->provider->unpack) {
+        first->provider->unpack(first->provider, first->path, profiles, job);
+        return !job_stopped(job);
+    }
     drop_unpinned(capture, job);
     if (text_equal(capture->kind, "msprof"))
         part_by_file_names(capture);

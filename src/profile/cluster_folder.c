@@ -27,6 +27,8 @@ static Strings folders_of(const Profiles *profiles, bool only_ranks) {
     char *last_parent = NULL;
     for (size_t i = 0; i < profiles->count; i++) {
         const Profile *profile = profiles->items[i];
+        if (profile->summary)
+            continue;
         bool is_cluster = text_equal(profile->kind, CLUSTER_KIND);
         char *parent = is_cluster ? NULL : path_parent(profile->path);
         /* The ranks of a job come in a row, so the disk is asked once for all of them. */
@@ -50,7 +52,8 @@ void cluster_give_way(Profiles *profiles) {
     size_t kept = 0;
     for (size_t i = 0; i < profiles->count; i++) {
         Profile *profile = profiles->items[i];
-        char *folder = text_equal(profile->kind, CLUSTER_KIND) ? folder_for(profile) : NULL;
+        char *folder =
+            text_equal(profile->kind, CLUSTER_KIND) && !profile->summary ? folder_for(profile) : NULL;
         if (folder && strings_contain(&beside_ranks, folder))
             profile_free(profile);
         else

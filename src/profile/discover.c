@@ -12,6 +12,7 @@
 #include "opscope/profile/other_tables.h"
 #include "opscope/profile/path_pattern.h"
 #include "opscope/profile/raw/raw.h"
+#include "opscope/profile/summary.h"
 
 /* What one capture yields. Its notices are held back, since the user may want none of its profiles. */
 typedef struct {
@@ -64,27 +65,17 @@ static const char *reason_to_skip(const Profile *profile, const Search *search, 
     return is_repeat(profile, seen, job) ? "its kernel table is already open" : NULL;
 }
 
-static void pass_on_notices(Notices *held, Job *job) {
-    size_t count;
-    Notice *list = notices_list(held, &count);
-    for (size_t i = 0; i < count; i++)
-        notices_add(job->notices, list[i], "%s", list[i].message);
-    free(list);
-}
-
 /* A PROF_* folder in a MindSpore directory is the same run as one of its profiles. Of two for one rank that
  * is the later, since each run overwrites the directory's own files. */
 static void absorb_inner(const Splitting *splitting, size_t outer, Pattern *match) {
     const Capture *captures = splitting->captures.items;
     if (!captures[outer].flat || (match && !path_matches(match, captures[outer].path, splitting->job)))
         return;
-    Job held;
-    job_init(&held, splitting->found[outer].notices);
     for (size_t i = splitting->captures.count; i-- > 0;) {
         char *parent = path_parent(captures[i].identity);
         if (text_equal(captures[i].kind, "msprof") && text_equal(parent, captures[outer].identity) &&
             mindspore_absorb(&splitting->found[outer].profiles, &splitting->found[i].profiles))
-            pass_on_notices(splitting->found[i].notices, &held);
+            notices_pass_on(splitting->found[i].notices, splitting->found[outer].notices);
         free(parent);
     }
 }
@@ -114,10 +105,10 @@ static void keep_wanted(Found *found, Profiles *profiles, const Search *search, 
         const char *reason = reason_to_skip(profile, search, match, seen, job);
         if (reason)
             debug_log("skipped %s: %s", profile->path, reason);
-        Profiles *list = !reason                                   ? profiles
-                         : profile->flat && reason == NOT_SELECTED ? profiles->unselected
-                                                                   : NULL;
-        if (!reason && search->raw)
+        Profiles *list = !reason                                                        ? profiles
+                         : profile->flat && !profile->summary && reason == NOT_SELECTED ? profiles->unselected
+                                                                                        : NULL;
+        if (!reason && search->raw && !profile->summary)
             raw_prefer(profile, job);
         if (list)
             ARRAY_APPEND(list->items, list->count, profile);
@@ -125,7 +116,7 @@ static void keep_wanted(Found *found, Profiles *profiles, const Search *search, 
             profile_free(profile);
     }
     if (profiles->count > before)
-        pass_on_notices(found->notices, job);
+        notices_pass_on(found->notices, job->notices);
     notices_free(found->notices);
     free(found->profiles.items);
 }
@@ -182,7 +173,7 @@ static void order_by_rank(Profiles *profiles) {
 }
 
 static char *name_with_segments(const Profile *profile, size_t segments) {
-    char *resolved = path_resolve(profile->path);
+    char *resolved = profile->summary ? summary_location(profile) : path_resolve(profile->path);
     const char *start = resolved + strlen(resolved);
     for (size_t taken = 0; start > resolved && (start[-1] != '/' || ++taken < segments);)
         start--;
@@ -235,7 +226,8 @@ bool discover(const Search *search, Profiles *profiles, Job *job) {
     double started = clock_ms();
     *profiles = (Profiles){0};
     Pattern *match = search->match ? pattern_new(search->match, 0, ERROR_USAGE, job) : NULL;
-    bool found = !job_stopped(job) && find_wanted(search, match, profiles, job);
+    bool found =
+        !job_stopped(job) && find_wanted(search, match, profiles, job) && summaries_settle(profiles, job);
     pattern_free(match);
     if (!found)
         return false;

@@ -6,6 +6,7 @@
 
 #include "opscope/base/budget.h"
 #include "opscope/base/path.h"
+#include "opscope/profile/summary.h"
 #include "opscope/profile/trace/trace.h"
 #include "opscope/table/compose.h"
 
@@ -43,6 +44,7 @@ void profile_free(Profile *profile) {
     for (size_t i = 0; i < profile->source_count; i++)
         source_free(&profile->sources[i]);
     pthread_mutex_destroy(&profile->scene_lock);
+    summary_free(profile->summary);
     free(profile->sources);
     free(profile->scene.evidence);
     free(profile->name);
@@ -61,6 +63,14 @@ void profiles_free(Profiles *profiles) {
     free(profiles->unselected);
     free(profiles->items);
     *profiles = (Profiles){0};
+}
+
+bool profile_is_unreadable(const Profile *profile) {
+    return profile->summary && profile->summary->fault;
+}
+
+const char *profile_local_path(const Profile *profile) {
+    return profile->summary ? profile->summary->file.path : profile->path;
 }
 
 const Source *profile_source(const Profile *profile, const char *table) {

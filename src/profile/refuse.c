@@ -73,7 +73,8 @@ void refuse_paths(const Strings *paths, Job *job) {
                   "  *_ascend_pt and *_ascend_ms folders, or any that holds ASCEND_PROFILER_OUTPUT\n"
                   "  PROF_* folders, or any that holds mindstudio_profiler_output or device_N\n"
                   "  MindSpore directories, with such files as aicore_intermediate_<N>_type.csv\n"
-                  "  %s, also under another name",
+                  "  %s, also under another name\n"
+                  "  *.opscope, as `opscope summarize` writes them",
                   where, DEPTH_LIMIT, files);
     free(where);
     free(files);

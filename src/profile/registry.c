@@ -6,6 +6,7 @@
 #include "opscope/profile/other_tables.h"
 #include "opscope/profile/raw/raw.h"
 #include "opscope/profile/settings.h"
+#include "opscope/profile/summary.h"
 #include "opscope/profile/trace/providers.h"
 
 /* The vendor's name for an exported file: kind, up to three ids, slice and export time. */
@@ -160,6 +161,12 @@ const Provider PROVIDERS[] = {
      .level = 31,
      .witness = step_trace_json_witness,
      .open = step_trace_json_open},
+
+    {.name = "*.opscope",
+     .file_pattern = ".*\\.opscope",
+     .level = 40,
+     .recognise = summary_recognise,
+     .unpack = summary_unpack},
 
 #include "opscope/profile/ascend/table_providers.def"
 #include "opscope/profile/mindspore/providers.def"

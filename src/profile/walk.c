@@ -64,6 +64,13 @@ static void add_capture(const Walk *walk, Capture capture) {
     ARRAY_APPEND(walk->captures->items, walk->captures->count, capture);
 }
 
+/* Takes over a file that holds whole profiles. */
+static void add_bundle(const Walk *walk, Candidate file) {
+    Capture capture = {mem_text(file.path), path_resolve(file.path), .kind = "file"};
+    add_file(&capture, file);
+    add_capture(walk, capture);
+}
+
 typedef struct {
     Capture *capture;
     Layout layout;
@@ -178,7 +185,9 @@ static Captures read_loose_files(const Walk *walk, const char *folder, const Lis
         Candidate file;
         bool known = classify_by_name(walk->classifier, path, KEY_NULL, &file) ||
                      (look_inside && classify_by_content(walk->classifier, path, false, &file));
-        if (known && file.provider->flat)
+        if (known && file.provider->unpack && look_inside)
+            add_bundle(walk, file);
+        else if (known && (file.provider->flat || file.provider->unpack))
             candidate_free(&file);
         else if (known)
             add_file(provider_yields(file.provider, "kernels") ? loose_capture(&loose, &file, folder) : &rest,
@@ -319,7 +328,22 @@ static void read_loose_capture(const Walk *walk, const char *path, const char *f
     captures_free(&loose);
 }
 
+/* It needs no look at its neighbours, of which there can be thousands. */
+static bool open_bundle(const Walk *walk, const char *path) {
+    Candidate file;
+    if (!classify_by_name(walk->classifier, path, KEY_NULL, &file))
+        return false;
+    bool is_bundle = file.provider->unpack != NULL;
+    if (is_bundle)
+        add_bundle(walk, file);
+    else
+        candidate_free(&file);
+    return is_bundle;
+}
+
 static bool open_file(const Walk *walk, const char *path, bool named) {
+    if (open_bundle(walk, path))
+        return true;
     char *folder = path_parent(path);
     Capture capture = {.kind = "file"};
     if (!read_enclosing_capture(walk, folder, true, &capture))

@@ -30,6 +30,7 @@ struct Catalog {
     int64_t *ranks;
     char *split;
     Renumbering *renumber;
+    const TableProxy *proxy;
 };
 
 Catalog *catalog_new(void) {
@@ -127,12 +128,27 @@ static TableRequest request_for(Catalog *catalog, const Entry *entry, Scope scop
     return (TableRequest){catalog, entry->kind, entry->context, scope, NULL, NULL};
 }
 
+void catalog_set_proxy(Catalog *catalog, const TableProxy *proxy) {
+    catalog->proxy = proxy;
+}
+
+static const TableProxy *proxy_for(const TableRequest *request) {
+    const TableProxy *proxy = request->catalog->proxy;
+    return proxy && proxy->answers(proxy, request) ? proxy : NULL;
+}
+
+static Table *open_kind(const TableRequest *request, Job *job) {
+    const TableProxy *proxy = proxy_for(request);
+    return proxy ? proxy->open(proxy, request, job) : (*request->kind->open)(request, job);
+}
+
 char *catalog_origin(Catalog *catalog, const char *name, size_t profile, Job *job) {
     const Entry *entry = find_entry(catalog, name);
     if (!entry)
         return NULL;
     TableRequest request = request_for(catalog, entry, scope_whole(profile));
-    return (*entry->kind->origin)(&request, job);
+    const TableProxy *proxy = proxy_for(&request);
+    return proxy ? proxy->origin(proxy, &request) : (*entry->kind->origin)(&request, job);
 }
 
 bool catalog_offers(Catalog *catalog, const char *name, size_t profile, Job *job) {
@@ -153,8 +169,9 @@ static const Entry *require_entry(const Catalog *catalog, const char *name, unsi
             (!*nearest || text_distance(name, kind->name) < text_distance(name, nearest)))
             nearest = kind->name;
     }
-    job_set_error(job, ERROR_UNKNOWN_TABLE, "no table \"%s\": did you mean %s? `opscope tables` lists them",
-                  name, nearest);
+    job_set_error(job, ERROR_UNKNOWN_TABLE,
+                  "no table \"%s\": did you mean %s? `opscope tables` lists them%s%s", name, nearest,
+                  catalog->proxy ? ". " : "", catalog->proxy ? catalog->proxy->remark : "");
     return NULL;
 }
 
@@ -166,7 +183,7 @@ static void fill_slot(Slot *slot, const TableRequest *request, Job *job) {
     }
     Job part;
     job_init_part(&part, job);
-    slot->opened = (*request->kind->open)(request, &part);
+    slot->opened = open_kind(request, &part);
     if (!slot->opened && part.error == ERROR_NO_DATA)
         slot->absence = mem_text(part.message);
     if (part.error != ERROR_NONE)
@@ -249,13 +266,13 @@ static Table *open_narrowed(const Entry *entry, TableRequest request, const char
     unsigned flags = entry->kind->flags;
     Scope scope = request.scope;
     if (request.argument || ((flags & TABLE_TAKES_STEPS) && scope_is_narrowed(scope)))
-        return (*entry->kind->open)(&request, job);
+        return open_kind(&request, job);
     if ((flags & TABLE_TAKES_WINDOW) && scope.window.narrowed) {
         request.scope.steps = ALL_STEPS;
-        return narrow_to_steps((*entry->kind->open)(&request, job), scope.steps, profile, job);
+        return narrow_to_steps(open_kind(&request, job), scope.steps, profile, job);
     }
-    Table *whole = request.condition ? entry->kind->open(&request, job)
-                                     : open_kept(request.catalog, entry, scope.profile, job);
+    Table *whole =
+        request.condition ? open_kind(&request, job) : open_kept(request.catalog, entry, scope.profile, job);
     return narrow_to_window(narrow_to_steps(whole, scope.steps, profile, job), scope.window, profile, job);
 }
 
@@ -269,7 +286,7 @@ static Table *open_part(Catalog *catalog, const char *name, Scope scope, const C
     request.condition = entry->kind->keys ? condition : NULL;
     request.argument = (flags & TABLE_TAKES_ARGUMENT) && strchr(name, '@') ? strchr(name, '@') + 1 : NULL;
     if (flags & TABLE_OF_JOB)
-        return (*entry->kind->open)(&request, job);
+        return open_kind(&request, job);
     const char *profile = catalog->profiles.items[scope.profile];
     Table *table = open_narrowed(entry, request, profile, job);
     if (table && scope.window.narrowed)

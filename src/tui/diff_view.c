@@ -159,8 +159,10 @@ static void add_side(Buffer *command, const App *app, Scope scope, DiffSideId si
     const Profile *profile = app->session->profiles.items[scope.profile];
     char *rank = mem_format("--%s-rank", DIFF_SIDE_NAMES[side]),
          *step = mem_format("--%s-step", DIFF_SIDE_NAMES[side]);
-    share_add_option(command, "", mem_format(*profile->path == '-' ? "./%s" : "%s", profile->path));
-    if (profile->shares_files || profile->flat)
+    const char *path = profile_local_path(profile);
+    share_add_option(command, "", mem_format(*path == '-' ? "./%s" : "%s", path));
+    if ((profile->shares_files || profile->flat || profile->summary) &&
+        diff_profile_number(profile) != KEY_NULL)
         share_add_option(command, rank, mem_format("%" PRId64, diff_profile_number(profile)));
     share_add_option(command, step, scope.steps.narrowed ? step_range_text(scope.steps) : NULL);
     free(rank);

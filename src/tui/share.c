@@ -28,7 +28,10 @@ void share_add_profiles(Buffer *command, const App *app, size_t profile) {
     buffer_add(command, search->raw ? " --raw" : "");
     if (profile != ALL_PROFILES && app->session->profiles.count > 1) {
         const Profile *own = app->session->profiles.items[profile];
-        add_path(command, own->path);
+        add_path(command, profile_local_path(own));
+        share_add_option(command, "--rank", id_text(own->summary ? own->rank : KEY_NULL));
+        share_add_option(command, "--match",
+                         own->summary && own->rank == KEY_NULL ? mem_format("^\\Q%s\\E$", own->path) : NULL);
         share_add_option(command, "--device",
                          id_text(own->shares_files || own->device_asked ? own->device : KEY_NULL));
         return;
@@ -56,7 +59,7 @@ static bool is_working_inside_profile(const Session *session) {
     bool inside = false;
     for (size_t i = 0; i < session->profiles.count && !inside; i++) {
         char *top = path_resolve(session->profiles.items[i]->path);
-        inside = text_starts_with(here, top) && strchr("/", here[strlen(top)]);
+        inside = path_is_within(here, top);
         free(top);
     }
     free(here);

@@ -70,11 +70,12 @@ static TableView *summed_rows(const App *app, const TableView *view, const Table
     return child;
 }
 
-/* A profile of summaries alone has types, but no kernels behind them. */
+/* A MindSpore directory may have types, but no kernels behind them. A summary says where they are. */
 static bool has_rows_behind(const App *app, const TableView *view, const TableKind *kind) {
     size_t profile = table_row_scope(app, view).profile;
     return profile == ALL_PROFILES || !text_equal(kind->sums_up, "kernels") ||
-           profile_source(app->session->profiles.items[profile], "kernels");
+           profile_source(app->session->profiles.items[profile], "kernels") ||
+           app->session->profiles.items[profile]->summary;
 }
 
 static TableView *grouped_rows(const TableView *view, const char *title) {

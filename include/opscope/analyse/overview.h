@@ -26,6 +26,7 @@ typedef struct {
     int64_t span;              /* the mean over those steps */
     int64_t parts[PART_COUNT]; /* the same */
     char *no_kernels;          /* why there is no kernel table, or NULL */
+    bool host_only;            /* it has a trace, but no kernel in scope */
     char *caveat;              /* what the kernel table lacks, or NULL */
 } Overview;
 

@@ -11,6 +11,7 @@ typedef struct {
     const char *library; /* as in Search, and borrowed from it */
     OtherTables *others;
     struct RankStore *ranks;
+    struct SummaryServer *summaries;
     struct VariantStore *variants;
     bool of_variants; /* the profiles are separate captures, and not one job */
 } Session;

@@ -25,6 +25,8 @@ void notices_free(Notices *notices);
 void notices_clear(Notices *notices);
 /* Keeps one notice per file and message, so reading a file again adds nothing. */
 PRINTF_LIKE(3, 4) void notices_add(Notices *notices, Notice place, const char *format, ...);
+/* Adds all of `held` to `notices`. */
+void notices_pass_on(Notices *held, Notices *notices);
 /* Those at least as severe as `least`. */
 size_t notices_count(Notices *notices, Severity least);
 /* Most severe first, then by file. The caller frees the array; its texts live as long as `notices`. */

@@ -12,6 +12,8 @@ NEVER_NULL char *path_parent(const char *path);
 /* Absolute and without links; a copy of `path` when that cannot be found. */
 NEVER_NULL char *path_resolve(const char *path);
 bool path_is_folder(const char *path);
+/* Whether `path` is `top` or lies below it, by their texts alone. */
+bool path_is_within(const char *path, const char *top);
 
 /* The entries of a folder, each list in natural order. */
 typedef struct {

@@ -34,5 +34,6 @@ bool command_ask(const Invocation *invocation, const char *table, size_t profile
 
 bool report_run(const Invocation *invocation);
 bool stacks_run(const Invocation *invocation);
+bool summarize_run(const Invocation *invocation);
 
 #endif

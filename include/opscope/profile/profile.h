@@ -19,6 +19,8 @@ struct Profile {
     bool flat;                 /* of a MindSpore directory, where a missing file gives an empty table */
     Source *sources;           /* by provider level */
     size_t source_count;
+    Summary
+        *summary; /* when it is known from one alone; `path` is then on another host, and `kind` is its own */
 
     const char *library; /* borrowed: the pattern of the paths that are not the user's own code */
     double peak_tflops;  /* as the user gave it; else 0 */
@@ -28,17 +30,21 @@ struct Profile {
     Scene scene;
 };
 
-typedef struct Profiles {
+struct Profiles {
     Profile **items;
     size_t count;
     struct Profiles
         *unselected; /* flat ones that only --rank or --device left out, for the cluster; or NULL */
-} Profiles;
+};
 
 NEVER_NULL Profile *profile_new(const char *path, const char *kind);
 void profile_free(Profile *profile);
 void profiles_free(Profiles *profiles);
 
+/* Whether it only stands for a summary that could not be read. */
+bool profile_is_unreadable(const Profile *profile);
+/* The file or folder that opens it here. */
+const char *profile_local_path(const Profile *profile);
 /* The preferred source of a table, or NULL. */
 const Source *profile_source(const Profile *profile, const char *table);
 /* The trace or database that ties its kernels to the host, or NULL. */

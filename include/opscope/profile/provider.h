@@ -6,10 +6,12 @@
 #include "opscope/table/table.h"
 
 typedef struct Profile Profile;
+typedef struct Profiles Profiles;
 typedef struct Provider Provider;
 typedef struct Evidence Evidence;
 typedef struct RawParser RawParser;
 typedef struct Settings Settings;
+typedef struct Summary Summary;
 typedef struct Trace Trace;
 typedef struct TraceCache TraceCache;
 
@@ -54,6 +56,8 @@ struct Provider {
     /* Fails the job with the reason when it is not. A file that the user `named` may be taken on less
      * evidence. */
     bool (*recognise)(const char *path, bool named, Job *job);
+    /* For a file that holds whole profiles, and so belongs with no other: adds them. */
+    void (*unpack)(const Provider *provider, const char *path, Profiles *profiles, Job *job);
     /* The devices that the rows name. False when they name none, so the rows cannot be told apart. */
     bool (*list_devices)(const Source *source, Devices *devices, Job *job);
     /* Fills in the facts that no provider before it has. */

@@ -98,6 +98,18 @@ void catalog_register(Catalog *catalog, const TableKind *kinds, size_t count, vo
 typedef Table *TableExtension(Table *table, const TableRequest *request);
 /* Lets a higher layer add columns to a registered kind that is opened once and kept. */
 void catalog_extend(Catalog *catalog, const char *name, TableExtension *extend);
+
+/* Stands in for the kinds' own `open` and `origin`, for profiles whose files are elsewhere. */
+typedef struct TableProxy TableProxy;
+struct TableProxy {
+    bool (*answers)(const TableProxy *proxy, const TableRequest *request);
+    Table *(*open)(const TableProxy *proxy, const TableRequest *request, Job *job);
+    char *(*origin)(const TableProxy *proxy, const TableRequest *request);
+    char *remark; /* a sentence for whoever asks for an unknown table */
+};
+/* `proxy` must outlive the catalogue. */
+void catalog_set_proxy(Catalog *catalog, const TableProxy *proxy);
+
 /* Profiles are numbered in the order added, and are added before any kind is registered. */
 void catalog_add_profile(Catalog *catalog, const char *name, int64_t rank);
 

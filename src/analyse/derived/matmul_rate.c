@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "opscope/analyse/derived/flops.h"
+#include "opscope/analyse/summary/headline.h"
 
 static void add_up(const Frame *kernels, MatmulRate *rate) {
     const Column *bases = frame_column(kernels, SHAPE_BASIS), *flops = frame_column(kernels, SHAPE_FLOPS),
@@ -26,9 +27,11 @@ bool matmul_rate(Catalog *catalog, Scope scope, MatmulRate *rate, Job *job) {
     job_init_part(&part, job);
     Frame kernels = {0};
     *rate = (MatmulRate){0, NAN, NAN};
-    if (catalog_offers(catalog, "kernels", scope.profile, &part) &&
-        catalog_load(catalog, "kernels", scope, "task_duration mfu " SHAPE_FLOPS " " SHAPE_BASIS, &kernels,
-                     &part))
+    if (headline_is_stored(catalog, scope.profile))
+        headline_matmuls(catalog, scope, rate, &part);
+    else if (catalog_offers(catalog, "kernels", scope.profile, &part) &&
+             catalog_load(catalog, "kernels", scope, "task_duration mfu " SHAPE_FLOPS " " SHAPE_BASIS,
+                          &kernels, &part))
         add_up(&kernels, rate);
     if (part.error != ERROR_NONE && part.error != ERROR_NO_DATA && part.error != ERROR_LIMIT)
         job_pass_up(&part);

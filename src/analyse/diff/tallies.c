@@ -149,6 +149,23 @@ static Table *open_tally(const TableRequest *request, Job *job) {
     return NULL;
 }
 
+static void describe_columns(Schema *schema, const char *names, Unit unit) {
+    Strings list = {0};
+    strings_split(&list, names, ' ');
+    for (size_t i = 0; i < list.count; i++)
+        schema_add(schema, (ColumnSpec){.name = list.items[i], .unit = unit});
+    strings_free(&list);
+}
+
+void tally_describe(const TableKind *kind, Schema *schema) {
+    const Recipe *recipe = kind->detail;
+    describe_columns(schema, "step", UNIT_ID);
+    describe_columns(schema, recipe->keys, UNIT_TEXT);
+    describe_columns(schema, recipe->time ? "count" : "", UNIT_COUNT);
+    describe_columns(schema, recipe->time ? "time min_time max_time" : "", UNIT_DURATION);
+    describe_columns(schema, recipe->extras, recipe->time ? UNIT_DURATION : UNIT_BYTES);
+}
+
 static char *origin_of_tally(const TableRequest *request, Job *job) {
     return mem_text(source_of_tally(request, job));
 }

@@ -54,14 +54,14 @@ static size_t pick_rows(const Frame *tiers, bool only_fired, Latest *latest) {
     return count;
 }
 
-static void copy_row(Sheet *sheet, const Latest *from) {
+void verdict_copy(Sheet *sheet, const Frame *verdicts, size_t row, int64_t elsewhere) {
     for (const ColumnSpec *spec = VERDICT_COLUMNS; spec < VERDICT_COLUMNS + VERDICT_COLUMN_COUNT; spec++) {
         if (spec->unit == UNIT_TEXT)
-            sheet_text(sheet, frame_text(from->frame, spec->name, from->row));
-        else if (from->elsewhere != KEY_NULL && text_equal(spec->name, "other_profile"))
-            sheet_key(sheet, from->elsewhere);
+            sheet_text(sheet, frame_text(verdicts, spec->name, row));
+        else if (elsewhere != KEY_NULL && text_equal(spec->name, "other_profile"))
+            sheet_key(sheet, elsewhere);
         else
-            sheet_key(sheet, frame_key(from->frame, spec->name, from->row));
+            sheet_key(sheet, frame_key(verdicts, spec->name, row));
     }
 }
 
@@ -134,7 +134,7 @@ static Table *gather(const TableRequest *request, Tier last, Choice choice, Job 
     Sheet sheet;
     sheet_init(&sheet, VERDICT_COLUMNS, VERDICT_COLUMN_COUNT, job);
     for (size_t i = 0; i < count; i++)
-        copy_row(&sheet, &latest[i]);
+        verdict_copy(&sheet, latest[i].frame, latest[i].row, latest[i].elsewhere);
     free(latest);
     blamed_free(&blamed);
     for (Tier tier = 0; tier < TIER_COUNT; tier++)

@@ -112,10 +112,13 @@ static void learn_stages(const Gathering *gathering, const Digest *digest, size_
 /* Without rank numbers, only the distinct devices of one host may be a job; their collectives must tell. */
 static void check_profiles(const Gathering *gathering) {
     const Profiles *profiles = gathering->store->profiles;
-    const Profile *first = profiles->items[0];
+    const Profile *first = NULL;
     Devices devices = {0};
     for (size_t i = 0; i < profiles->count && !gathering->ranking->apart; i++) {
         const Profile *profile = profiles->items[i];
+        if (profile_is_unreadable(profile))
+            continue;
+        first = first ? first : profile;
         if (text_equal(profile->kind, "kineto") != text_equal(first->kind, "kineto"))
             set_apart(gathering->ranking, "they come from different profilers");
         if (gathering->by_number.size > 0 || profiles->count == 1)

@@ -24,6 +24,8 @@
 #define GPU_CORE "KERNEL"
 
 void tallies_register(Catalog *catalog);
+/* Adds the columns of a tally, or of peak_memory. */
+void tally_describe(const TableKind *kind, Schema *schema);
 
 /* kernel_keys.c */
 Table *keyed_kernels_open(const TableRequest *request, Job *job);

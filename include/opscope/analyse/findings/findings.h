@@ -3,6 +3,7 @@
 #define OPSCOPE_ANALYSE_FINDINGS_FINDINGS_H
 
 #include "opscope/analyse/findings/rule.h"
+#include "opscope/table/builder.h"
 
 #define EVIDENCE_TABLE "evidence"
 /* Keeps the rows of evidence@RULE that the rule marked. */
@@ -16,6 +17,10 @@ extern const char *const VERDICT_TABLES[TIER_COUNT];
 /* The name of the `findings` table that stops after the tier. The last also has what the job's rules found
  * in other profiles, with that profile's number in `other_profile`. */
 extern const char *const FINDINGS_UP_TO[TIER_COUNT];
+
+/* Adds a row of such a table to a sheet of VERDICT_COLUMNS. Unless KEY_NULL, `elsewhere` is its
+ * other_profile. */
+void verdict_copy(Sheet *sheet, const Frame *verdicts, size_t row, int64_t elsewhere);
 
 /* NULL when there is none. */
 const Rule *rule_find(const char *id);

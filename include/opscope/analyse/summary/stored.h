@@ -1,0 +1,16 @@
+/* Turns what a summary stored into the table that this release expects. Private to analyse/summary. */
+#ifndef OPSCOPE_ANALYSE_SUMMARY_STORED_H
+#define OPSCOPE_ANALYSE_SUMMARY_STORED_H
+
+#include "opscope/analyse/findings/rule.h"
+#include "opscope/profile/summary.h"
+
+/* It has the `expected` columns, and on request any others that the part names. One without stored cells is
+ * missing throughout, with a notice. */
+Table *stored_open(const Profile *profile, const SummaryPart *part, const Schema *expected, const char *noun,
+                   Job *job);
+/* Takes over a tier's stored verdicts, and adds the rules that are younger than the summary, as not checked.
+ */
+Table *stored_with_every_rule(Table *verdicts, Tier tier, const Profile *profile, Job *job);
+
+#endif
