@@ -28,5 +28,5 @@ bool summarize_run(const Invocation *invocation) {
     if (isatty(fileno(invocation->stream)))
         return job_fail(job, ERROR_USAGE, "a summary is not text: send it to a file or a pipe");
     return (text_equal(options->output, "-") || check_place(invocation->session, options->output, job)) &&
-           summarize(invocation->session, &options->search, invocation->stream, job);
+           summarize(invocation->session, invocation->stream, job);
 }

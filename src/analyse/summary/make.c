@@ -123,13 +123,14 @@ static bool is_about(const Notice *notice, const Profile *profile) {
            (text_equal(notice->file, profile->name) || path_is_within(notice->file, profile->path));
 }
 
-/* What discovery noted goes with the profiles that it is about, or else with the first. */
+/* What discovery noted goes with the profiles that it is about, or else with the first. What it noted of
+ * other summaries is no part of any. */
 static void share_out_notices(const Making *making) {
     size_t count;
     Notice *notices = notices_list(making->job->notices, &count);
     for (size_t at = 0; at < count; at++) {
         Summary *first = NULL;
-        bool placed = false;
+        bool placed = notices[at].file && text_ends_with(notices[at].file, ".opscope");
         for (size_t i = 0; i < making->profiles->count; i++) {
             Summary *summary = making->summaries[i];
             first = first ? first : summary;
@@ -144,18 +145,19 @@ static void share_out_notices(const Making *making) {
     free(notices);
 }
 
-bool summarize(const Session *session, const Search *search, FILE *stream, Job *job) {
+bool summarize(const Session *session, FILE *stream, Job *job) {
     size_t count = session->profiles.count;
     Making making = {&session->profiles, NULL, summary_writer_new(job), job};
     if (!making.writer)
         return false;
-    if (search->split)
-        notices_add(job->notices, (Notice){.severity = SEVERITY_INFO},
-                    "summarised with --split-at \"%s\", so steps are the segments", search->split);
     making.summaries = mem_alloc(count, sizeof *making.summaries);
     for (size_t i = 0; i < count; i++)
         making.summaries[i] = session->profiles.items[i]->summary ? NULL : summary_new();
     share_out_notices(&making);
+    for (size_t i = 0; i < count && catalog_split(session->catalog); i++)
+        notices_add(making.summaries[i]->first_notices, (Notice){.severity = SEVERITY_INFO},
+                    "summarised with --split-at \"%s\", so steps are the segments",
+                    catalog_split(session->catalog));
     parallel_run(count, add_profile, &making, job);
     for (size_t i = 0; i < count; i++)
         summary_free(making.summaries[i]);

@@ -26,7 +26,7 @@ extern const size_t STORED_TABLE_COUNT;
 bool summary_derives(const TableRequest *request);
 
 /* make.c: writes one file with every profile of the session. Memory follows the largest of them. */
-bool summarize(const Session *session, const Search *search, FILE *stream, Job *job);
+bool summarize(const Session *session, FILE *stream, Job *job);
 
 /* serve.c: call it once the stored tables' kinds are registered. It fails for an option of `search` that a
  * summary cannot follow. The result, which may be NULL, must outlive the catalogue. */

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# The explorer on summaries.
+# shellcheck source=tests/screen_lib.sh
+source "$(dirname "$0")/../screen_lib.sh"
+# shellcheck source=tests/ranks_lib.sh
+source "$CHECKOUT/tests/ranks_lib.sh"
+
+test_a_summary_opens_as_its_job_and_says_where_the_rest_is() {
+    job_with_slow_rank
+    opscope summarize job -o s.opscope
+    rm -r job
+    explore s.opscope;          see 'The others wait for rank 2' '4 ranks are loaded'
+    press j j d;                see 'Base: r0_ascend_pt' '▸MatMul 600.0 30.0%'
+    press q Enter;              see 'r2_ascend_pt › ' '▸MatMul 2 2,600.0'
+    press Enter;                see 'needs the full profile' "$(uname -n):"
+    press 5;                    see '2 of 2 steps'
+    press Enter;                see '▸MatMul 1 1,300.0'
+    press 6;                    see 'needs the full profile'
+    press 7;                    see 'Findings' 'ank 2'
+    press 4;                    see 'needs the full profile'
+    quit
+}
+
+run_tests "$@"
