@@ -74,7 +74,8 @@ static void print_whole(const Invocation *invocation, const Pair *pair) {
     const DiffOptions *options = &invocation->options->diff;
     print_head(invocation, pair);
     for (DiffBy by = 0; by < DIFF_BY_COUNT && !job_stopped(invocation->job); by++)
-        if ((options->by_given && by == options->by) || diff_is_comparable(&pair->diff, by, invocation->job))
+        if ((options->by_given && by == options->by) ||
+            (!DIFF_KINDS[by].on_request && diff_is_comparable(&pair->diff, by, invocation->job)))
             print_section(invocation, &pair->diff, by);
 }
 

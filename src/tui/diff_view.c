@@ -106,7 +106,12 @@ static Table *make_rows_behind(const Session *session, Scope scope, const void *
 
 static void draw_tables(DiffBy current, Pen pen) {
     pen_format(&pen, ROLE_KEY, " %s", key_for(ACTION_SHAPE).text);
-    for (DiffBy by = 0; by < DIFF_BY_COUNT; by++) {
+    /* As many of the first names give way as it takes to show the current one and the next. */
+    DiffBy first = MIN(current + 1, (DiffBy)(DIFF_BY_COUNT - 1));
+    for (int room = pen_room(&pen) - draw_width(DIFF_KINDS[first].name) - 2;
+         first > 0 && (room -= draw_width(DIFF_KINDS[first - 1].name) + 1) >= 0;)
+        first--;
+    for (DiffBy by = MIN(first, current); by < DIFF_BY_COUNT; by++) {
         pen_text(&pen, ROLE_TEXT, " ");
         pen_text(&pen, by == current ? ROLE_TAB_CURRENT : ROLE_FAINT, DIFF_KINDS[by].name);
     }
@@ -150,7 +155,7 @@ static bool open_rows_behind(App *app, const TableView *view) {
         made_view_new(key ? demangled(key) : "Both sides", &MAKER, view->arguments, view_scope(&view->view));
     strings_add(&child->query.where, filter);
     child->style = &STYLE;
-    child->query.lead = "op_name task_duration host_total input_shapes step";
+    child->query.lead = "op_name task_duration host_total duration size input_shapes step";
     table_push_narrowed(app, child);
     return true;
 }

@@ -200,6 +200,45 @@ test_peak_memory_is_a_maximum() {
     expect_rows PTA,allocated,2097152,3145728,1048576,50, PTA,reserved,4194304,4194304,0,0,
 }
 
+test_allocations_are_summed_by_operator() {
+    before_and_after
+    local header='Name,Size(KB),Allocation Time(us),Release Time(us),Duration(us),Device Type'
+    write a/ASCEND_PROFILER_OUTPUT/operator_memory.csv "$header" aten::mm,2,100,110,10,NPU:0 aten::mm,3,120,,,NPU:0 \
+        aten::add,1,130,,,NPU:0 older,9,,140,,NPU:0
+    write b/ASCEND_PROFILER_OUTPUT/operator_memory.csv "$header" aten::mm,10,100,110,10,NPU:0
+    by a b allocation --columns op_name,base_count,new_count,base_size,new_size,delta_size,delta_percent,change
+    expect_rows aten::mm,2,1,5120,10240,5120,100, aten::add,1,0,1024,0,-1024,-100,removed
+    opscope diff a b
+    expect_lacks "$(<"$STDOUT")" aten::mm
+}
+
+# sent DIR MEGABYTES:MILLISECONDS...
+sent() {
+    local each entries=()
+    for each in "${@:2}"; do
+        entries+=("\"hcom_allReduce__${#entries[@]}@7\": {\"Communication Time Info\": {\"Elapse Time(ms)\": 9},
+            \"Communication Bandwidth Info\": {\"RDMA\": {\"Transit Size(MB)\": ${each%:*}, \"Transit Time(ms)\": ${each#*:}}}}")
+    done
+    write "$1/ASCEND_PROFILER_OUTPUT/communication.json" "{\"step1\": {\"collective\": {$(IFS=,; echo "${entries[*]}")}}}"
+}
+
+test_bandwidth_is_summed_bytes_over_summed_time() {
+    before_and_after
+    sent a 10:1 10:3
+    sent b 24:1
+    opscope diff a b
+    expect_in_output 'RDMA bandwidth: 5.000 to 24.000 GB/s'
+    expect_lacks "$(<"$STDOUT")" 'SDMA bandwidth'
+}
+
+test_a_step_without_kernels_is_pointed_out() {
+    { span user_annotation 'ProfilerStep#1' 1 100 50 && span user_annotation 'ProfilerStep#2' 1 150 2 &&
+        launch 1 105 1 && kernel sgemm 110 7 1; } | kineto a.json
+    opscope diff a.json a.json --new-step 1
+    expect_in_output "1 of the base side's 2 steps ran no kernel; --base-step chooses the others"
+    expect_lacks "$(<"$STDOUT")" "of the new side's"
+}
+
 test_bad_usage_and_missing_data() {
     before_and_after
     opscope_fails 2 diff a
@@ -253,6 +292,26 @@ test_the_tables_of_the_text_sample() {
     expect_in_output $'\n14.200'
     sample_ranks memory --columns component,base_size,new_size --limit 2
     expect_rows APP,2216407040,2216411136 PTA,1245688832,1245688832
+}
+
+test_the_communication_of_the_text_sample() {
+    sample_ranks collective
+    expect_in_stderr 'SDMA bandwidth: 15.654 to 15.502 GB/s'
+    sample_ranks comm_task --columns task_name,base_count,base_time --where 'name = Notify_Wait'
+    expect_rows Notify_Wait,112,112540.684
+    by "$OPSCOPE_SAMPLES"/ascend-pt-{text,db} comm_task --rank 0 --where 'change is not null'
+    expect_equal 1 "$(wc -l <"$STDOUT")"
+    opscope_fails 1 diff "$OPSCOPE_SAMPLES"/ascend-pt-{text,level0} --rank 0 --by comm_task --format csv
+    expect_in_stderr 'the new side does not record the parts of its collectives'
+}
+
+test_kernels_that_were_not_recorded_are_not_added_or_removed() {
+    need_samples
+    local path=$OPSCOPE_SAMPLES/mindspore/run_1/normal_run/profiler
+    by "$path" "$path" category --base-step 140 --new-step 2 --columns category,base_count,change --sort outline:asc
+    expect_rows 'End to end,,' Computing,, 'Uncovered communication,,' Free,,
+    opscope_fails 1 diff "$path" "$path" --base-step 140 --new-step 2 --format csv
+    expect_in_stderr "no kernel was recorded for the base side's steps"
 }
 
 test_the_two_kineto_ranks() {

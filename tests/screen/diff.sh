@@ -26,12 +26,24 @@ test_d_compares_two_profiles_and_t_turns_the_tables() {
     see 'Base: b' 'New: a' '▸MatMul -600.0 -50.0%'
     press t t t
     see 'Not compared: the base side has no Python stacks'
-    press t t t t
-    see 'HCCL_ALGO tree ring'
+    press t t t t t t
+    see 'HCCL_ALGO tree ring' 'allocation memory setting'
     press t
     see '▸End to end'
     press q
     gone 'Base: b'
+    quit
+}
+
+test_an_operator_leads_to_its_blocks_with_or_without_the_prefix() {
+    local header='Name,Size(KB),Allocation Time(us),Device Type'
+    write job/a/ASCEND_PROFILER_OUTPUT/operator_memory.csv "$header" cann::Conv,1,100,NPU:0 aten::add,1,100,NPU:0
+    write job/b/ASCEND_PROFILER_OUTPUT/operator_memory.csv "$header" Conv,4,100,NPU:0 aten::add,1,100,NPU:0
+    two_ranks
+    press d t t t t t t t t
+    see '▸Conv' '300.0%'
+    press Enter
+    see '2 of 4' cann::Conv
     quit
 }
 

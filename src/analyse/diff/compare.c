@@ -13,8 +13,13 @@ const DiffKind DIFF_KINDS[DIFF_BY_COUNT] = {
     [DIFF_BY_NAME] = {"name", "By name", "op_name" CHANGES},
     [DIFF_BY_SHAPE] = {"shape", "By shape", "op_name op_type input_shapes" CHANGES},
     [DIFF_BY_SOURCE] = {"source", "By source line", "source" CHANGES},
-    [DIFF_BY_HOST_OP] = {"host_op", "Host operators", "op_name" CHANGES},
+    [DIFF_BY_HOST_OP] = {"host_op", "Host operators", "op_name" CHANGES, "host_calls"},
     [DIFF_BY_COLLECTIVE] = {"collective", "Communication", "op_type" CHANGES},
+    [DIFF_BY_COMM_TASK] = {"comm_task", "Parts of the collectives", "task_name transport" CHANGES,
+                           "communication_tasks", .on_request = true},
+    [DIFF_BY_ALLOCATION] = {"allocation", "Memory allocated, by operator",
+                            "op_name delta_size delta_percent change base_size new_size component",
+                            "allocations", .on_request = true},
     [DIFF_BY_MEMORY] = {"memory", "Peak memory", NULL},
     [DIFF_BY_SETTING] = {"setting", "Settings that differ", "name base_value new_value change"},
 };
@@ -61,6 +66,18 @@ static const Matching MATCHINGS[DIFF_BY_COUNT] = {
                             {KEY("op_type", "Operation", "Such as allreduce", "type")},
                             "operation",
                             NULL},
+    [DIFF_BY_COMM_TASK] = {"tally_comm_tasks",
+                           {"task_name", "transport"},
+                           {KEY("task_name", "Task", "Such as Memcpy or Notify_Wait", "name"),
+                            KEY("transport", "Transport", "SDMA, RDMA or LOCAL", NULL)},
+                           "task",
+                           NULL},
+    [DIFF_BY_ALLOCATION] = {"tally_allocations",
+                            {"op_name", "component"},
+                            {KEY("op_name", "Operator", "The operator that allocated the blocks", "name"),
+                             KEY("component", "Component", "The allocator, as in `memory`", NULL)},
+                            "operator",
+                            "allocation_time is not null"},
 };
 
 static const Matching TYPES_BY_NAME = {"tally_types", {"name_type"}, {TYPE, CORE}, "type", NULL};
@@ -143,6 +160,11 @@ static const Matching *choose_matching(const Diff *diff, DiffBy by, Strings *rem
         if (by == DIFF_BY_SOURCE && lacks(side, "tally_sources", "source", job))
             job_set_error(job, ERROR_NO_DATA,
                           "the %s side has no Python stacks; with_stack=True records them", name);
+        if (by == DIFF_BY_COMM_TASK && !side_knows(side, "tally_comm_tasks", "count", job) &&
+            side_knows(side, "tally_collectives", "count", job))
+            job_set_error(job, ERROR_NO_DATA,
+                          "the %s side does not record the parts of its collectives; Ascend does from Level1",
+                          name);
     }
     return &MATCHINGS[by];
 }
@@ -151,6 +173,8 @@ static Table *compare_tallies(const Diff *diff, DiffBy by, Strings *remarks, Job
     const Matching *matching = choose_matching(diff, by, remarks, job);
     Ledger ledger;
     ledger_init(&ledger, diff, job);
+    /* The text export writes this before the graph engine's operators, and the database does not. */
+    ledger.prefix = by == DIFF_BY_ALLOCATION ? "cann::" : NULL;
     for (DiffSideId side = BASE; side < SIDE_COUNT && !job_stopped(job); side++) {
         TallyRows tally;
         if (tally_load(&tally, diff, side, matching->tally, job))
@@ -165,6 +189,8 @@ static Table *compare_tallies(const Diff *diff, DiffBy by, Strings *remarks, Job
 Table *diff_table(const Diff *diff, DiffBy by, Strings *remarks, Job *job) {
     if (!diff_is_comparable(diff, by, job))
         strings_add(remarks, DIFF_PLATFORMS_DIFFER);
+    if (by == DIFF_BY_COLLECTIVE)
+        diff_remark_on_bandwidth(diff, remarks, job);
     return by == DIFF_BY_CATEGORY  ? diff_categories(diff, remarks, job)
            : by == DIFF_BY_MEMORY  ? diff_memory(diff, job)
            : by == DIFF_BY_SETTING ? diff_settings(diff, remarks, job)
@@ -182,10 +208,10 @@ Table *diff_rows_behind(const Diff *diff, DiffBy by, Job *job) {
     UnionPart parts[SIDE_COUNT] = {0};
     for (DiffSideId id = BASE; id < SIDE_COUNT && !job_stopped(job); id++) {
         const DiffSide *side = &diff->sides[id];
-        parts[id] =
-            (UnionPart){catalog_open_part(side->catalog, by == DIFF_BY_HOST_OP ? "host_calls" : KEYED_KERNELS,
-                                          side->scope, job),
-                        DIFF_SIDE_NAMES[id], catalog_profile_rank(side->catalog, side->scope.profile)};
+        parts[id] = (UnionPart){
+            catalog_open_part(side->catalog, DIFF_KINDS[by].behind ? DIFF_KINDS[by].behind : KEYED_KERNELS,
+                              side->scope, job),
+            DIFF_SIDE_NAMES[id], catalog_profile_rank(side->catalog, side->scope.profile)};
     }
     Table *both = job_stopped(job) ? NULL : table_union(parts, SIDE_COUNT, true);
     for (DiffSideId id = BASE; id < SIDE_COUNT; id++)

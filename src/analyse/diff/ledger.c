@@ -1,6 +1,7 @@
 #include "opscope/analyse/diff/ledger.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "opscope/base/budget.h"
 #include "opscope/query/filter.h"
@@ -66,12 +67,34 @@ static Figures tally_figures(const TallyRows *tally, size_t row) {
                      frame_key(frame, "host_self", row), frame_key(frame, "device_total", row)};
 }
 
-static char *filter_for_row(const Frame *frame, size_t row, const char *const keys[LEDGER_KEYS],
-                            const char *within) {
+/* The first key of a row, without the ledger's prefix. */
+static const char *first_key(const Ledger *ledger, const Frame *frame, const char *column, size_t row) {
+    const char *text = frame_text(frame, column, row);
+    return text && ledger->prefix && text_starts_with(text, ledger->prefix) ? text + strlen(ledger->prefix)
+                                                                            : text;
+}
+
+static char *filter_for_either(const char *column, const char *prefix, const char *text) {
+    Buffer filter = {0};
+    char *prefixed = mem_format("%s%s", prefix, text);
+    buffer_format(&filter, "%s in (", column);
+    filter_add_value(&filter, text);
+    buffer_add(&filter, ", ");
+    filter_add_value(&filter, prefixed);
+    buffer_add(&filter, ")");
+    free(prefixed);
+    return buffer_take(&filter);
+}
+
+static char *filter_for_row(const Ledger *ledger, const Frame *frame, size_t row,
+                            const char *const keys[LEDGER_KEYS], const char *within) {
     Strings parts = {0};
+    const char *first = first_key(ledger, frame, keys[0], row);
     for (size_t i = 0; i < LEDGER_KEYS && keys[i]; i++)
         strings_adopt(&parts,
-                      filter_for_cell(frame, (size_t)schema_find(&frame->table->schema, keys[i]), row));
+                      i == 0 && first && ledger->prefix
+                          ? filter_for_either(keys[0], ledger->prefix, first)
+                          : filter_for_cell(frame, (size_t)schema_find(&frame->table->schema, keys[i]), row));
     if (within)
         strings_add(&parts, within);
     char *filter = filter_join(&parts);
@@ -83,13 +106,13 @@ void ledger_add_tally(Ledger *ledger, DiffSideId side, const TallyRows *tally,
                       const char *const keys[LEDGER_KEYS], const char *within) {
     for (size_t i = 0; i < tally->rows.count; i++) {
         size_t row = rows_at(&tally->rows, i);
-        const char *const texts[LEDGER_KEYS] = {frame_text(&tally->frame, keys[0], row),
+        const char *const texts[LEDGER_KEYS] = {first_key(ledger, &tally->frame, keys[0], row),
                                                 keys[1] ? frame_text(&tally->frame, keys[1], row) : NULL};
         LedgerEntry *entry = ledger_add(ledger, side, texts, tally_figures(tally, row));
         if (!entry)
             return;
         if (ledger->diff->with_filters && entry->filter == KEY_NULL) {
-            char *filter = filter_for_row(&tally->frame, row, keys, within);
+            char *filter = filter_for_row(ledger, &tally->frame, row, keys, within);
             ledger_set_filter(ledger, entry, filter);
             free(filter);
         }

@@ -23,6 +23,14 @@ static const ColumnSpec TIMES[] = {
     {"delta_time", "Delta", UNIT_DURATION, COLUMN_COARSE, "New less base", "delta"},
 };
 
+static const ColumnSpec SIZES[] = {
+    {"base_size", "Base", UNIT_BYTES, 0, "The sizes of its blocks on the base side, summed", NULL},
+    {"new_size", "New", UNIT_BYTES, 0, "The same on the new side", NULL},
+    {"delta_size", "Delta", UNIT_BYTES, 0, "New less base", "delta"},
+};
+
+static const ColumnSpec FILTER_COLUMN = {DIFF_FILTER_COLUMN, NULL, UNIT_TEXT, COLUMN_INTERNAL, NULL, NULL};
+
 static const ColumnSpec PER_CALL_TIMES[] = {
     TIME("base_avg_time", "Base avg", PER_CALL, "Mean of one call on the base side"),
     TIME("new_avg_time", "New avg", PER_CALL, "Mean of one call on the new side"),
@@ -31,7 +39,6 @@ static const ColumnSpec PER_CALL_TIMES[] = {
     TIME("new_min_time", "New min", PER_CALL, "The shortest call on the new side"),
     TIME("base_max_time", "Base max", PER_CALL, "The longest call on the base side"),
     TIME("new_max_time", "New max", PER_CALL, "The longest call on the new side"),
-    {DIFF_FILTER_COLUMN, NULL, UNIT_TEXT, COLUMN_INTERNAL, NULL, NULL},
 };
 
 static const ColumnSpec OF_HOST_OPS[] = {
@@ -98,7 +105,6 @@ static bool has_fractions(const Ledger *ledger) {
 
 static void add_figures(Sheet *sheet, const Ledger *ledger, const LedgerEntry *entry, Unit counts) {
     const Diff *diff = ledger->diff;
-    const Figures *base = &entry->figures[BASE], *other = &entry->figures[NEW];
     int64_t one = POWERS_OF_TEN[unit_encoding(counts).decimals];
     for (DiffSideId side = BASE; side < SIDE_COUNT; side++) {
         int64_t count = entry->figures[side].count;
@@ -109,11 +115,15 @@ static void add_figures(Sheet *sheet, const Ledger *ledger, const LedgerEntry *e
     add_change(sheet, before, after);
     sheet_key(sheet, before == KEY_NULL || after == KEY_NULL ? KEY_NULL : change_percent(before, after));
     sheet_text(sheet, change_mark(entry->found));
+    sheet_text(sheet, ledger_text(ledger, entry->filter));
+}
+
+static void add_per_call(Sheet *sheet, const LedgerEntry *entry) {
+    const Figures *base = &entry->figures[BASE], *other = &entry->figures[NEW];
     add_change(sheet, mean_call(base), mean_call(other));
     const int64_t extremes[] = {base->min_time, other->min_time, base->max_time, other->max_time};
     for (size_t i = 0; i < COUNT_OF(extremes); i++)
         sheet_key(sheet, extremes[i]);
-    sheet_text(sheet, ledger_text(ledger, entry->filter));
 }
 
 static void add_host_times(Sheet *sheet, const Diff *diff, const LedgerEntry *entry) {
@@ -168,10 +178,12 @@ static Schema schema_for(DiffBy by, const ColumnSpec *keys, Unit unit) {
     schema_add(&schema,
                (ColumnSpec){"base_count", "Base calls", unit, flags, "Calls on the base side", NULL});
     schema_add(&schema, (ColumnSpec){"new_count", "New calls", unit, flags, "Calls on the new side", NULL});
-    schema_add_all(&schema, TIMES, COUNT_OF(TIMES));
+    schema_add_all(&schema, by == DIFF_BY_ALLOCATION ? SIZES : TIMES, COUNT_OF(TIMES));
     schema_add(&schema, PERCENT_COLUMN);
     schema_add(&schema, CHANGE_COLUMN);
-    schema_add_all(&schema, PER_CALL_TIMES, COUNT_OF(PER_CALL_TIMES));
+    schema_add(&schema, FILTER_COLUMN);
+    if (by != DIFF_BY_ALLOCATION)
+        schema_add_all(&schema, PER_CALL_TIMES, COUNT_OF(PER_CALL_TIMES));
     if (by == DIFF_BY_HOST_OP)
         schema_add_all(&schema, OF_HOST_OPS, COUNT_OF(OF_HOST_OPS));
     if (by == DIFF_BY_CATEGORY)
@@ -190,6 +202,8 @@ Table *ledger_table(const Ledger *ledger, DiffBy by, const ColumnSpec *keys, con
         for (size_t key = 0; key < LEDGER_KEYS && keys[key].name; key++)
             sheet_text(&sheet, ledger_text(ledger, entry->keys[key]));
         add_figures(&sheet, ledger, entry, counts);
+        if (by != DIFF_BY_ALLOCATION)
+            add_per_call(&sheet, entry);
         if (by == DIFF_BY_HOST_OP)
             add_host_times(&sheet, ledger->diff, entry);
         if (by == DIFF_BY_CATEGORY)

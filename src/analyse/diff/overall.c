@@ -35,13 +35,13 @@ static void add_row(Ledger *ledger, DiffSideId side, const char *name, Figures f
 
 /* The sum of a tally's column over the side's steps, 0 without rows. KEY_NULL when it is not known: a part of
  * the overall figures that a side lacks costs only its own row. */
-static int64_t tally_sum(const Ledger *ledger, DiffSideId side, const char *table, const char *column) {
+static int64_t tally_sum(const Diff *diff, DiffSideId side, const char *table, const char *column, Job *job) {
     Job part;
-    job_init_part(&part, ledger->job);
+    job_init_part(&part, job);
     TallyRows tally = {0};
-    const DiffSide *own = &ledger->diff->sides[side];
+    const DiffSide *own = &diff->sides[side];
     bool known = table && catalog_offers(own->catalog, table, own->scope.profile, &part) &&
-                 tally_load(&tally, ledger->diff, side, table, &part) &&
+                 tally_load(&tally, diff, side, table, &part) &&
                  (tally.frame.rows == 0 || !column_is_all_null(frame_column(&tally.frame, column)));
     Wide sum = 0;
     for (size_t i = 0; known && i < tally.rows.count; i++)
@@ -66,14 +66,15 @@ static void add_totals(Ledger *ledger, DiffSideId side) {
     for (Section total = END_TO_END; total <= FREE; total++) {
         Figures figures = NO_FIGURES;
         figures.time = total_time(ledger->diff, &ledger->diff->sides[side], TOTALS[total].column);
-        figures.count = tally_sum(ledger, side, TOTALS[total].tally, "count");
+        figures.count = tally_sum(ledger->diff, side, TOTALS[total].tally, "count", ledger->job);
         add_row(ledger, side, TOTALS[total].name, figures, total, TOTALS[total].filter);
     }
 }
 
 static void add_compute_parts(Ledger *ledger, Strings *remarks) {
     const Diff *diff = ledger->diff;
-    if (!both_offer(diff, "tally_categories", ledger->job))
+    if (!both_offer(diff, "tally_categories", ledger->job) || diff->sides[BASE].beyond_kernels ||
+        diff->sides[NEW].beyond_kernels)
         return;
     bool by_operator = true;
     for (DiffSideId side = BASE; side < SIDE_COUNT; side++) {
@@ -88,7 +89,8 @@ static void add_compute_parts(Ledger *ledger, Strings *remarks) {
                                      DIFF_SIDE_NAMES[side]));
     }
     if (!by_operator)
-        strings_add(remarks, "A side records no launching operators, so categories follow the kernels alone");
+        strings_add(remarks,
+                    "Without launching operators on both sides, categories follow the kernels alone");
     size_t first = ledger->count;
     for (DiffSideId side = BASE; side < SIDE_COUNT; side++) {
         TallyRows tally;
@@ -115,8 +117,8 @@ static void add_other_parts(Ledger *ledger) {
     for (size_t i = 0; i < COUNT_OF(PARTS); i++) {
         Figures figures[SIDE_COUNT] = {NO_FIGURES, NO_FIGURES};
         for (DiffSideId side = BASE; side < SIDE_COUNT; side++) {
-            figures[side].time = tally_sum(ledger, side, PARTS[i].tally, PARTS[i].column);
-            figures[side].count = tally_sum(ledger, side, PARTS[i].tally, "count");
+            figures[side].time = tally_sum(ledger->diff, side, PARTS[i].tally, PARTS[i].column, ledger->job);
+            figures[side].count = tally_sum(ledger->diff, side, PARTS[i].tally, "count", ledger->job);
         }
         bool shown = MIN(figures[BASE].time, figures[NEW].time) != KEY_NULL &&
                      MAX(figures[BASE].time, figures[NEW].time) > 0;
@@ -139,4 +141,27 @@ Table *diff_categories(const Diff *diff, Strings *remarks, Job *job) {
     Table *table = ledger_table(&ledger, DIFF_BY_CATEGORY, KEYS, "row");
     ledger_free(&ledger);
     return table;
+}
+
+/* Summed bytes over summed time, never a mean of bandwidths. A byte a nanosecond is 1 GB/s. */
+void diff_remark_on_bandwidth(const Diff *diff, Strings *remarks, Job *job) {
+    enum { DECIMALS = 3 };
+    static const struct {
+        const char *name, *size, *time;
+    } TRANSPORTS[] = {{"SDMA", "sdma_size", "sdma_time"}, {"RDMA", "rdma_size", "rdma_time"}};
+    for (size_t i = 0; i < COUNT_OF(TRANSPORTS); i++) {
+        NumberText rates[SIDE_COUNT];
+        DiffSideId side = BASE;
+        for (; side < SIDE_COUNT; side++) {
+            int64_t size = tally_sum(diff, side, "tally_bandwidth", TRANSPORTS[i].size, job),
+                    time = tally_sum(diff, side, "tally_bandwidth", TRANSPORTS[i].time, job);
+            if (size <= 0 || time <= 0 || size / time >= NUMBER_LIMIT / POWERS_OF_TEN[DECIMALS])
+                break;
+            rates[side] = number_format(number_divide((Wide)size * POWERS_OF_TEN[DECIMALS], time), DECIMALS,
+                                        DECIMALS, true);
+        }
+        if (side == SIDE_COUNT)
+            strings_adopt(remarks, mem_format("%s bandwidth: %s to %s GB/s", TRANSPORTS[i].name,
+                                              rates[BASE].text, rates[NEW].text));
+    }
 }

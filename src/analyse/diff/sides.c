@@ -56,8 +56,13 @@ static size_t count_kernel_steps(const Diff *diff, DiffSideId id, Job *job) {
 
 bool diff_open(Diff *diff, Job *job) {
     diff->steps_only = true;
-    for (DiffSideId id = BASE; id < SIDE_COUNT && open_side(&diff->sides[id], DIFF_SIDE_NAMES[id], job); id++)
-        diff->sides[id].kernel_steps = count_kernel_steps(diff, id, job);
+    for (DiffSideId id = BASE; id < SIDE_COUNT && open_side(&diff->sides[id], DIFF_SIDE_NAMES[id], job);
+         id++) {
+        DiffSide *side = &diff->sides[id];
+        side->kernel_steps = count_kernel_steps(diff, id, job);
+        side->beyond_kernels =
+            side->kernel_steps == 0 && side->step_count > 0 && side_knows(side, "tally_types", "step", job);
+    }
     const DiffSide *base = &diff->sides[BASE], *other = &diff->sides[NEW];
     diff->steps_only = diff->per_step = MAX(base->step_count, 1) != MAX(other->step_count, 1) ||
                                         MAX(base->kernel_steps, 1) != MAX(other->kernel_steps, 1);
@@ -87,6 +92,16 @@ char *diff_side_text(const Diff *diff, DiffSideId id, const Profile *profile, co
     return buffer_take(&text);
 }
 
+/* A profiler that stops just after a step mark leaves such a stub, which lowers every mean. */
+static void remark_on_empty_steps(const DiffSide *side, const char *name, Strings *remarks) {
+    size_t timed;
+    steps_sum(&side->steps, "span", &timed);
+    if (timed > 0 && timed < side->step_count)
+        strings_adopt(remarks,
+                      mem_format("%zu of the %s side's %zu steps ran no kernel; --%s-step chooses the others",
+                                 side->step_count - timed, name, side->step_count, name));
+}
+
 void diff_add_remarks(const Diff *diff, Strings *remarks) {
     if (diff->per_step)
         strings_add(remarks, "The step counts differ, so counts and times are means per step");
@@ -95,7 +110,11 @@ void diff_add_remarks(const Diff *diff, Strings *remarks) {
                       mem_format("Counts and times are totals over %zu steps", diff->sides[BASE].step_count));
     for (DiffSideId id = BASE; id < SIDE_COUNT; id++) {
         const DiffSide *side = &diff->sides[id];
-        if (side->kernel_steps == 0 && side->step_count > 0)
+        remark_on_empty_steps(side, DIFF_SIDE_NAMES[id], remarks);
+        if (side->beyond_kernels)
+            strings_adopt(
+                remarks, mem_format("No kernels were recorded for the %s side's steps", DIFF_SIDE_NAMES[id]));
+        else if (side->kernel_steps == 0 && side->step_count > 0)
             strings_adopt(
                 remarks,
                 mem_format("The %s side's kernels name none of its steps, so their figures stand as recorded",
@@ -133,6 +152,9 @@ bool tally_load(TallyRows *tally, const Diff *diff, DiffSideId id, const char *t
     table_release(whole);
     if (!frame_load(&tally->frame, job))
         return false;
+    if (side->beyond_kernels && text_starts_with(table, "tally_"))
+        return job_fail(job, ERROR_NO_DATA, "no %s was recorded for the %s side's steps",
+                        tally->frame.table->noun, DIFF_SIDE_NAMES[id]);
     tally->rows.count = tally->frame.rows;
     const Column *steps = frame_column(&tally->frame, "step");
     if (!steps || tally->frame.rows == 0)

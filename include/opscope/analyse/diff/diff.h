@@ -16,7 +16,9 @@ typedef enum {
     DIFF_BY_SOURCE,
     DIFF_BY_HOST_OP,
     DIFF_BY_COLLECTIVE,
-    DIFF_BY_MEMORY,
+    DIFF_BY_COMM_TASK,
+    DIFF_BY_ALLOCATION,
+    DIFF_BY_MEMORY, /* from here on, no figure is a sum or a mean per step */
     DIFF_BY_SETTING,
     DIFF_BY_COUNT
 } DiffBy;
@@ -30,6 +32,7 @@ typedef struct {
     size_t step_count;   /* 1 for a capture without marks; 0 when it has no timed kernels either */
     size_t kernel_steps; /* those that its kernels cover: a step trace can be longer. 0 when unknown */
     bool marked;
+    bool beyond_kernels; /* its steps all lie beyond those that its kernels were recorded for */
 } DiffSide;
 
 typedef struct {
@@ -42,7 +45,9 @@ typedef struct {
 typedef struct {
     const char *name; /* for --by */
     const char *title;
-    const char *lead; /* the columns that screens show first */
+    const char *lead;   /* the columns that screens show first */
+    const char *behind; /* the table that a row sums up; NULL for the kernels */
+    bool on_request;    /* the whole comparison has it only when --by names it */
 } DiffKind;
 
 extern const DiffKind DIFF_KINDS[DIFF_BY_COUNT];
@@ -89,7 +94,8 @@ Table *diff_table(const Diff *diff, DiffBy by, Strings *remarks, Job *job);
 bool diff_is_comparable(const Diff *diff, DiffBy by, Job *job);
 /* Unless the query has an order: the categories read best with their totals first. */
 void diff_order_for_people(DiffBy by, Query *query);
-/* The kernels, or host calls, of both sides, with base or new as their `profile`. */
+/* The kernels, or the other rows that the table sums up, of both sides, with base or new as their `profile`.
+ */
 Table *diff_rows_behind(const Diff *diff, DiffBy by, Job *job);
 
 #endif

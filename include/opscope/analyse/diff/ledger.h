@@ -27,6 +27,7 @@ typedef struct {
     LedgerEntry *entries;
     size_t count;
     Job *job;
+    const char *prefix; /* that a tally's first key may or may not have; or NULL */
 } Ledger;
 
 /* Those rows of a side's table that belong to its steps. */
@@ -67,6 +68,8 @@ extern const ColumnSpec CHANGE_COLUMN, PERCENT_COLUMN;
 
 /* overall.c, memory.c, settings.c: as diff_table. */
 Table *diff_categories(const Diff *diff, Strings *remarks, Job *job);
+/* Adds a line for each transport over which both sides moved data. */
+void diff_remark_on_bandwidth(const Diff *diff, Strings *remarks, Job *job);
 Table *diff_memory(const Diff *diff, Job *job);
 Table *diff_settings(const Diff *diff, Strings *remarks, Job *job);
 

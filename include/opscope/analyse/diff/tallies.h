@@ -9,6 +9,9 @@
  *     tally_sources      source
  *     tally_collectives  collective                     communication kernels
  *     tally_transfers    -                              `collectives`; also transit_time wait_time idle_time
+ *     tally_bandwidth    -                              `collectives`; also SDMA's and RDMA's size and time
+ *     tally_comm_tasks   task_name transport            `communication_tasks`
+ *     tally_allocations  op_name component              `allocations`; its "times" are sizes, in bytes
  *     tally_copies       -                              copies among the `tasks` of the compute streams
  *     tally_host_ops     op_name                        `host_calls`; also host_self device_total
  *
