@@ -117,6 +117,16 @@ test_a_win_within_the_spread_is_called_close() {
     expect_json '[.winner[:26], .variants.size, (.profiles | length)]' '["Fastest is the baseline, b",3,3]'
 }
 
+test_runs_of_a_model_are_pointed_to_diff() {
+    capture a k{1..11}:5
+    capture b k{1..11}:4
+    opscope report v
+    expect_lacks "$(<"$STDOUT")" 'diff compares'
+    capture a k{1..12}:5
+    opscope report v
+    expect_in_output 'The baseline runs 12 different kernels: diff compares whole runs.'
+}
+
 test_the_launches_of_msprof_op_are_one_capture() {
     launch old/OPPROF_1_A/k/0 k 10 0.3
     launch old/OPPROF_1_A/k/1 k 30 0.7

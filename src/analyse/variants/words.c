@@ -6,7 +6,7 @@
 #include "opscope/base/demangle.h"
 #include "opscope/query/filter.h"
 
-enum { PIPES_NAMED = 3, LONGEST_NAME = 60 };
+enum { PIPES_NAMED = 3, LONGEST_NAME = 60, KERNELS_OF_A_MODEL = 12 };
 
 /* Counts the rows with that text in the column, and gives the first of them. */
 static size_t count_rows(const Frame *variants, const char *column, const char *text, size_t *first) {
@@ -69,11 +69,21 @@ static void add_doubts(Buffer *text, const Frame *variants, size_t fastest, size
         buffer_add(text, " Its input shapes are not the baseline's.");
 }
 
+/* Two runs of a model are captures too, but no one kernel decides between them. */
+static void add_pointer_to_diff(Buffer *text, const Frame *variants, size_t pinned) {
+    size_t first = 0,
+           kernels = count_rows(variants, "capture", frame_text(variants, "capture", pinned), &first);
+    if (kernels >= KERNELS_OF_A_MODEL && kernels < variants->rows)
+        buffer_format(text, "The baseline runs %s different kernels: diff compares whole runs. ",
+                      number_format_count(kernels).text);
+}
+
 char *variants_headline(const Frame *variants) {
     size_t pinned = 0, fastest = 0;
     if (count_rows(variants, "pinned", "yes", &pinned) == 0)
         return mem_text("No capture has a compute kernel with a duration.");
     Buffer text = {0};
+    add_pointer_to_diff(&text, variants, pinned);
     if (count_rows(variants, "verdict", VERDICT_FASTEST, &fastest) == 0 ||
         isnan(value_at(variants, "speedup", fastest))) {
         buffer_add(&text, "Nothing compares with the baseline, ");
