@@ -95,6 +95,7 @@ test_the_collectives_of_a_mindspore_step() {
     same_in_every_form step_trace_raw_0_detail_time.csv step_trace_communication duration 12345.670 <<'END'
 step_num|start_point|end_point|total|stream_1_A|stream_1_A_start_point|stream_1_A_end_point
 1|45000000000|45004000000|4000000|1234567|45001000000|45002234567
+-|45000000000|45004000000|4000000.5|1234567|45001000000|45002234567
 END
 }
 

@@ -29,6 +29,13 @@ expect_same_tables() {
     done
 }
 
+# Variants need the kernels themselves.
+report_without_variants() {
+    need_program jq
+    opscope report "$1" --format json
+    jq 'del(.winner, .variants)' "$STDOUT"
+}
+
 # edit FILE SQL
 edit() {
     need_program sqlite3
@@ -56,9 +63,10 @@ test_the_demo_gives_the_same_figures() {
     expect_same "$job" s.opscope sql @ 'SELECT rank, sum(total_time_ns) FROM op_types GROUP BY rank'
     expect_same "$job" s.opscope report @ --format json
     expect_same "$job" s.opscope report @ --step 11 --rank 1
-    for by in category type name shape source host_op collective memory setting; do
+    for by in category type name shape source host_op collective comm_task allocation memory setting; do
         expect_same "$job" s.opscope diff @ @ --by $by --base-rank 0 --new-rank 1 --new-step 11 --format csv
     done
+    expect_same "$job" s.opscope diff @ @ --base-rank 0 --new-rank 1
     opscope diff job s.opscope --fail-above 0
     query s.opscope ranks rank --where 'verdict = slow'
     expect_rows 1
@@ -70,7 +78,7 @@ test_the_samples_give_the_same_figures() {
     for sample in "$OPSCOPE_SAMPLES"/*/; do
         sample=$(realpath "$sample")
         opscope summarize "$sample" -o s.opscope
-        expect_same "$sample" s.opscope report @ --format json
+        expect_equal "$(report_without_variants "$sample")" "$(report_without_variants s.opscope)"
         expect_same_tables "$sample" s.opscope ranks rank_links steps
     done
     opscope summarize "$OPSCOPE_SAMPLES/ascend-pt-level0" -o level0.opscope
@@ -245,14 +253,14 @@ test_what_a_later_release_adds_does_no_harm() {
 # The trace's verdicts in place of the kernels' lack most of those rules.
 test_a_rule_that_the_summary_lacks_is_not_checked() {
     summarised_job
-    query summaries/2.opscope checks status --where 'rule = "comm-exposed"'
+    query summaries/2.opscope checks status --where 'rule = aicpu'
     expect_lacks "$(<"$STDOUT")" not_checked
     edit summaries/2.opscope "DELETE FROM parts WHERE name = 'kernel_verdicts';
         INSERT INTO parts SELECT id + 1000, profile, 'kernel_verdicts', step, origin, error, message FROM parts
             WHERE name = 'trace_verdicts';
         INSERT INTO cells SELECT part + 1000, size, data FROM cells"
-    query summaries/2.opscope checks status,reason --where 'rule = "comm-exposed"'
-    expect_rows "not_checked,the summary is older than this rule; summarize $(uname -n):$PWD/$(rank_folder 2) again"
+    query summaries/2.opscope checks status,reason --where 'rule = aicpu'
+    expect_rows "not_checked,\"the summary is older than this rule; summarize $(uname -n):$PWD/$(rank_folder 2) again\""
 }
 
 test_a_bad_file_is_refused_alone_and_a_row_among_others() {
@@ -285,7 +293,7 @@ test_damaged_cells_are_no_figures() {
     opscope_fails 1 query summaries/1.opscope -t op_types
     expect_in_stderr 'summaries/1.opscope: op_types is damaged'
     query summaries ranks rank,span,reason --where 'rank = 1'
-    expect_in_output '1,,summaries/1.opscope: digest_steps is damaged'
+    expect_in_output '1,,"no figures: summaries/1.opscope: digest_steps is damaged'
 }
 
 run_tests "$@"

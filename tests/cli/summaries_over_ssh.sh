@@ -28,7 +28,7 @@ test_the_recipe_gathers_a_job_and_shows_the_host_that_failed() {
     query summaries ranks rank,computing,verdict
     expect_rows 0,1000.000, 1,1000.000, 2,1300.000,slow 3,1000.000, ,,
     query summaries ranks reason --where 'rank is null'
-    expect_rows 'summaries/node3.opscope is empty: the command that was to write it failed'
+    expect_rows 'no figures: summaries/node3.opscope is empty: the command that was to write it failed'
 
     timed_rank 4 1000:100:400 1000:100:400
     mv job node3

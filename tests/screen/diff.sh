@@ -27,7 +27,7 @@ test_d_compares_two_profiles_and_t_turns_the_tables() {
     press t t t
     see 'Not compared: the base side has no Python stacks'
     press t t t t t t
-    see 'HCCL_ALGO tree ring' 'allocation memory setting'
+    see 'allocation memory setting' 'HCCL_ALGO tree ring'
     press t
     see '▸End to end'
     press q

@@ -115,7 +115,7 @@ test_ranks_their_heat_map_and_a_diff() {
     mouse_on
     click '2,050.0';            see 'row 2/2'
     press d;                    see '› Diff' 'row 1/'
-    click Computing;            see '▸Computing'
+    click Conv2D;               see '▸Conv2D'
     press 8 t;                  see '› By step' 'row'
     type_text $'\e[<0;8;7M';    see 'row 1/2'
     expect_contains "$(screen)" 'step 1'

@@ -68,19 +68,25 @@ static bool add_keys(Draft *draft, const char *names) {
     return grouped;
 }
 
+/* Of a column that a recipe sums. */
+static Unit unit_of(const char *column) {
+    return text_ends_with(column, "size") || text_among(column, "allocated reserved") ? UNIT_BYTES
+                                                                                      : UNIT_DURATION;
+}
+
 static void add_figures(Draft *draft, const Recipe *recipe, bool summed_already) {
     if (recipe->time) {
+        Unit unit = unit_of(recipe->time);
         add_aggregate(draft, "count", UNIT_COUNT, summed_already ? AGGREGATE_SUM : AGGREGATE_COUNT,
                       summed_already ? "count" : recipe->time);
-        add_aggregate(draft, "time", UNIT_DURATION, AGGREGATE_SUM,
-                      summed_already ? "total_time" : recipe->time);
-        add_aggregate(draft, "min_time", UNIT_DURATION, AGGREGATE_MIN, recipe->time);
-        add_aggregate(draft, "max_time", UNIT_DURATION, AGGREGATE_MAX, recipe->time);
+        add_aggregate(draft, "time", unit, AGGREGATE_SUM, summed_already ? "total_time" : recipe->time);
+        add_aggregate(draft, "min_time", unit, AGGREGATE_MIN, recipe->time);
+        add_aggregate(draft, "max_time", unit, AGGREGATE_MAX, recipe->time);
     }
     Strings extras = {0};
     strings_split(&extras, recipe->extras, ' ');
     for (size_t i = 0; i < extras.count; i++)
-        add_aggregate(draft, extras.items[i], recipe->time ? UNIT_DURATION : UNIT_BYTES,
+        add_aggregate(draft, extras.items[i], unit_of(extras.items[i]),
                       recipe->time ? AGGREGATE_SUM : AGGREGATE_MAX, extras.items[i]);
     strings_free(&extras);
 }
@@ -161,9 +167,15 @@ void tally_describe(const TableKind *kind, Schema *schema) {
     const Recipe *recipe = kind->detail;
     describe_columns(schema, "step", UNIT_ID);
     describe_columns(schema, recipe->keys, UNIT_TEXT);
-    describe_columns(schema, recipe->time ? "count" : "", UNIT_COUNT);
-    describe_columns(schema, recipe->time ? "time min_time max_time" : "", UNIT_DURATION);
-    describe_columns(schema, recipe->extras, recipe->time ? UNIT_DURATION : UNIT_BYTES);
+    if (recipe->time) {
+        describe_columns(schema, "count", UNIT_COUNT);
+        describe_columns(schema, "time min_time max_time", unit_of(recipe->time));
+    }
+    Strings extras = {0};
+    strings_split(&extras, recipe->extras, ' ');
+    for (size_t i = 0; i < extras.count; i++)
+        describe_columns(schema, extras.items[i], unit_of(extras.items[i]));
+    strings_free(&extras);
 }
 
 static char *origin_of_tally(const TableRequest *request, Job *job) {
