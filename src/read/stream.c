@@ -7,6 +7,8 @@
 #include "opscope/base/budget.h"
 
 enum { PACKED_BLOCK = 128 << 10, GZIP_WINDOW_BITS = 15 + 16 };
+/* Deflate reaches 1,032 to 1 only on a run of the same bytes. Any file may inflate to the allowance. */
+enum { BOMB_RATIO = 500, BOMB_ALLOWANCE = 64 << 20 };
 
 bool stream_open(Stream *stream, const Input *input, Job *job) {
     *stream = (Stream){.input = input};
@@ -34,7 +36,10 @@ static size_t read_inflated(Stream *stream, char *bytes, size_t length, Job *job
     z_stream *inflater = stream->inflater;
     inflater->next_out = (unsigned char *)bytes;
     inflater->avail_out = (unsigned)length;
-    while (inflater->avail_out > 0 && !stream->damaged && !job_stopped(job)) {
+    if (stream->inflated >
+        MAX((uint64_t)BOMB_ALLOWANCE, (stream->consumed - inflater->avail_in) * BOMB_RATIO))
+        stream->fault = GZIP_BOMB;
+    while (inflater->avail_out > 0 && stream->fault == GZIP_SOUND && !job_stopped(job)) {
         if (inflater->avail_in == 0) {
             inflater->next_in = stream->packed;
             inflater->avail_in = (unsigned)read_file(stream, stream->packed, PACKED_BLOCK, job);
@@ -52,10 +57,11 @@ static size_t read_inflated(Stream *stream, char *bytes, size_t length, Job *job
         if (status == Z_MEM_ERROR)
             mem_exhausted();
         stream->inside_member = status != Z_STREAM_END;
-        stream->damaged = status != Z_OK && status != Z_STREAM_END;
+        stream->fault = status == Z_OK || status == Z_STREAM_END ? GZIP_SOUND : GZIP_DAMAGED;
         if (status == Z_STREAM_END)
             inflateReset(inflater);
     }
+    stream->inflated += length - inflater->avail_out;
     return length - inflater->avail_out;
 }
 

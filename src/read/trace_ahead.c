@@ -16,7 +16,8 @@ typedef struct {
     TraceBlock block;
     SlotState state;
     uint64_t consumed; /* of the file itself, up to the block's end */
-    bool is_last, is_damaged;
+    bool is_last;
+    GzipFault fault;
 } Slot;
 
 struct TraceAhead {
@@ -46,7 +47,7 @@ static void fetch(TraceAhead *ahead, size_t number) {
     bool fetched = file->inflater ? stream_read_into(file, text, offset, ahead->block_size, ahead->job)
                                   : window_read(text, file->input, offset, ahead->block_size, ahead->job);
     slot->consumed = file->inflater ? file->consumed : offset + text->length;
-    slot->is_damaged = file->damaged;
+    slot->fault = file->fault;
     slot->is_last = !fetched || text->length < ahead->block_size;
     text->length = fetched ? text->length : 0;
 }
@@ -124,7 +125,7 @@ static size_t copy_text(void *context, uint64_t offset, char *bytes, size_t leng
         memcpy(bytes + done, text.bytes, part);
         done += part;
     }
-    ahead->stream->damaged = done < length && ahead->current->is_damaged;
+    ahead->stream->fault = done < length ? ahead->current->fault : GZIP_SOUND;
     return done;
 }
 

@@ -19,6 +19,9 @@ static const struct {
                      "the gzip stream is truncated or corrupt, so the data may be incomplete or wrong"},
     [DAMAGE_TOO_LARGE] = {SEVERITY_ERROR,
                           "a record is over the limit of 16 MiB: the file is read only up to it"},
+    [DAMAGE_BOMB] = {SEVERITY_ERROR,
+                     "it unpacks to over the limit of 500 times its size: the file is read only "
+                     "this far; if it is a real trace, gunzip it"},
 };
 
 void trace_report_damage(const DamageTally *tally, const Input *input, uint64_t events, Job *job) {
@@ -31,7 +34,8 @@ void trace_report_damage(const DamageTally *tally, const Input *input, uint64_t 
                                  .count = tally->counts[kind]},
                         "%s", DAMAGES[kind].message);
     }
+    bool at_limit = tally->counts[DAMAGE_TOO_LARGE] > 0 || tally->counts[DAMAGE_BOMB] > 0;
     if (damaged && events == 0)
-        job_set_error(job, tally->counts[DAMAGE_TOO_LARGE] > 0 ? ERROR_LIMIT : ERROR_INPUT, "%s: %s",
-                      input->path, input->size == 0 ? "the file is empty" : "it holds no whole trace event");
+        job_set_error(job, at_limit ? ERROR_LIMIT : ERROR_INPUT, "%s: %s", input->path,
+                      input->size == 0 ? "the file is empty" : "it holds no whole trace event");
 }

@@ -277,8 +277,9 @@ static void scan_all(void *context, TraceAhead *ahead) {
     }
     if (!scanner->stopped && (scanner->in_events || (scanner->in_object && !scanner->closed)))
         count_damage(scanner, DAMAGE_CUT, window_end(scanner));
-    if (scanner->stream.damaged)
-        count_damage(scanner, DAMAGE_GZIP, window_end(scanner));
+    if (scanner->stream.fault != GZIP_SOUND)
+        count_damage(scanner, scanner->stream.fault == GZIP_BOMB ? DAMAGE_BOMB : DAMAGE_GZIP,
+                     window_end(scanner));
 }
 
 static bool scan(const Input *input, const TraceSink *sink, bool parses_ahead, Job *job) {

@@ -4,14 +4,22 @@
 
 #include "opscope/read/input.h"
 
+/* Why a gzip stream ended early. What came before is sound. */
+typedef enum {
+    GZIP_SOUND,
+    GZIP_DAMAGED, /* cut short or corrupt */
+    GZIP_BOMB,    /* it has inflated further than any trace does */
+} GzipFault;
+
 typedef struct {
     const Input *input;
     uint64_t consumed; /* of the file itself */
+    uint64_t inflated;
     struct z_stream_s *inflater;
     unsigned char *packed;
     bool inside_member;
     bool ended;
-    bool damaged; /* the gzip stream stops early or is corrupt; what came before is sound */
+    GzipFault fault;
 
     /* When set, the text comes from it instead of the file. It gives fewer bytes only at the end. */
     size_t (*supply)(void *supplier, uint64_t offset, char *bytes, size_t length);

@@ -16,6 +16,7 @@ typedef enum {
     DAMAGE_CUT,
     DAMAGE_GZIP,
     DAMAGE_TOO_LARGE,
+    DAMAGE_BOMB,
     DAMAGE_KINDS
 } Damage;
 
