@@ -53,8 +53,7 @@ static void add_entry(Listing *listing, DIR *folder, const struct dirent *entry)
         is_folder = fstatat(at, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode);
         is_file = fstatat(at, entry->d_name, &status, 0) == 0 && S_ISREG(status.st_mode);
     }
-    if (is_folder || is_file)
-        strings_add(is_folder ? &listing->folders : &listing->files, entry->d_name);
+    strings_add(is_folder ? &listing->folders : is_file ? &listing->files : &listing->others, entry->d_name);
 }
 
 bool listing_read(Listing *listing, const char *folder) {
@@ -71,6 +70,7 @@ bool listing_read(Listing *listing, const char *folder) {
         listing_free(listing);
     strings_sort(&listing->folders);
     strings_sort(&listing->files);
+    strings_sort(&listing->others);
     errno = failure;
     return failure == 0;
 }
@@ -78,4 +78,5 @@ bool listing_read(Listing *listing, const char *folder) {
 void listing_free(Listing *listing) {
     strings_free(&listing->folders);
     strings_free(&listing->files);
+    strings_free(&listing->others);
 }

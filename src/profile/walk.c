@@ -71,6 +71,21 @@ static void add_bundle(const Walk *walk, Candidate file) {
     add_capture(walk, capture);
 }
 
+/* Only under a name that would have been read, such as a link to a trace that has been moved. */
+static void notice_irregular(const Walk *walk, const char *folder, const Listing *listing, int64_t device) {
+    for (size_t i = 0; i < listing->others.count; i++) {
+        char *path = path_join(folder, listing->others.items[i]);
+        Candidate file;
+        if (classify_by_name(walk->classifier, path, device, &file)) {
+            notices_add(walk->job->notices, (Notice){.severity = SEVERITY_WARNING, .file = path},
+                        "skipped: %s",
+                        access(path, F_OK) == 0 ? "not a regular file" : "a link that leads nowhere");
+            candidate_free(&file);
+        }
+        free(path);
+    }
+}
+
 typedef struct {
     Capture *capture;
     Layout layout;
@@ -79,6 +94,7 @@ typedef struct {
 
 static void gather(const Walk *walk, Gathering *gathering, const char *folder, const Listing *listing,
                    int depth, int64_t device) {
+    notice_irregular(walk, folder, listing, device);
     for (size_t i = 0; i < listing->files.count; i++) {
         char *path = path_join(folder, listing->files.items[i]);
         Candidate file;
@@ -215,6 +231,7 @@ static void walk_folder(const Walk *walk, const char *folder, int depth) {
     if (layout != LAYOUT_NONE) {
         add_capture(walk, read_capture(walk, folder, &listing, layout));
     } else {
+        notice_irregular(walk, folder, &listing, KEY_NULL);
         Capture flat;
         bool is_flat = flat_capture_read(walk->classifier, folder, &listing, &flat);
         if (is_flat)

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "opscope/base/path.h"
+#include "opscope/read/input.h"
 #include "opscope/table/column.h"
 
 enum { STEPS_BETWEEN_POLLS = 20000 };
@@ -35,6 +36,12 @@ static char *uri_for(const char *path) {
 
 bool database_open(Database *database, const char *path, Job *job) {
     *database = (Database){.path = path, .job = job};
+    /* SQLite would wait for ever at a FIFO. */
+    Input input;
+    bool regular = input_open(&input, path, job);
+    input_free(&input);
+    if (!regular)
+        return false;
     char *uri = uri_for(path);
     int status = sqlite3_open_v2(uri, &database->handle,
                                  SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);

@@ -19,6 +19,7 @@ bool path_is_within(const char *path, const char *top);
 typedef struct {
     Strings folders; /* links to folders are left out */
     Strings files;   /* regular files, and links to them */
+    Strings others;  /* pipes, devices, and links that lead to no file */
 } Listing;
 
 /* On failure errno says why, and the listing is empty. */
