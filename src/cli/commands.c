@@ -105,7 +105,7 @@ const Command *command_find(const char *name) {
 }
 
 static void remove_draft_and_die(int number) {
-    output_file_abandon();
+    output_file_abandon(); /* NOLINT(bugprone-signal-handler): an atomic load and unlink, in another file */
     signal(number, SIG_DFL);
     raise(number);
 }

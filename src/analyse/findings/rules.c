@@ -31,7 +31,7 @@
 #define REPEATED_RUN_LIMITS COUNT(3), COUNT(10), COUNT(5), PERCENT(1)
 
 #define SEVERAL_RANKS "two or more ranks of one job: open the folder that holds them", RECORD_NOTHING
-#define FOR_ANY_DEVICE(text) .advice = text, .gpu_advice = text
+#define FOR_ANY_DEVICE(text) .advice = (text), .gpu_advice = (text)
 
 #define RUNTIME_CALLS "the runtime's calls", RECORD_CALLS
 #define OPERATORS "the framework's operators", RECORD_OPERATORS

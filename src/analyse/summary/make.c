@@ -154,10 +154,11 @@ bool summarize(const Session *session, FILE *stream, Job *job) {
     for (size_t i = 0; i < count; i++)
         making.summaries[i] = session->profiles.items[i]->summary ? NULL : summary_new();
     share_out_notices(&making);
-    for (size_t i = 0; i < count && catalog_split(session->catalog); i++)
-        notices_add(making.summaries[i]->first_notices, (Notice){.severity = SEVERITY_INFO},
-                    "summarised with --split-at \"%s\", so steps are the segments",
-                    catalog_split(session->catalog));
+    const char *split = catalog_split(session->catalog);
+    for (size_t i = 0; split && i < count; i++)
+        if (making.summaries[i])
+            notices_add(making.summaries[i]->first_notices, (Notice){.severity = SEVERITY_INFO},
+                        "summarised with --split-at \"%s\", so steps are the segments", split);
     parallel_run(count, add_profile, &making, job);
     for (size_t i = 0; i < count; i++)
         summary_free(making.summaries[i]);
