@@ -53,6 +53,9 @@ generated/version.h: FORCE
 generated/themes.h: $(dist_theme_DATA) build-aux/embed-themes.awk
 	$(AM_V_GEN)$(MKDIR_P) generated && $(AWK) -f $(srcdir)/build-aux/embed-themes.awk $(filter %.json,$^) >$@
 
+# BUILT_SOURCES serves only `all`, `check` and `install`.
+$(opscope_OBJECTS): | $(BUILT_SOURCES)
+
 man/opscope.1: $(KEY_TABLES) man/opscope.1.in build-aux/fill-manual.awk
 	$(AM_V_GEN)$(MKDIR_P) man && $(AWK) -v version=$(VERSION) -v themedir='$(themedir)' -v docdir='$(docdir)' \
 	    -f $(srcdir)/build-aux/fill-manual.awk $(filter-out %.awk,$^) >$@
