@@ -18,7 +18,7 @@ void output_file_abandon(void) {
 }
 
 __attribute__((constructor)) static void abandon_when_memory_runs_out(void) {
-    at_quick_exit(output_file_abandon);
+    (void)at_quick_exit(output_file_abandon);
 }
 
 static bool fail_with_errno(const char *path, Job *job) {

@@ -28,7 +28,9 @@ static size_t divide_up(size_t count, size_t size) {
 
 NumberText heat_label(const HeatMap *map, size_t axis, size_t at) {
     int64_t label = map->labels[axis][at];
-    return label == KEY_NULL ? (NumberText){"-"} : number_format(label, 0, 0, false);
+    if (label == KEY_NULL)
+        return (NumberText){"-"};
+    return number_format(label, 0, 0, false);
 }
 
 static const HeatSpot *hotter(const HeatSpot *known, const HeatSpot *spot) {

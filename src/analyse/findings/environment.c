@@ -78,7 +78,7 @@ void advise_on_environment(Inspection *inspection, const char *variable) {
         if (!is_variable(&settings, row) || !text_equal(frame_text(&settings, "name", row), variable))
             continue;
         const char *value = value_at(&settings, row);
-        int64_t number;
+        int64_t number = 0;
         bool followed = HINTS[hint].part
                             ? strstr(value, HINTS[hint].part) != NULL
                             : number_parse_integer(value, &number) && number >= HINTS[hint].least;

@@ -90,7 +90,8 @@ const Ranking *ranking_get(Catalog *catalog, StepRange steps, Job *job) {
     RankStore *store = catalog_context(catalog, "ranks");
     if (!follow_split(store, job) || !store_read(store, job) || !job_lock(job, &store->ranking))
         return NULL;
-    if (!store->latest || !scope_equal((Scope){.steps = steps}, (Scope){.steps = store->latest->range})) {
+    Scope wanted = {.steps = steps};
+    if (!store->latest || !scope_equal(wanted, (Scope){.steps = store->latest->range})) {
         ranking_release(store->latest);
         store->latest = ranking_new(store, steps, job);
     }

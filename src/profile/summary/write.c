@@ -55,7 +55,10 @@ SummaryWriter *summary_writer_new(Job *job) {
     }
     free(start);
     free(path);
-    return !job_stopped(job) || summary_writer_finish(writer, NULL, job) ? writer : NULL;
+    if (!job_stopped(job))
+        return writer;
+    summary_writer_finish(writer, NULL, job);
+    return NULL;
 }
 
 /* A text, a blob or a number; NULL in SQL when `number` is KEY_NULL and there is neither of the others. */
