@@ -24,7 +24,8 @@ opscope_demo_LDADD =
 opscope_reference_SOURCES = tools/reference/main.c tools/reference/rule_table.c tools/reference/rule_table.h
 opscope_reference_LDADD = $(ENGINE)
 
-reference: opscope-demo opscope-reference
+reference: opscope opscope-demo opscope-reference
+	bash $(srcdir)/tools/reference/picture.sh . <$(srcdir)/README.md >README.new && mv README.new $(srcdir)/README.md
 	rm -rf reference-demo && ./opscope-demo reference-demo >/dev/null
 	./opscope-reference reference-demo >tables.md && mv tables.md $(srcdir)/docs/tables.md
 	rm -rf reference-demo

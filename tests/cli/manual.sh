@@ -19,6 +19,12 @@ test_the_rule_table_is_what_make_reference_writes() {
     expect_equal "$(tail -n +2 "$STDOUT")" "$(sed -n '/^## Rules/,$s/^| `\([a-z-]*\)`.*/\1/p' "$page")"
 }
 
+test_the_picture_is_what_make_reference_takes() {
+    need_program tmux
+    local page=$CHECKOUT/README.md
+    expect_equal "$(<"$page")" "$(sed '/^ /d' "$page" | bash "$CHECKOUT/tools/reference/picture.sh" "${OPSCOPE%/*}")"
+}
+
 # examples_of PAGE: its commands, each ended by a NUL. One is an `opscope` line of a code block, with the
 # indented lines below it, or a table's cell that holds nothing else and has an option.
 examples_of() {
@@ -38,7 +44,7 @@ run_examples() {
         while IFS= read -r -d '' example; do
             PATH=$PWD/bin:$PATH run 0 bash -o pipefail -c "$example"
             file=$STDOUT
-            [[ ! $example =~ \ (-o\ |\>)([a-z]+\.[a-z]+) ]] || file=${BASH_REMATCH[2]}
+            [[ ! $example =~ \ (-o\ |\>)([a-z0-9]+\.[a-z]+) ]] || file=${BASH_REMATCH[2]}
             (($(wc -l <"$file") >= 2)) || [[ $(<"$file") == *'"object": [['* ]] ||
                 fail "no rows from this example of ${page##*/}:" "$example" "$(<"$STDERR")"
             ((++count))
