@@ -67,10 +67,3 @@ int64_t intervals_within(const Intervals *set, Interval range) {
         covered += MIN(set->items[i].end, range.end) - MAX(set->items[i].start, range.start);
     return covered;
 }
-
-int64_t intervals_outside(const Intervals *set, const Intervals *other) {
-    int64_t outside = intervals_length(set);
-    for (size_t i = 0; i < set->count; i++)
-        outside -= intervals_within(other, set->items[i]);
-    return outside;
-}

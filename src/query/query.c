@@ -64,7 +64,8 @@ static void show_defaults(Result *result, const char *lead, bool with_sorted) {
         show(result, (size_t)result->sorted_by);
 }
 
-bool result_choose_columns(Result *result, const Query *query, Job *job) {
+/* Sets the shown columns from the query, without loading them. */
+static bool choose_columns(Result *result, const Query *query, Job *job) {
     result->shown_count = 0;
     if (query->columns.count == 0)
         show_defaults(result, query->group.count > 0 ? NULL : query->lead, !query->hides_sort);
@@ -129,7 +130,7 @@ static bool want_columns(Result *result, const Query *query, Job *job) {
     if (query->sort && (frame_spec(frame, (size_t)result->sorted_by)->flags & COLUMN_UNSORTABLE))
         return job_fail(job, ERROR_UNSORTABLE, "%s " UNSORTABLE_REASON,
                         frame_spec(frame, (size_t)result->sorted_by)->name);
-    if (!result_choose_columns(result, query, job))
+    if (!choose_columns(result, query, job))
         return false;
     if (query->sort)
         frame->wanted[result->sorted_by] = true;

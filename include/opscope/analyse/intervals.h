@@ -25,7 +25,5 @@ int64_t intervals_length(const Intervals *set);
 size_t intervals_find(const Intervals *set, int64_t time);
 /* How much of `range` the set covers. */
 int64_t intervals_within(const Intervals *set, Interval range);
-/* How much of `set` lies outside `other`. */
-int64_t intervals_outside(const Intervals *set, const Intervals *other);
 
 #endif

@@ -38,8 +38,6 @@ typedef struct {
 
 /* `result` needs result_free whatever the outcome. */
 bool query_run(Table *table, const Query *query, Result *result, Job *job);
-/* Sets the shown columns from the query, without loading them. */
-bool result_choose_columns(Result *result, const Query *query, Job *job);
 void result_free(Result *result);
 
 #endif

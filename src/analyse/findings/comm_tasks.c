@@ -110,7 +110,7 @@ static Peer *peer_at(Waits *waits, size_t row) {
 static void add_up(Waits *waits, const Peer *blamed) {
     const Column *starts = frame_column(waits->tasks, "start_time"),
                  *durations = frame_column(waits->tasks, "duration");
-    for (size_t i = 0; i < waits->count; i++)
+    for (size_t i = 0; waits->peers && i < waits->count; i++)
         waits->peers[i].waited = waits->peers[i].until = 0;
     for (size_t row = 0; row < waits->tasks->rows; row++) {
         int64_t start = column_key(starts, row), duration = column_key(durations, row);
