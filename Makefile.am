@@ -95,7 +95,7 @@ endif
 	$(RUN_TESTS) $(SHELL_TESTS) $(addprefix ./,$(check_PROGRAMS))
 
 # For a build with -fsanitize=thread, in which `make check` takes minutes: the tests that share work between threads.
-THREAD_UNITS = $(patsubst %,tests/unit/%_test,cancel catalog csv job sql)
+THREAD_UNITS = $(patsubst %,tests/unit/%_test,cancel catalog csv fast_paths job sql)
 THREAD_SHELL_TESTS = $(patsubst %,$(srcdir)/tests/%.sh,cli/jobs cli/usage cli/databases cli/raw screen/loading)
 
 check-threads: $(THREAD_UNITS) $(bin_PROGRAMS) $(noinst_PROGRAMS)

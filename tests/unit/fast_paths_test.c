@@ -75,6 +75,38 @@ static Column *random_numbers(size_t rows) {
     return column;
 }
 
+TEST(a_sort_in_stripes_is_ordered_and_stable) {
+    FOR_EACH_CASE(8) {
+        Column *column = random_numbers(66000 + random_below(200000));
+        Rows rows = {column->rows, NULL};
+        bool descending = random_one_in(2);
+        SUCCEEDS(sort_rows(&rows, column, descending, JOB));
+        size_t misplaced = 0;
+        for (size_t i = 1; i < rows.count; i++) {
+            size_t before = rows_at(&rows, i - 1), row = rows_at(&rows, i);
+            int64_t earlier = column_key(column, before), key = column_key(column, row);
+            misplaced += earlier == key ? before >= row : (earlier > key) != descending;
+        }
+        assert_int_equal(misplaced, 0);
+        assert_int_equal(rows.count, column->rows);
+        rows_free(&rows);
+        column_release(column);
+    }
+}
+
+TEST(stripes_that_are_each_in_order_are_still_sorted) {
+    enum { HALF = 48 * BLOCK_ROWS, ROWS = 2 * HALF }; /* two stripes */
+    static int64_t keys[ROWS];
+    for (size_t row = 0; row < ROWS; row++)
+        keys[row] = row < HALF;
+    Column *column = column_from_keys(unit_encoding(UNIT_COUNT), keys, ROWS, JOB);
+    Rows rows = {ROWS, NULL};
+    SUCCEEDS(sort_rows(&rows, column, false, JOB));
+    assert_int_equal(rows_at(&rows, 0), HALF);
+    rows_free(&rows);
+    column_release(column);
+}
+
 TEST(the_contenders_give_the_first_rows_of_a_full_sort) {
     size_t narrowed = 0;
     FOR_EACH_CASE(100) {
@@ -230,6 +262,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         RUN(an_ascii_run_ends_where_its_plain_twin_does),
         RUN(texts_are_ranked_as_strcmp_orders_them),
+        RUN(a_sort_in_stripes_is_ordered_and_stable),
+        RUN(stripes_that_are_each_in_order_are_still_sorted),
         RUN(the_contenders_give_the_first_rows_of_a_full_sort),
         RUN(an_event_read_by_its_layout_is_that_of_the_plain_parser),
         RUN(an_events_times_are_rounded_as_decimals_are),
