@@ -108,18 +108,37 @@ typedef struct {
     int64_t pipe, fault;
 } Reading;
 
-static Reading read_counters(const Counter *counters, size_t count, size_t row, double duration) {
-    Reading busiest = {0, KEY_NULL, KEY_NULL};
-    for (const Counter *counter = counters; count > 0; counter++, count--) {
-        double value = cell_value(counter->column, row), most = counter->ceiling->fixed;
-        if (counter->ceiling->per_duration > 0)
-            most += counter->ceiling->per_duration * duration;
-        if (value < 0 || value > most)
-            return (Reading){0, KEY_NULL, value < 0 ? counter->negative : counter->excessive};
-        if (counter->pipe != KEY_NULL && value > busiest.ratio)
-            busiest = (Reading){value, counter->pipe, KEY_NULL};
+/* cell_value for a block of rows. */
+static size_t read_values(const Column *column, size_t first, double *restrict values) {
+    int64_t keys[BLOCK_ROWS];
+    size_t count = column_read(column, &(Rows){.count = column->rows}, first, keys);
+    for (size_t i = 0; i < count; i++)
+        values[i] = column_is_text(column) ? NAN : key_value(column, keys[i]);
+    return count;
+}
+
+/* Of the block of rows from `first`. Returns how many it has. */
+static size_t read_counters(const Counter *counters, size_t counter_count, const Column *durations,
+                            size_t first, Reading *busiest) {
+    double spans[BLOCK_ROWS], values[BLOCK_ROWS];
+    size_t count = read_values(durations, first, spans);
+    for (size_t i = 0; i < count; i++)
+        busiest[i] = (Reading){0, KEY_NULL, KEY_NULL};
+    for (size_t at = 0; at < counter_count; at++) {
+        const Counter counter = counters[at];
+        const Ceiling ceiling = *counter.ceiling;
+        read_values(counter.column, first, values);
+        for (size_t i = 0; i < count; i++) {
+            double most = ceiling.fixed + (ceiling.per_duration > 0 ? ceiling.per_duration * spans[i] : 0);
+            if (busiest[i].fault != KEY_NULL)
+                continue;
+            if (values[i] < 0 || values[i] > most)
+                busiest[i] = (Reading){0, KEY_NULL, values[i] < 0 ? counter.negative : counter.excessive};
+            else if (counter.pipe != KEY_NULL && values[i] > busiest[i].ratio)
+                busiest[i] = (Reading){values[i], counter.pipe, KEY_NULL};
+        }
     }
-    return busiest;
+    return count;
 }
 
 static void derive_bound(Frame *kernels, const Profile *profile, Builder *out, Job *job) {
@@ -133,15 +152,18 @@ static void derive_bound(Frame *kernels, const Profile *profile, Builder *out, J
     int64_t none = dict_intern(out[BOUND].encoding.dict, slice_of("none"), job);
     Notice faulty = {SEVERITY_WARNING, profile->path, .count = 0};
     int64_t first_fault = KEY_NULL;
-    for (size_t row = 0; row < kernels->rows && (row % BLOCK_ROWS != 0 || !job_stopped(job)); row++) {
-        Reading busiest = read_counters(counters, count, row, cell_value(durations, row));
-        bool counted = busiest.pipe != KEY_NULL;
-        builder_add_key(&out[BOUND],
-                        counted && busiest.ratio <= BOUND_THOUSANDTHS / 1e3 ? none : busiest.pipe);
-        builder_add_key(&out[BOUND_RATIO], counted ? measure_key(busiest.ratio) : KEY_NULL);
-        builder_add_key(&out[COUNTER_FAULT], busiest.fault);
-        if (busiest.fault != KEY_NULL && faulty.count++ == 0)
-            first_fault = busiest.fault;
+    Reading block[BLOCK_ROWS];
+    for (size_t first = 0; first < kernels->rows && !job_stopped(job); first += BLOCK_ROWS) {
+        const Reading *end = block + read_counters(counters, count, durations, first, block);
+        for (const Reading *busiest = block; busiest < end; busiest++) {
+            bool counted = busiest->pipe != KEY_NULL;
+            builder_add_key(&out[BOUND],
+                            counted && busiest->ratio <= BOUND_THOUSANDTHS / 1e3 ? none : busiest->pipe);
+            builder_add_key(&out[BOUND_RATIO], counted ? measure_key(busiest->ratio) : KEY_NULL);
+            builder_add_key(&out[COUNTER_FAULT], busiest->fault);
+            if (busiest->fault != KEY_NULL && faulty.count++ == 0)
+                first_fault = busiest->fault;
+        }
     }
     if (faulty.count > 0 && !job_stopped(job))
         notices_add(job->notices, faulty,

@@ -160,6 +160,7 @@ const Rule RULES[] = {
          "Pad that dimension. Attention also prefers a head size and sequence length in multiples of 128.",
      .exhibit = {"kernels", "input_shapes count total_time op_type", "op_type input_shapes", "total_time"}},
     {.id = "seq-host",
+     .starts_first = true,
      .check = check_seq_host,
      .fires_when = REPEATED_RUN("the kernels running for under {4} of its length"),
      .limits = {REPEATED_RUN_LIMITS, PERCENT(40)},

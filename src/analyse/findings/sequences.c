@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     size_t windows, first;
     Wide wall;
+    bool counted;
 } Tally;
 
 typedef struct {
@@ -30,6 +31,7 @@ typedef struct {
     Partition kinds;
     Stretch *kernels;
     uint8_t *reach; /* the length of the longest counted run that starts here */
+    bool *flagged;  /* whether the run of the length at hand that starts here is */
     size_t keys;
     Tally best;
     size_t best_length;
@@ -67,6 +69,7 @@ static bool line_up(Search *search, Job *job) {
     if (!sort_rows(&search->order, columns[0], false, job) ||
         !partition_rows(&search->kinds, &search->order, keys, keys[2] ? 3 : 2, job) ||
         !(search->kernels = budget_zeroed(count, sizeof(Stretch), job)) ||
+        !(search->flagged = budget_alloc(count, sizeof *search->flagged, job)) ||
         !(search->reach = budget_zeroed(count, sizeof *search->reach, job)))
         return false;
     WorkKeys work = work_keys(search->frame);
@@ -76,21 +79,25 @@ static bool line_up(Search *search, Job *job) {
     return true;
 }
 
+/* A run that slides along the kernels. */
+typedef struct {
+    Wide part, whole;
+} Sums;
+
+static void add_to_sums(Sums *sums, const Stretch *kernel, int sign) {
+    sums->part += sign > 0 ? kernel->part : -kernel->part;
+    sums->whole += sign > 0 ? kernel->whole : -kernel->whole;
+}
+
 /* The run's wall time if it is flagged, else -1. */
-static int64_t flagged_wall(const Search *search, size_t first, size_t length) {
+static int64_t flagged_wall(const Search *search, size_t first, size_t length, Sums sums, Limit limit) {
+    if (search->of_transfers && limit_compare_share(limit, sums.part, sums.whole) <= 0)
+        return -1;
     const Stretch *kernels = &search->kernels[first];
-    Wide part = 0, whole = 0;
-    int64_t end = 0;
-    for (size_t i = 0; i < length; i++) {
-        part += kernels[i].part;
-        whole += kernels[i].whole;
-        end = MAX(end, kernels[i].end);
-    }
-    int64_t wall = end - kernels->start;
-    Limit limit = rule_limit(search->inspection, FLAGGED_SHARE);
-    bool flagged = search->of_transfers ? limit_compare_share(limit, part, whole) > 0
-                                        : limit_compare_share(limit, part, wall) < 0;
-    return flagged ? wall : -1;
+    int64_t wall = kernels[length - 1].end - kernels->start;
+    for (size_t i = 0; i + 1 < length; i++)
+        wall = MAX(wall, kernels[i].end - kernels->start);
+    return search->of_transfers || limit_compare_share(limit, sums.part, wall) < 0 ? wall : -1;
 }
 
 static bool counts(const Search *search, const Tally *tally) {
@@ -101,16 +108,25 @@ static bool counts(const Search *search, const Tally *tally) {
 
 static void tally_runs(Search *search, const Repeats *repeats, Job *job) {
     Tally *tallies = budget_zeroed(repeats->key_count, sizeof *tallies, job);
-    for (size_t i = 0; tallies && i < repeats->count; i++) {
-        int64_t wall = repeats->keys[i] == NO_INDEX ? -1 : flagged_wall(search, i, repeats->length);
+    Limit limit = rule_limit(search->inspection, FLAGGED_SHARE);
+    size_t length = repeats->length, starts = repeats->count - MIN(length - 1, repeats->count);
+    Sums sums = {0};
+    for (size_t i = 0; i < repeats->count - starts; i++)
+        add_to_sums(&sums, &search->kernels[i], 1);
+    for (size_t i = 0; tallies && i < starts; i++) {
+        add_to_sums(&sums, &search->kernels[i + length - 1], 1);
+        int64_t wall = repeats->keys[i] == NO_INDEX ? -1 : flagged_wall(search, i, length, sums, limit);
+        add_to_sums(&sums, &search->kernels[i], -1);
+        search->flagged[i] = wall >= 0;
         if (wall < 0)
             continue;
         Tally *tally = &tallies[repeats->keys[i]];
-        *tally = (Tally){tally->windows + 1, tally->windows > 0 ? tally->first : i, tally->wall + wall};
+        *tally =
+            (Tally){tally->windows + 1, tally->windows > 0 ? tally->first : i, tally->wall + wall, false};
     }
     size_t keys_before = search->keys;
     for (size_t key = 0; tallies && key < repeats->key_count; key++) {
-        if (!counts(search, &tallies[key]))
+        if (!(tallies[key].counted = counts(search, &tallies[key])))
             continue;
         search->keys++;
         if (tallies[key].wall > search->best.wall) {
@@ -118,10 +134,9 @@ static void tally_runs(Search *search, const Repeats *repeats, Job *job) {
             search->best_length = repeats->length;
         }
     }
-    for (size_t i = 0; search->keys > keys_before && i < repeats->count; i++)
-        if (repeats->keys[i] != NO_INDEX && counts(search, &tallies[repeats->keys[i]]) &&
-            flagged_wall(search, i, repeats->length) >= 0)
-            search->reach[i] = (uint8_t)repeats->length;
+    for (size_t i = 0; search->keys > keys_before && i < starts; i++)
+        if (search->flagged[i] && tallies[repeats->keys[i]].counted)
+            search->reach[i] = (uint8_t)length;
     budget_free(tallies);
 }
 
@@ -205,6 +220,7 @@ static void search_runs(Inspection *inspection, const Frame *frame, bool of_tran
     rows_free(&search.order);
     budget_free(search.kernels);
     budget_free(search.reach);
+    budget_free(search.flagged);
 }
 
 #define RUN_COLUMNS "op_name input_shapes output_shapes " ACTIVITY_COLUMNS

@@ -77,6 +77,12 @@ static bool inspect(void *context, size_t item, size_t worker) {
            inspection_run(&round->inspections[item], rule, &round->subject, round->tier, false, round->job);
 }
 
+/* Goes through the rules twice: for those that start first, then for the others. */
+static bool inspect_in_turn(void *context, size_t item, size_t worker) {
+    size_t rule = item % RULE_COUNT;
+    return RULES[rule].starts_first != (item < RULE_COUNT) || inspect(context, rule, worker);
+}
+
 Table *verdicts_open(const TableRequest *request, Job *job) {
     Round round = {.tier = *(const Tier *)request->kind->detail,
                    .inspections = mem_alloc(RULE_COUNT, sizeof(Inspection)),
@@ -84,7 +90,7 @@ Table *verdicts_open(const TableRequest *request, Job *job) {
     bool checked = subject_load(&round.subject, requested_profile(request), request->scope, round.tier, job);
     /* The other tiers' rules wait for one shared read, which is itself the better use of the threads. */
     if (checked && round.tier == TIER_KERNELS)
-        checked = parallel_run(RULE_COUNT, inspect, &round, job);
+        checked = parallel_run(2 * RULE_COUNT, inspect_in_turn, &round, job);
     for (size_t i = 0; checked && round.tier != TIER_KERNELS && i < RULE_COUNT; i++)
         checked = inspect(&round, i, 0);
     Sheet sheet;

@@ -29,14 +29,17 @@ void derivations_register(Catalog *catalog);
 
 /* frame_want and frame_load. */
 bool derivation_load(Frame *kernels, const char *names, Job *job);
-/* A number, or NAN for a null cell, a text or a column that is not there. */
-static inline double cell_value(const Column *column, size_t row) {
-    int64_t key = column && !column_is_text(column) ? column_key(column, row) : KEY_NULL;
+static inline double key_value(const Column *column, int64_t key) {
     if (key == KEY_NULL)
         return NAN;
     return column->encoding.storage == STORE_REAL
                ? key_to_real(key)
                : (double)key / (double)POWERS_OF_TEN[column->encoding.decimals];
+}
+
+/* A number, or NAN for a null cell, a text or a column that is not there. */
+static inline double cell_value(const Column *column, size_t row) {
+    return column && !column_is_text(column) ? key_value(column, column_key(column, row)) : NAN;
 }
 
 enum { MEASURE_DECIMALS = 6 };

@@ -51,7 +51,8 @@ enum { RULE_LIMITS = 6 };
 typedef struct {
     const char *id;
     Tier tier;
-    bool deepens; /* a rule of the kernel tier that is checked again in the next, to say more */
+    bool starts_first; /* it takes long and needs no derived column, so it runs while those are made */
+    bool deepens;      /* a rule of the kernel tier that is checked again in the next, to say more */
     void (*check)(Inspection *inspection);
     const char *fires_when; /* for the manual; {0}, {1}... stand for the limits */
     Limit limits[RULE_LIMITS];
