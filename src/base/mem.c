@@ -56,10 +56,14 @@ char *mem_text_part(const char *text, size_t length) {
     return checked(strndup(length > 0 ? text : "", length));
 }
 
+/* Not vasprintf: glibc's writes past its buffer when the text fills it exactly and memory runs out. */
 char *mem_vformat(const char *format, va_list args) {
-    char *text;
-    if (vasprintf(&text, format, args) < 0)
-        mem_exhausted();
+    va_list again;
+    va_copy(again, args);
+    int length = vsnprintf(NULL, 0, format, args);
+    char *text = checked(length < 0 ? NULL : malloc((size_t)length + 1));
+    vsnprintf(text, (size_t)length + 1, format, again);
+    va_end(again);
     return text;
 }
 
