@@ -9,6 +9,10 @@ WorkKeys work_keys(const Frame *kernels) {
 }
 
 bool activity_measure(Activity *activity, const Frame *kernels, Job *job) {
+    return activity_measure_within(activity, kernels, (Interval){0, INT64_MAX}, job);
+}
+
+bool activity_measure_within(Activity *activity, const Frame *kernels, Interval bounds, Job *job) {
     const Column *starts = frame_column(kernels, "task_start_time"),
                  *durations = frame_column(kernels, "task_duration");
     WorkKeys keys = work_keys(kernels);
@@ -20,8 +24,10 @@ bool activity_measure(Activity *activity, const Frame *kernels, Job *job) {
         int64_t start = column_key(starts, row), duration = column_key(durations, row);
         Work work = work_of(&keys, row);
         compute_time += work == WORK_COMPUTE ? MAX(duration, 0) : 0;
-        if (start < 0 || duration < 0)
+        if (start < 0 || duration < 0 || start >= bounds.end || start + duration < bounds.start)
             continue;
+        duration = MIN(start + duration, bounds.end) - MAX(start, bounds.start);
+        start = MAX(start, bounds.start);
         extent = (Interval){MIN(extent.start, start), MAX(extent.end, start + duration)};
         if (work == WORK_COMPUTE)
             intervals_add(&compute, start, duration, job);

@@ -59,8 +59,25 @@ typedef struct {
     int64_t communication, copy, control; /* their keys among the cores */
 } Kernels;
 
-/* False for a kernel that cannot be placed in time. */
-static bool add_kernel(Step *step, const Kernels *kernels, size_t row) {
+/* Takes what lies after `cut`, which no interval so far starts after. */
+static Cover cover_cut(Cover *covered, int64_t cut) {
+    Cover rest = {MAX(covered->end - cut, 0), covered->end};
+    covered->length -= rest.length;
+    return rest;
+}
+
+/* A segment ends where the next begins, and what still runs goes on there. */
+static void hand_over(Step *step, Step *next, int64_t cut) {
+    next->compute = cover_cut(&step->compute, cut);
+    next->communication = cover_cut(&step->communication, cut);
+    next->either = cover_cut(&step->either, cut);
+    next->p2p = cover_cut(&step->p2p, cut);
+    next->end = step->end;
+    step->end = MIN(step->end, cut);
+}
+
+/* False for a kernel that cannot be placed in time. `segment` follows the latest of a split, or is NULL. */
+static bool add_kernel(Step *step, Step **segment, const Kernels *kernels, size_t row) {
     int64_t start = column_key(kernels->starts, row), duration = column_key(kernels->durations, row);
     int64_t core = column_key(kernels->cores, row);
     bool communicates = core == kernels->communication;
@@ -69,6 +86,10 @@ static bool add_kernel(Step *step, const Kernels *kernels, size_t row) {
         step->bubble += duration;
     if (start == KEY_NULL || start < 0 || duration == KEY_NULL)
         return false;
+    if (segment && *segment && *segment != step)
+        hand_over(*segment, step, start);
+    if (segment)
+        *segment = step;
     step->first_start = step->first_start == KEY_NULL ? start : step->first_start;
     step->end = MAX(step->end, start + duration);
     /* Some platforms list these among their kernels. Like any copy, they count as free. */
@@ -184,8 +205,9 @@ static Table *sweep(const TableRequest *request, const Frame *frame, const Rows 
         steps[i] = (Step){.first_start = KEY_NULL};
     uint64_t untimed = 0, outside = 0;
     bool marked = !column_is_all_null(numbers);
+    Step *latest = NULL, **segment = catalog_split(request->catalog) ? &latest : NULL;
     for (size_t i = 0; i < rows->count; i++) {
-        untimed += !add_kernel(&steps[partition->group_of[i]], &kernels, rows_at(rows, i));
+        untimed += !add_kernel(&steps[partition->group_of[i]], segment, &kernels, rows_at(rows, i));
         outside += marked && column_key(numbers, rows_at(rows, i)) == KEY_NULL;
     }
     note(request, SEVERITY_WARNING, untimed,

@@ -158,6 +158,30 @@ test_a_split_starts_a_step_at_each_match_in_start_order() {
     expect_in_output 3,20
 }
 
+# The collective runs from 20 to 250: through all of the second layer and into the third.
+outlasting_collective() {
+    write k.csv "$HEADER" 1,attend,Attention,AI_CORE,0,10 1,hcom_allReduce,hcom_allReduce_,HCCL,20,230 \
+        1,attend,Attention,AI_CORE,100,10 1,mm,MatMul,AI_CORE,150,10 \
+        1,attend,Attention,AI_CORE,200,10 1,mm,MatMul,AI_CORE,290,10
+}
+
+test_a_collective_counts_in_the_segments_that_it_runs_through() {
+    outlasting_collective
+    query k.csv steps step,span,computing,communication,not_overlapped,free --split-at Attention
+    expect_rows 1,100.000,10.000,80.000,80.000,10.000 2,100.000,20.000,100.000,80.000,0.000 \
+        3,100.000,20.000,50.000,40.000,40.000
+    query k.csv kernels step,idle_before --split-at Attention --group step --sort step:asc
+    expect_rows 1,10.000 2,0.000 3,40.000
+}
+
+test_the_findings_of_a_segment_know_what_still_runs() {
+    outlasting_collective
+    query k.csv findings rule,stake --split-at Attention --step 2
+    expect_rows comm-exposed,80.000
+    query k.csv findings rule,stake --split-at Attention --step 3 --sort rule:asc
+    expect_rows comm-exposed,40.000 free,40.000
+}
+
 test_a_split_keeps_the_default_columns() {
     layers
     opscope query k.csv -t kernels --format csv

@@ -33,6 +33,8 @@ typedef struct {
 
 /* `activity` needs activity_free whatever the outcome. */
 bool activity_measure(Activity *activity, const Frame *kernels, Job *job);
+/* The same for the parts of the kernels that lie within `bounds`; compute_time is still that of all. */
+bool activity_measure_within(Activity *activity, const Frame *kernels, Interval bounds, Job *job);
 void activity_free(Activity *activity);
 
 #endif

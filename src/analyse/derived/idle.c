@@ -1,6 +1,5 @@
 #include "opscope/analyse/derived/idle.h"
 
-#include "opscope/analyse/activity.h"
 #include "opscope/analyse/derived/derivation.h"
 #include "opscope/base/budget.h"
 #include "opscope/query/partition.h"
@@ -39,15 +38,38 @@ static void sweep_finish(const Sweep *sweep, int64_t *idle) {
         idle[sweep->last_row] += sweep->end - sweep->settled;
 }
 
-/* Each row's idle time within its step; without `steps`, or outside them, within the capture. */
-static int64_t *measure_idle(const Frame *kernels, const Rows *by_start, const Partition *steps, Job *job) {
+/* A segment ends where `row` begins the next, and what still runs goes on there. */
+static Sweep sweep_cut(Sweep *sweep, size_t row, int64_t cut) {
+    Sweep next = {true, MAX(sweep->settled, cut), sweep->end, row};
+    sweep->end = MIN(sweep->end, cut);
+    sweep->settled = MIN(sweep->settled, cut);
+    return next;
+}
+
+/* Where idle time is counted: within each of `steps`, else within `activity`, else within the capture. */
+typedef struct {
+    const Partition *steps;
+    bool are_segments;
+    const Activity *activity;
+} Within;
+
+static Sweep sweep_from(const Activity *activity) {
+    if (!activity)
+        return (Sweep){0};
+    const Interval *first = activity->busy.count > 0 ? activity->busy.items : NULL;
+    return (Sweep){.settled = first && first->start == activity->extent.start ? first->end : 0};
+}
+
+static int64_t *measure_idle(const Frame *kernels, const Rows *by_start, Within within, Job *job) {
+    const Partition *steps = within.steps;
     const Column *starts = frame_column(kernels, "task_start_time"),
                  *durations = frame_column(kernels, "task_duration"),
                  *numbers = frame_column(kernels, "step");
     WorkKeys keys = work_keys(kernels);
     size_t step_count = steps ? steps->firsts.count : 0;
     int64_t *idle = budget_alloc(kernels->rows, sizeof *idle, job);
-    Sweep capture = {0}, *sweeps = idle ? budget_zeroed(step_count, sizeof *sweeps, job) : NULL;
+    Sweep capture = sweep_from(within.activity), *latest = NULL;
+    Sweep *sweeps = idle ? budget_zeroed(step_count, sizeof *sweeps, job) : NULL;
     for (size_t i = 0; sweeps && i < by_start->count; i++) {
         size_t row = rows_at(by_start, i);
         int64_t start = column_key(starts, row), duration = column_key(durations, row);
@@ -56,8 +78,17 @@ static int64_t *measure_idle(const Frame *kernels, const Rows *by_start, const P
             continue;
         Interval run = {start, start + duration};
         idle[row] = sweep_past(&capture, row, run, work_of(&keys, row));
-        if (steps && column_key(numbers, row) != KEY_NULL)
-            idle[row] = sweep_past(&sweeps[steps->group_of[i]], row, run, work_of(&keys, row));
+        if (!steps || column_key(numbers, row) == KEY_NULL)
+            continue;
+        Sweep *own = &sweeps[steps->group_of[i]];
+        if (within.are_segments && latest && latest != own)
+            *own = sweep_cut(latest, row, start);
+        latest = own;
+        idle[row] = sweep_past(own, row, run, work_of(&keys, row));
+    }
+    if (within.activity) {
+        capture.end = within.activity->extent.end;
+        capture.settled = MIN(capture.settled, capture.end);
     }
     for (size_t step = 0; sweeps && step < step_count; step++)
         sweep_finish(&sweeps[step], idle);
@@ -71,24 +102,23 @@ static int64_t *measure_idle(const Frame *kernels, const Rows *by_start, const P
     return idle;
 }
 
-int64_t *idle_by_kernel(const Frame *kernels, Job *job) {
+int64_t *idle_by_kernel(const Frame *kernels, const Activity *activity, Job *job) {
     Rows by_start = {kernels->rows, NULL};
     int64_t *idle = sort_rows(&by_start, frame_column(kernels, "task_start_time"), false, job)
-                        ? measure_idle(kernels, &by_start, NULL, job)
+                        ? measure_idle(kernels, &by_start, (Within){.activity = activity}, job)
                         : NULL;
     rows_free(&by_start);
     return idle;
 }
 
-static void add_idle(const Frame *kernels, const Rows *by_start, const Partition *steps, Builder *out) {
-    int64_t *idle = measure_idle(kernels, by_start, steps, out->job);
+static void add_idle(const Frame *kernels, const Rows *by_start, Within within, Builder *out) {
+    int64_t *idle = measure_idle(kernels, by_start, within, out->job);
     for (size_t row = 0; idle && row < kernels->rows; row++)
         builder_add_key(out, idle[row]);
     budget_free(idle);
 }
 
 static void derive_idle(Frame *kernels, const Profile *profile, Builder *out, Job *job) {
-    (void)profile;
     if (!derivation_load(kernels, "step " ACTIVITY_COLUMNS, job))
         return;
     Rows by_start = {kernels->rows, NULL};
@@ -96,8 +126,10 @@ static void derive_idle(Frame *kernels, const Profile *profile, Builder *out, Jo
     Partition steps = {0};
     if (sort_rows(&by_start, frame_column(kernels, "task_start_time"), false, job) &&
         partition_rows(&steps, &by_start, &numbers, 1, job)) {
-        add_idle(kernels, &by_start, &steps, &out[IN_STEP]);
-        add_idle(kernels, &by_start, NULL, &out[IN_CAPTURE]);
+        add_idle(kernels, &by_start,
+                 (Within){.steps = &steps, .are_segments = catalog_split(profile->catalog) != NULL},
+                 &out[IN_STEP]);
+        add_idle(kernels, &by_start, (Within){0}, &out[IN_CAPTURE]);
     }
     partition_free(&steps);
     rows_free(&by_start);

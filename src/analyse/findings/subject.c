@@ -11,6 +11,28 @@
     "block_dim op_state output_shapes input_data_types input_formats output_formats aic_total_cycles " \
     "total_cycles mix_block_dim model_id"
 
+/* Segments are stretches of time: kernels of earlier ones run into them, and they end where the next begins.
+ */
+static void measure_segments(Subject *subject, Job *job) {
+    Scope all_steps = subject->scope;
+    all_steps.steps = ALL_STEPS;
+    Activity *activity = &subject->activity;
+    Frame all;
+    if (catalog_load(subject->profile->catalog, "kernels", all_steps, "step " ACTIVITY_COLUMNS, &all, job)) {
+        const Column *steps = frame_column(&all, "step"), *starts = frame_column(&all, "task_start_time"),
+                     *durations = frame_column(&all, "task_duration");
+        Interval bounds = {activity->extent.start, INT64_MAX};
+        for (size_t row = 0; row < all.rows; row++)
+            if (column_key(steps, row) > subject->scope.steps.last && column_key(durations, row) >= 0)
+                bounds.end = MIN(bounds.end, column_key(starts, row));
+        int64_t compute_time = activity->compute_time;
+        activity_free(activity);
+        activity_measure_within(activity, &all, bounds, job);
+        activity->compute_time = compute_time;
+    }
+    frame_free(&all);
+}
+
 static void load_kernels(Subject *subject, Tier tier, Job *job) {
     Table *table = catalog_open_part(subject->profile->catalog, "kernels", subject->scope, job);
     if (!table)
@@ -21,8 +43,10 @@ static void load_kernels(Subject *subject, Tier tier, Job *job) {
     frame_want(kernels, tier == TIER_KERNELS ? SHARED_COLUMNS " " RULE_COLUMNS : SHARED_COLUMNS);
     for (size_t i = 0; tier == TIER_KERNELS && i < frame_width(kernels); i++)
         kernels->wanted[i] |= bound_reads(frame_spec(kernels, i)->name);
-    if (frame_load(kernels, job))
-        activity_measure(&subject->activity, kernels, job);
+    if (frame_load(kernels, job) && activity_measure(&subject->activity, kernels, job) &&
+        subject->activity.extent.end > 0 && subject->scope.steps.narrowed &&
+        catalog_split(subject->profile->catalog))
+        measure_segments(subject, job);
 }
 
 static void sum_steps(Subject *subject, Job *job) {

@@ -77,8 +77,9 @@ static void measure_launches(Inspection *inspection, const int64_t *idle) {
  * kernels that idle_across_steps counts from. */
 static void charge_gaps(Inspection *inspection) {
     bool traced = profile_trace_source(inspection->profile) != NULL;
-    int64_t *idle =
-        traced || inspection->marking ? idle_by_kernel(inspection->kernels, inspection->job) : NULL;
+    int64_t *idle = traced || inspection->marking
+                        ? idle_by_kernel(inspection->kernels, inspection->activity, inspection->job)
+                        : NULL;
     if (idle && traced) {
         inspection->verdict.exhibit =
             (Exhibit){"kernels", "source host_op stake count idle_before", "source host_op", NULL};

@@ -2,11 +2,11 @@
 #ifndef OPSCOPE_ANALYSE_DERIVED_IDLE_H
 #define OPSCOPE_ANALYSE_DERIVED_IDLE_H
 
-#include "opscope/table/table.h"
+#include "opscope/analyse/activity.h"
 
-/* What idle_across_steps would be if `kernels`, which has `step` and ACTIVITY_COLUMNS, were the whole
- * capture: nanoseconds by row, which add up to its free time. From budget_alloc; NULL on failure. */
-int64_t *idle_by_kernel(const Frame *kernels, Job *job);
+/* The free time of `activity` in nanoseconds, by row of the `kernels` that start in it, which have `step`
+ * and ACTIVITY_COLUMNS. From budget_alloc; NULL on failure. */
+int64_t *idle_by_kernel(const Frame *kernels, const Activity *activity, Job *job);
 
 /* The part of a kernel's idle time that passed before its launch call had returned; KEY_NULL if unknown. */
 int64_t idle_before_launch(int64_t idle, int64_t launch_delay);
