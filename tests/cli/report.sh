@@ -32,7 +32,7 @@ Findings, by the time at stake (an estimate); N other rules passed
   The device is idle for 20% of the time (free, high, about 500.0 us)
 END
     expect_contains "$(<report)" $'\n    Measured: idle for 500.0 us of 2.5 ms (20.0%; the limit is 10%)'
-    expect_contains "$(<report)" $'\n    Advice: The host launches work too late.'
+    expect_contains "$(<report)" $'\n    Advice: The usual cause is a host that launches work too late.'
     opscope k.csv
     expect_output <report
 }
@@ -111,7 +111,7 @@ test_advice_that_ranks_share_is_given_once() {
     timed_rank 0 1000:500:100
     timed_rank 1 1000:500:100
     opscope report job
-    expect_equal "$(grep -c '(free, ' "$STDOUT") $(grep -c 'Advice: The host launches' "$STDOUT")" '2 1'
+    expect_equal "$(grep -c '(free, ' "$STDOUT") $(grep -c 'Advice: The usual cause is a host' "$STDOUT")" '2 1'
 }
 
 test_findings_at_job_adds_what_other_ranks_are_blamed_for() {

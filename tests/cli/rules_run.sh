@@ -45,6 +45,19 @@ test_free_its_share_and_its_evidence_count_the_same_gaps() {
     expect_rows train.py:7,aten::add,130.000,90.000,30.000 ,,50.000,,50.000 train.py:3,aten::mm,20.000,5.000,20.000
 }
 
+# second_launch_at US: the device idles from 20 to 120, and the call takes 1 us.
+second_launch_at() {
+    { launch 1 5 1; kernel a 10 10 1; launch 1 "$1" 2; kernel b 120 10 2; } | kineto t.json
+    query t.json findings advice --where 'rule = free'
+}
+
+test_free_does_not_blame_a_host_that_launched_in_time() {
+    second_launch_at 28.999
+    expect_in_output 'The host launched the work in time.'
+    second_launch_at 29
+    expect_in_output 'a host that launches work too late'
+}
+
 test_free_leaves_out_the_gap_before_its_scope() {
     two_steps
     expect_stake t.json free 30.000 --step 2

@@ -54,12 +54,12 @@ const Rule RULES[] = {
      .limits = {PERCENT(10)},
      .stake = "the idle time",
      .needs = {TIMED_KERNELS},
-     .advice =
-         "The host launches work too late. Use larger batches or graph mode, and see the other findings "
-         "about the host. Recording stacks itself adds host time.",
+     .advice = "The usual cause is a host that launches work too late. Use larger batches or graph mode, and "
+               "see the "
+               "other findings about the host. Recording stacks, if it was on, adds host time.",
      .gpu_advice =
-         "The host launches work too late. Use larger batches, torch.compile or CUDA graphs, and avoid "
-         "syncs in the loop. Recording stacks itself adds host time.",
+         "The usual cause is a host that launches work too late. Use larger batches, torch.compile or CUDA "
+         "graphs, and avoid syncs in the loop. Recording stacks, if it was on, adds host time.",
      .exhibit = {"kernels", "op_name stake task_duration step", NULL, NULL}},
     {.id = "comm-exposed",
      .deepens = true,

@@ -8,8 +8,9 @@ static void judge_compiles(Inspection *inspection, const HostEvents *calls) {
     Limit most = rule_limit(inspection, 0), share = rule_limit(inspection, 1);
     Tally tally = host_events_tally(calls, compiles, inspection->job);
     int64_t exposed = host_events_expose(inspection, calls, compiles), span = inspection->activity->span;
-    verdict_measure(inspection, "%s of aclopCompileAndExecute (the limit is %s)",
-                    counted(tally.count, "call").text, limit_text(most).text);
+    verdict_measure(inspection, "%s of aclopCompileAndExecute (%s the limit of %s)",
+                    counted(tally.count, "call").text, tally.count < most.value ? "under" : "at or over",
+                    limit_text(most).text);
     if (tally.count > 0 && span > 0)
         verdict_measure(inspection, "the device idles for %s%s of their %s (%s of the span; the limit is %s)",
                         calls->starts ? "" : "up to ", number_format_time(exposed).text,

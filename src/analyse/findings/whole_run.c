@@ -68,6 +68,11 @@ static void measure_launches(Inspection *inspection, const int64_t *idle) {
                         share_text(unlaunched, all).text);
         if (unknown > 0)
             verdict_measure(inspection, "for %s that call is not known", number_format_time(unknown).text);
+        /* Far below half, since each short gap of a host-bound run also holds the launch's latency. */
+        if (add_capped(unlaunched, unknown) < all / 10)
+            verdict_advise(inspection, true,
+                           "The host launched the work in time. Look at the gaps on the timeline for copies, "
+                           "or for streams that wait for each other.");
         inspection->verdict.exhibit.columns = "source host_op stake idle_unlaunched count idle_before";
     }
     frame_free(&frame);
