@@ -88,6 +88,13 @@ test_the_baseline_is_a_capture_or_a_filter() {
     expect_in_stderr 'the baseline v7 names no row'
 }
 
+test_a_frequent_helper_is_not_taken_for_a_renamed_kernel() {
+    capture a gemm:12
+    capture b init:8 init:8 init:8 gemm_v2:20
+    query v variants readable_name,speedup,verdict
+    expect_rows gemm,1,fastest init,, gemm_v2,0.6,
+}
+
 test_each_kernel_meets_its_counterpart() {
     capture a _Z1gILi1EEvv:100 _Z1hILi1EEvv:30 cast:10
     capture b _Z1gILi2EEvv:50 _Z1hILi2EEvv:40 cast:20 extra:5

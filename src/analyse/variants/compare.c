@@ -49,14 +49,16 @@ static uint32_t counterpart_of(Matching *matching, const Variant *variant) {
                : id_map_get(&matching->by_function, function);
 }
 
-/* In a capture with nothing like the pinned kernel, the costliest that the base lacks is its new name. */
+/* In a capture with nothing like the pinned kernel, the slowest that the base lacks is its new name. By
+ * total time, a short helper that runs often would win the comparison. */
 static void match_capture(Matching *matching, Variant *rows) {
     Variant *stranger = NULL;
     bool has_pinned = false;
     for (Variant *variant = rows; variant < rows + rows->capture->kernel_count; variant++) {
         variant->against = counterpart_of(matching, variant);
         has_pinned |= variant->against == matching->comparison->pinned;
-        stranger = !stranger && variant->against == NO_INDEX ? variant : stranger;
+        if (variant->against == NO_INDEX && (!stranger || variant->runs->median > stranger->runs->median))
+            stranger = variant;
     }
     if (stranger && !has_pinned)
         stranger->against = matching->comparison->pinned;
