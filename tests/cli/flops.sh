@@ -16,6 +16,9 @@ MatMulV2 5,3;7,5 ND;ND 3,7 ND 210
 MatMul 5,5;5,7 ND;ND 5,7 ND 350
 MatMul 2,3,5;5,7 ND;ND 6,7 ND 420
 BatchMatMulV2 2,4,5,3;4,5,7 ND;ND 2,4,3,7 ND 1680
+BatchMatMulV2 2,3,5;2,5,7 ND;ND 3,7 ND 420
+BatchMatMulV2 2,5,3;2,5,7 ND;ND 3,7 ND 420
+BatchMatMulV2 2,3,5;2,5,7 ND;ND 6,7 ND 420
 MatMul 4,2,16,16;3,4,16,16 FRACTAL_NZ;FRACTAL_NZ 3,2,16,16 FRACTAL_NZ 196608
 MatMul 4,2,16,16;3,4,16,16 FORMAT_FRACTAL_NZ;FORMAT_FRACTAL_NZ 30,48 FORMAT_ND 184320
 QuantBatchMatmulV3 8,64;2,4,16,32;64 ND;FRACTAL_NZ;ND 8,64 ND 65536
@@ -66,6 +69,13 @@ test_rates_estimates_and_peaks() {
     expect_rows 20 20 10
     opscope_fails 2 query k.csv -t kernels --peak-tflops 0
     expect_in_stderr '--peak-tflops needs a number above 0'
+}
+
+test_a_leading_size_does_not_decide_the_peak() {
+    rated_job
+    sed -i 's/,DT_BF16;DT_BF16,/,DT_INT32;DT_BF16;DT_BF16,/; s/,FLOAT;FLOAT,/,INT32;FLOAT;FLOAT,/' k.csv
+    query k.csv kernels op_name,mfu --limit 3
+    expect_rows half,50 byte,25 single,
 }
 
 test_a_group_has_its_work_over_the_time_of_the_rows_with_work() {

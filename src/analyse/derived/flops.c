@@ -81,13 +81,20 @@ static const ColumnSpec SHAPE_COLUMNS[] = {
 
 const Derivation SHAPE_WORK_DERIVATION = {SHAPE_COLUMNS, COUNT_OF(SHAPE_COLUMNS), derive_shape_work};
 
-/* By the first input's type: 0 for one whose peak is not known, and `untyped` when none is recorded. */
+static Slice first_type(const char *types) {
+    types += text_starts_with(types, "DT_") ? strlen("DT_") : 0;
+    return (Slice){types, strcspn(types, ";")};
+}
+
+/* By the first operand's type: 0 for one whose peak is not known, and `untyped` when none is recorded. */
 static double operations_per_cycle(const Column *types, size_t row, double untyped) {
     const char *type = types ? column_text(types, row) : NULL;
     if (!type)
         return untyped;
-    type += text_starts_with(type, "DT_") ? strlen("DT_") : 0;
-    Slice first = {type, strcspn(type, ";")};
+    Slice first = first_type(type);
+    /* Some convolutions take the size of their output first. */
+    if ((slice_is(first, "INT32") || slice_is(first, "INT64")) && strchr(type, ';'))
+        first = first_type(strchr(type, ';') + 1);
     return slice_is(first, "FLOAT16") || slice_is(first, "BF16") || slice_is(first, "BFLOAT16")
                ? FLOAT16_PER_CYCLE
            : slice_is(first, "INT8") ? INT8_PER_CYCLE

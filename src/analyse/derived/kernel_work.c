@@ -77,7 +77,11 @@ static double matmul_flops(const KernelTensors *kernel) {
     double elements = grouped && out.shape.count > left.shape.count
                           ? (double)side(&out, 1) * (double)side(&out, 0)
                           : shape_elements(&out.shape);
-    return 2 * elements * (double)inner_size(&left, &right, &out);
+    int64_t k = inner_size(&left, &right, &out);
+    /* Two batches that make one matrix: their products are summed, or stacked. */
+    if (k > 0 && !grouped && out.shape.count == 2 && left.shape.count > 2 && right.shape.count > 2)
+        return 2 * shape_elements(&left.shape) * (double)side(&out, 0);
+    return 2 * elements * (double)k;
 }
 
 enum { OUTPUT = -1 };
