@@ -60,6 +60,12 @@ test_a_broken_file_is_ignored() {
     quit
 }
 
+test_a_key_that_is_given_twice_is_named() {
+    configure '{"keys": {"filter": "x", "export": "x"}}'
+    explore job;                see '▸MatMul' 'is already given to' 'x filter'
+    quit
+}
+
 test_a_way_out_remains() {
     configure '{"keys": {"up": "q Q"}}'
     explore job;                see '▸MatMul' 'no key is left to quit with'
