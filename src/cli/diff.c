@@ -102,6 +102,44 @@ static void judge(const Invocation *invocation, const Pair *pair) {
     }
 }
 
+static bool is_paired(const Pairs *pairs, DiffSideId side, size_t profile) {
+    for (size_t i = 0; i < pairs->count; i++)
+        if (pairs->items[i].diff.sides[side].scope.profile == profile)
+            return true;
+    return false;
+}
+
+/* Of a file that discovery dropped, only its notice is left, in a summary too. */
+static bool tells_of_unread_input(const Notice *notice) {
+    return notice->severity == SEVERITY_ERROR || text_starts_with(notice->message, "skipped: ") ||
+           text_equal(notice->message, EMPTY_TRACE_NOTICE);
+}
+
+/* What was not compared may be what grew, so the gate passes only on the whole of both sides. */
+static void require_everything(const Pairs *pairs, const Party *parties, Job *job) {
+    Job part;
+    job_init_part(&part, job);
+    for (size_t i = 0; i < pairs->count && !job_stopped(&part); i++)
+        diff_read_inputs(&pairs->items[i].diff, &part);
+    size_t count;
+    Notice *notices = notices_list(job->notices, &count);
+    for (const Notice *notice = notices; count > 0; notice++, count--)
+        if (tells_of_unread_input(notice))
+            job_set_error(&part, ERROR_INPUT, "%s%s%s", notice->file ? notice->file : "",
+                          notice->file ? ": " : "", notice->message);
+    free(notices);
+    for (DiffSideId side = BASE; side < SIDE_COUNT; side++) {
+        const Profiles *profiles = &parties[side].session->profiles;
+        for (size_t i = 0; i < profiles->count; i++)
+            if (is_wanted(&parties[side], i) && !is_paired(pairs, side, i))
+                job_set_error(&part, ERROR_NO_DATA, "%s has no partner; --rank keeps one pair",
+                              profiles->items[i]->path);
+    }
+    if (part.error != ERROR_NONE)
+        job_set_error(job, part.error, "--fail-above cannot pass: %s", part.message);
+    job_free(&part);
+}
+
 /* The same path on both sides is read once. */
 static Session *open_new_side(const Invocation *invocation) {
     const Options *options = invocation->options;
@@ -133,6 +171,8 @@ bool diff_run(const Invocation *invocation) {
     for (size_t i = 0; paired && i < pairs.count && diff_open(&pairs.items[i].diff, job); i++)
         if (options->diff.fail_above != KEY_NULL)
             judge(invocation, &pairs.items[i]);
+    if (!job_stopped(job) && options->diff.fail_above != KEY_NULL && invocation->breach->length == 0)
+        require_everything(&pairs, parties, job);
     if (!job_stopped(job))
         diff_print(invocation, &pairs);
     for (size_t i = 0; i < pairs.count; i++)

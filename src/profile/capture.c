@@ -145,7 +145,7 @@ static void identify(Profile *profile, Job *job) {
         if (is_empty_trace(profile, &profile->sources[i])) {
             notices_add(job->notices,
                         (Notice){.severity = SEVERITY_WARNING, .file = profile->sources[i].files.items[0]},
-                        "ignored: the file is empty, so there are no stacks");
+                        EMPTY_TRACE_NOTICE);
             drop_source(profile, i, "it is empty");
             continue;
         }

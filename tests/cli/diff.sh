@@ -181,6 +181,39 @@ test_runs_are_paired_by_rank() {
     opscope_fails 1 diff a b --new-rank 9
 }
 
+test_fail_above_does_not_pass_what_it_could_not_compare() {
+    profile a/x 0 1,k,Add,AI_CORE,100,10,
+    profile a/y 1 1,k,Add,AI_CORE,100,20,
+    profile a/z 2 1,k,Add,AI_CORE,100,20,
+    mkdir b
+    opscope summarize a/x a/y -o b/low.opscope
+    opscope diff a b
+    opscope_fails 1 diff a b --fail-above 5
+    expect_in_stderr 'a/z has no partner'
+    opscope_fails 1 diff b a --fail-above 5
+    opscope diff a b --fail-above 5 --rank 1
+    : >b/high.opscope
+    opscope_fails 1 diff b b --fail-above 5 --format json
+    expect_json .error '"unreadable_input"'
+    expect_in_stderr 'cannot pass: b/high.opscope'
+    opscope summarize a/z -o b/high.opscope
+    opscope diff a b --fail-above 5
+}
+
+test_fail_above_does_not_pass_an_unreadable_file_of_a_profile() {
+    local file path
+    profile a 0 1,k,Add,AI_CORE,100,10,
+    for file in trace_view.json communication.json memory_record.csv operator_memory.csv; do
+        cp -r a "with_$file"
+        : >"with_$file/ASCEND_PROFILER_OUTPUT/$file"
+        opscope summarize "with_$file" -o s.opscope
+        for path in "with_$file" s.opscope; do
+            opscope_fails 1 diff a "$path" --fail-above 5 --format csv
+            expect_in_stderr "$file"
+        done
+    done
+}
+
 test_settings_that_differ() {
     before_and_after
     write a/profiler_info_0.json '{"cann_version": "8.0", "torch_npu_version": "2.1"}'

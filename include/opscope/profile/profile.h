@@ -37,6 +37,8 @@ struct Profiles {
         *unselected; /* flat ones that only --rank or --device left out, for the cluster; or NULL */
 };
 
+#define EMPTY_TRACE_NOTICE "ignored: the file is empty, so there are no stacks"
+
 NEVER_NULL Profile *profile_new(const char *path, const char *kind);
 void profile_free(Profile *profile);
 void profiles_free(Profiles *profiles);

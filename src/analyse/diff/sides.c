@@ -181,6 +181,22 @@ bool side_knows(const DiffSide *side, const char *table, const char *column, Job
     return knows;
 }
 
+bool diff_read_inputs(const Diff *diff, Job *job) {
+    static const char *const TALLIES[] = {"tally_types", "tally_host_ops", "tally_transfers",
+                                          "tally_allocations", "peak_memory"};
+    for (DiffSideId side = BASE; side < SIDE_COUNT; side++) {
+        for (size_t i = 0; i < COUNT_OF(TALLIES) && !job_stopped(job); i++) {
+            Job part;
+            job_init_part(&part, job);
+            side_knows(&diff->sides[side], TALLIES[i], "step", &part);
+            if (part.error != ERROR_NONE && part.error != ERROR_NO_DATA)
+                job_pass_up(&part);
+            job_free(&part);
+        }
+    }
+    return !job_stopped(job);
+}
+
 bool both_offer(const Diff *diff, const char *table, Job *job) {
     return catalog_offers(diff->sides[BASE].catalog, table, diff->sides[BASE].scope.profile, job) &&
            catalog_offers(diff->sides[NEW].catalog, table, diff->sides[NEW].scope.profile, job);

@@ -58,6 +58,8 @@ bool diff_by_parse(const char *name, DiffBy *by, Job *job);
 /* The caller has set each side's catalogue and scope. Needs diff_close whatever the outcome. */
 bool diff_open(Diff *diff, Job *job);
 void diff_close(Diff *diff);
+/* Reads what the tables are made from. Fails if a side has such a file and it is unreadable. */
+bool diff_read_inputs(const Diff *diff, Job *job);
 /* "Base: <name>, rank 0, 3 steps (7..9)" */
 NEVER_NULL char *diff_side_text(const Diff *diff, DiffSideId side, const Profile *profile, const char *name);
 /* What pairs the profiles of two runs: the rank, or without one the device. */
