@@ -112,6 +112,20 @@ test_a_slower_host_fails_by_wall_time() {
     expect_lacks "$(<"$STDOUT")" 'By type'
 }
 
+test_wall_time_counts_only_when_every_step_has_it() {
+    profile a 0 1,k,Add,AI_CORE,110,10, 2,k,Add,AI_CORE,410,20,
+    cp -r a b
+    { span cpu_op 'ProfilerStep#1' 1 100 300 && span cpu_op 'ProfilerStep#2' 1 400 100; } |
+        bare_array a/ASCEND_PROFILER_OUTPUT/trace_view.json
+    span cpu_op 'ProfilerStep#1' 1 100 300 | bare_array b/ASCEND_PROFILER_OUTPUT/trace_view.json
+    opscope diff a b --fail-above 0
+    expect_in_output 'Mean step (span): 15.0 us to 15.0 us, +0.00%'
+    opscope diff b a
+    expect_in_output 'Mean step (span)'
+    opscope diff a b --new-step 1
+    expect_in_output 'Mean step (wall_time): 200.0 us to 300.0 us'
+}
+
 test_a_trace_gives_host_operators_lines_and_launching_operators() {
     traced a.json 100
     traced b.json 200

@@ -222,6 +222,8 @@ bool diff_growth(const Diff *diff, DiffGrowth *growth, Job *job) {
             Frame steps;
             known = frame_open(&steps, diff->sides[side].steps.table, MEASURES[i], job) &&
                     (growth->sums[side] = steps_sum(&steps, MEASURES[i], &growth->counts[side])) != KEY_NULL;
+            /* A trace that ends early times only the first steps. A step without kernels has no span. */
+            known &= text_equal(MEASURES[i], "span") || growth->counts[side] == diff->sides[side].step_count;
             frame_free(&steps);
         }
         growth->measure = known ? MEASURES[i] : NULL;

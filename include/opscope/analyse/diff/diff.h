@@ -71,7 +71,7 @@ void diff_add_remarks(const Diff *diff, Strings *remarks);
 
 /* The mean step of each side, in nanoseconds. */
 typedef struct {
-    const char *measure; /* wall_time where both sides have it, else span; NULL when a side has neither */
+    const char *measure; /* wall_time if every step has it, else span; NULL when a side has neither */
     Wide sums[SIDE_COUNT];
     size_t counts[SIDE_COUNT];
 } DiffGrowth;
