@@ -59,10 +59,11 @@ test_late_rank_at_its_limit() {
 }
 
 test_steps_are_not_pooled() {
-    # Their means are equal.
+    # Their means are equal: each is slow in its step, and neither overall.
     timed_rank 0 1300:0:100 1000:0:400
     timed_rank 1 1000:0:400 1300:0:100
-    query job ranks rank,verdict;           expect_rows 0,slow 1,slow
+    query job ranks rank,verdict;           expect_rows 0, 1,
+    query job ranks rank,verdict --step 1;  expect_rows 0,slow 1,
     query job ranks rank,verdict --step 2;  expect_rows 0, 1,slow
     # A step that only one rank recorded says nothing about it.
     timed_rank 0 1000:0:400
@@ -122,6 +123,44 @@ test_stage_imbalance_at_its_limit() {
     statuses stage-imbalance;   expect_rows passed passed passed passed
     two_stages 300000 340501
     statuses stage-imbalance;   expect_rows passed passed fired passed
+}
+
+test_a_fast_rank_gets_no_other_blamed() {
+    timed_rank 0 100001:0:9999
+    timed_rank 1 100000:0:10000
+    timed_rank 2 60000:0:50000
+    timed_rank 3 99999:0:10001
+    query job ranks rank,verdict;   expect_rows 0, 1, 2, 3,
+    query job arrivals step,last_rank;  expect_rows 1,
+    timed_rank 0 101000:0:9000
+    query job ranks rank,verdict;   expect_rows 0, 1, 2, 3,
+    # Compute differs by far more than the limit, but not because of rank 0.
+    timed_rank 0 100001:8000:1999
+    fired slow-rank;                expect_rows '0,48001.000,"The others wait for rank 0; cause: host"'
+}
+
+test_ranks_that_nearly_tie_are_both_slow() {
+    local rank
+    for rank in 0 1 3 4 5 7; do timed_rank $rank 100000:0:50000; done
+    timed_rank 2 140000:0:10000
+    timed_rank 6 139900:0:10100
+    query job ranks rank,late_time --where 'verdict = slow'
+    expect_rows 2,40000.000 6,39900.000
+    statuses slow-rank;             expect_rows passed passed fired passed passed passed fired passed
+}
+
+test_ranks_that_take_turns_to_be_last_are_not_slow() {
+    local late=1400:0:100 usual=1000:0:500
+    timed_rank 0 $late $usual $usual $usual
+    timed_rank 1 $usual $late $usual $usual
+    timed_rank 2 $usual $usual $late $usual
+    timed_rank 3 $usual $usual $usual $late
+    query job ranks rank,verdict;   expect_rows 0, 1, 2, 3,
+    query job checks reason --where 'rule = "late-rank" and rank = 0'
+    expect_in_output 'it waits about as long as the median rank'
+    opscope report job
+    expect_in_output 'No rank is slow overall, though single steps are uneven'
+    query job ranks rank,verdict --step 3;  expect_rows 0, 1, 2,slow 3,
 }
 
 run_tests "$@"

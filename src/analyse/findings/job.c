@@ -40,7 +40,7 @@ typedef struct {
     int64_t stake;
 } Judgement;
 
-typedef Judgement (*Judge)(const Ranking *ranking, const Rank *rank);
+typedef Judgement (*Judge)(const Rank *rank);
 
 /* Of the ranks that the profile stands for, the one with most at stake; NO_RANK when none was checked.
  * `blamed` gets "Rank 5" or "Rank 5 and rank 12". */
@@ -51,9 +51,8 @@ static size_t worst_held(const Inspection *inspection, const Ranking *ranking, J
     Judgement most = {0};
     for (size_t i = 0; i < ranking->rank_count; i++) {
         const Rank *rank = &ranking->ranks[i];
-        Judgement own = rank->holder == inspection->scope.profile && rank->stage != NO_RANK
-                            ? judge(ranking, rank)
-                            : (Judgement){0};
+        Judgement own = rank->holder == inspection->scope.profile && rank->stage != NO_RANK ? judge(rank)
+                                                                                            : (Judgement){0};
         if (own.checked &&
             (worst == NO_RANK || (own.blamed != most.blamed ? own.blamed : own.stake > most.stake))) {
             worst = i;
@@ -71,9 +70,8 @@ static size_t worst_held(const Inspection *inspection, const Ranking *ranking, J
     return worst;
 }
 
-static Judgement judge_steps(const Ranking *ranking, const Rank *rank) {
-    return (Judgement){ranking->stages[rank->stage].compared > 0 && rank->usual_time > 0, rank->slow,
-                       rank->lag.stake};
+static Judgement judge_steps(const Rank *rank) {
+    return (Judgement){rank->compared > 0, rank->slow, rank->lag.stake};
 }
 
 static void measure_spreads(Inspection *inspection, const int64_t spreads[FIGURE_COUNT], int64_t whole) {
@@ -114,8 +112,8 @@ static void slow_rank(Inspection *inspection, const Ranking *ranking) {
     buffer_free(&blamed);
 }
 
-static Judgement judge_arrivals(const Ranking *ranking, const Rank *rank) {
-    return (Judgement){rank_has_arrivals(ranking, rank), rank->late, rank->charge};
+static Judgement judge_arrivals(const Rank *rank) {
+    return (Judgement){rank->matched > 0, rank->late, rank->charge};
 }
 
 static void late_rank(Inspection *inspection, const Ranking *ranking) {
@@ -133,11 +131,15 @@ static void late_rank(Inspection *inspection, const Ranking *ranking) {
     char *label = rank_label(ranking, worst);
     verdict_measure(inspection,
                     "%s is last at %zu of %zu collective%s, where others wait %s, %s of the span (limit %s)",
-                    label, rank->last_at, stage->matched, text_plural(stage->matched),
+                    label, rank->last_at, rank->matched, text_plural(rank->matched),
                     number_format_time(rank->charge).text, share_text(rank->charge, stage->spans).text,
                     limit_text(rule_limit(inspection, 0)).text);
     if (rank->late)
         verdict_fire(inspection, rank->charge, "Collectives start late on %s", buffer_text(&blamed));
+    else if (rank->charge > 0 &&
+             limit_compare_share(rule_limit(inspection, 0), rank->charge, stage->spans) >= 0)
+        verdict_measure(inspection,
+                        "over all collectives it waits about as long as the median rank, or longer");
     for (size_t i = 0; i < ranking->arrival_count; i++) {
         const Rank *last = &ranking->ranks[ranking->arrivals[i].last];
         if (last->late && last->holder == rank->holder)

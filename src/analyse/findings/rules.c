@@ -323,9 +323,10 @@ const Rule RULES[] = {
     {.id = "slow-rank",
      .tier = TIER_JOB,
      .check = check_slow_rank,
-     .fires_when = "Within a step and a stage, compute, exposed communication or free time differs between "
-                   "ranks by over {0} of the step. It blames the rank with the least exposed communication, "
-                   "if such differences pass that share of all the steps",
+     .fires_when =
+         "Within a step and a stage, compute, exposed communication or free time differs between "
+         "ranks by over {0} of the step. It blames the rank with the least exposed communication, "
+         "if such differences pass that share of all the steps and it is behind the median rank overall",
      .limits = {{LIMIT_SHARE, SLOW_RANK_SHARE}},
      .stake = "the largest difference, summed over the steps that blame it",
      .needs = {SEVERAL_RANKS},
@@ -337,7 +338,7 @@ const Rule RULES[] = {
      .tier = TIER_JOB,
      .check = check_late_rank,
      .fires_when = "Each collective charges longest - shortest to the rank of a stage with the shortest, and "
-                   "a rank's charge is {0} of the span or more",
+                   "a rank's charge is {0} of the span or more, and it is behind the median rank overall",
      .limits = {{LIMIT_SHARE, LATE_RANK_SHARE}},
      .stake = "that charge",
      .needs = {SEVERAL_RANKS},

@@ -72,17 +72,27 @@ static void measure(const Matching *matching, Arrival *arrival, size_t rank, int
     if (duration < arrival->shortest) {
         arrival->shortest = duration;
         arrival->last = rank;
-        arrival->tied = 0;
     }
-    arrival->tied += duration == arrival->shortest;
     arrival->longest = MAX(arrival->longest, duration);
     arrival->total += duration;
     arrival->ranks++;
 }
 
+/* Within a tenth of the longest wait, ranks arrive together. */
+static bool is_among_last(const Arrival *arrival, int64_t duration) {
+    return (Wide)(duration - arrival->shortest) * 10 <= arrival->longest - arrival->shortest;
+}
+
+static void compare(const Matching *matching, Arrival *arrival, size_t at, int64_t duration) {
+    Rank *rank = &matching->ranking->ranks[at];
+    arrival->tied += is_among_last(arrival, duration);
+    rank->matched += arrival->ranks > 1;
+    time_add(&rank->call_delay, number_divide(arrival->total, (Wide)arrival->ranks) - duration);
+}
+
 /* When most ranks arrive together, it is the others that are early. */
 static void charge(const Matching *matching, Arrival *arrival, size_t rank, int64_t duration) {
-    if (duration != arrival->shortest || arrival->tied * 2 > arrival->ranks)
+    if (!is_among_last(arrival, duration) || arrival->tied * 2 > arrival->ranks)
         return;
     time_add(&matching->ranking->ranks[rank].charge, arrival->longest - duration);
     matching->ranking->ranks[rank].last_at++;
@@ -91,6 +101,7 @@ static void charge(const Matching *matching, Arrival *arrival, size_t rank, int6
 bool ranking_match_collectives(Ranking *ranking, const RankStore *store, Job *job) {
     Matching matching = {ranking, store, all_name_groups(ranking), dict_new(), job};
     each_call(&matching, measure);
+    each_call(&matching, compare);
     each_call(&matching, charge);
     dict_release(matching.keys);
     size_t kept = 0;
@@ -108,8 +119,4 @@ bool ranking_match_collectives(Ranking *ranking, const RankStore *store, Job *jo
             ranking->ranks[i].stage = NO_RANK;
     }
     return !job_stopped(job);
-}
-
-bool rank_has_arrivals(const Ranking *ranking, const Rank *rank) {
-    return call_count(rank) > 0 && ranking->stages[rank->stage].matched > 0;
 }

@@ -44,7 +44,7 @@ static bool list_steps(Ranking *ranking, Job *job) {
             const StepRecord *record = &rank->of_steps->steps[i];
             if (step_is_in(ranking->range, record->step))
                 ranking->steps[ranking->step_count++] =
-                    (RankStep){at, rank->stage, record->step, record->times, KEY_NULL};
+                    (RankStep){at, rank->stage, record->step, record->times, .usual_time = KEY_NULL};
         }
     }
     qsort(ranking->steps, ranking->step_count, sizeof *ranking->steps, compare_steps);
@@ -60,11 +60,22 @@ static bool is_comparable(const RankStep *step) {
     return step->times[FIGURE_EXPOSED] != KEY_NULL && time_outside_communication(step->times) != KEY_NULL;
 }
 
-/* Negative when `a` is the likelier to be waited for. */
-static int compare_lateness(const RankStep *a, const RankStep *b) {
-    int64_t own[] = {time_outside_communication(a->times), time_outside_communication(b->times)};
-    int by_waiting = number_compare(&a->times[FIGURE_EXPOSED], &b->times[FIGURE_EXPOSED]);
-    return by_waiting != 0 ? by_waiting : number_compare(&own[1], &own[0]);
+static bool exceeds(Wide part, int64_t share, Wide whole) {
+    return limit_compare_share((Limit){LIMIT_SHARE, share}, part, whole) > 0;
+}
+
+/* A figure, or with FIGURE_COUNT the time outside communication. */
+static int64_t figure_of(const int64_t times[FIGURE_COUNT], StepFigure figure) {
+    return figure == FIGURE_COUNT ? time_outside_communication(times) : times[figure];
+}
+
+/* `values` has room for the peers, here and below. */
+static int64_t peers_median(Peers peers, StepFigure figure, int64_t *values) {
+    size_t count = 0;
+    for (const RankStep *step = peers.first; step < peers.end; step++)
+        if (is_comparable(step))
+            values[count++] = figure_of(step->times, figure);
+    return median_of(values, count);
 }
 
 static int64_t spread_of(Peers peers, StepFigure figure) {
@@ -75,13 +86,40 @@ static int64_t spread_of(Peers peers, StepFigure figure) {
     return range.min > range.max ? 0 : range.max - range.min;
 }
 
-/* Ranks with equal figures share the blame, unless they are most of the stage. */
-static void blame(Ranking *ranking, Peers peers, const RankStep *latest, size_t count, const Lag *lag) {
-    size_t tied = 0;
-    for (const RankStep *step = peers.first; step < peers.end; step++)
-        tied += is_comparable(step) && compare_lateness(step, latest) == 0;
-    for (const RankStep *step = peers.first; step < peers.end && tied * 2 <= count; step++) {
-        if (!is_comparable(step) || compare_lateness(step, latest) != 0)
+/* How far each rank is behind the median: by how much less it waits, or where all wait alike, by how much
+ * longer it works. Gives the greatest. */
+static int64_t measure_delays(Ranking *ranking, Peers peers, const Lag *lag, int64_t *values) {
+    int64_t usual = peers_median(peers, FIGURE_COUNT, values),
+            wait = peers_median(peers, FIGURE_EXPOSED, values), most = 0;
+    bool by_waiting = exceeds(lag->spreads[FIGURE_EXPOSED], TIE_SHARE, lag->whole);
+    for (RankStep *step = peers.first; step < peers.end; step++) {
+        if (!is_comparable(step))
+            continue;
+        Rank *rank = &ranking->ranks[step->rank];
+        int64_t own = time_outside_communication(step->times);
+        step->usual_time = usual;
+        time_add(&step->delay, by_waiting ? (Wide)wait - step->times[FIGURE_EXPOSED] : (Wide)own - usual);
+        most = MAX(most, step->delay);
+        rank->compared++;
+        time_add(&rank->own_time, own);
+        time_add(&rank->usual_time, usual);
+        time_add(&rank->step_delay, step->delay);
+    }
+    return most;
+}
+
+/* A rank far behind the median shares the blame with those that tie with it. One that is only a little behind
+ * must account for some of the spread: otherwise it is a fast rank that made the step uneven. */
+static bool is_to_blame(int64_t delay, int64_t most, const Lag *lag) {
+    enum { SHARE_OF_SPREAD = 200 };
+    if (exceeds(delay, SLOW_RANK_SHARE / 2, lag->whole))
+        return !exceeds(most - delay, TIE_SHARE, lag->whole);
+    return delay == most && exceeds(delay, SHARE_OF_SPREAD, lag->stake);
+}
+
+static void blame(Ranking *ranking, Peers peers, int64_t most, const Lag *lag) {
+    for (const RankStep *step = peers.first; step < peers.end; step++) {
+        if (!is_to_blame(step->delay, most, lag))
             continue;
         Lag *sum = &ranking->ranks[step->rank].lag;
         sum->steps++;
@@ -92,35 +130,21 @@ static void blame(Ranking *ranking, Peers peers, const RankStep *latest, size_t 
     }
 }
 
-static void note_usual_time(Ranking *ranking, Peers peers, int64_t usual) {
-    for (RankStep *step = peers.first; step < peers.end; step++) {
-        if (!is_comparable(step))
-            continue;
-        step->usual_time = usual;
-        time_add(&ranking->ranks[step->rank].own_time, time_outside_communication(step->times));
-        time_add(&ranking->ranks[step->rank].usual_time, usual);
-    }
-}
-
-/* `values` has room for the peers. */
 static void compare_peers(Ranking *ranking, Peers peers, int64_t *values) {
     Stage *stage = &ranking->stages[peers.first->stage];
-    const RankStep *latest = NULL;
     Wide spans = 0, wholes = 0;
     size_t count = 0;
     for (const RankStep *step = peers.first; step < peers.end; step++) {
         spans += step->times[FIGURE_SPAN];
         if (!is_comparable(step))
             continue;
-        values[count] = time_outside_communication(step->times);
-        wholes += (Wide)values[count++] + step->times[FIGURE_EXPOSED];
-        latest = !latest || compare_lateness(step, latest) < 0 ? step : latest;
+        wholes += (Wide)time_outside_communication(step->times) + step->times[FIGURE_EXPOSED];
+        count++;
     }
     stage->steps++;
     time_add(&stage->spans, number_divide(spans, peers.end - peers.first));
     if (count < 2)
         return;
-    note_usual_time(ranking, peers, median_of(values, count));
     Lag lag = {.whole = number_divide(wholes, (Wide)count)};
     for (size_t i = 0; i < COUNT_OF(PARTS); i++) {
         lag.spreads[PARTS[i]] = spread_of(peers, PARTS[i]);
@@ -129,19 +153,18 @@ static void compare_peers(Ranking *ranking, Peers peers, int64_t *values) {
     }
     stage->compared++;
     time_add(&stage->whole, lag.whole);
-    if (limit_compare_share((Limit){LIMIT_SHARE, SLOW_RANK_SHARE}, (Wide)lag.stake * (Wide)count, wholes) >
-        0) {
+    int64_t most = measure_delays(ranking, peers, &lag, values);
+    if (exceeds((Wide)lag.stake * (Wide)count, SLOW_RANK_SHARE, wholes)) {
         stage->crossed++;
-        blame(ranking, peers, latest, count, &lag);
+        blame(ranking, peers, most, &lag);
     }
 }
 
-/* Of the ranks' means of a figure, or with FIGURE_COUNT of their time outside communication. */
+/* Of the ranks' means of a figure. */
 static int64_t stage_median(const Ranking *ranking, size_t stage, StepFigure figure, int64_t *values) {
     size_t count = 0;
     for (const Rank *rank = ranking->ranks; rank < ranking->ranks + ranking->rank_count; rank++) {
-        values[count] =
-            figure == FIGURE_COUNT ? time_outside_communication(rank->means) : rank->means[figure];
+        values[count] = figure_of(rank->means, figure);
         count += rank->stage == stage && values[count] != KEY_NULL;
     }
     return median_of(values, count);
@@ -173,14 +196,41 @@ size_t ranking_peer(const Ranking *ranking, size_t rank) {
     return peer != NO_RANK && ranking->ranks[peer].profile != NO_PROFILE ? peer : NO_RANK;
 }
 
-/* A step that blames a rank counts towards its verdict, which takes the same share of all the steps. */
-static void judge(const Ranking *ranking, Rank *rank) {
-    const Stage *stage = &ranking->stages[rank->stage];
-    rank->slow = rank->lag.steps > 0 && (rank->lag.steps == stage->compared ||
-                                         limit_compare_share((Limit){LIMIT_SHARE, SLOW_RANK_SHARE},
-                                                             rank->lag.stake, stage->whole) > 0);
-    rank->late = rank->charge > 0 &&
-                 limit_compare_share((Limit){LIMIT_SHARE, LATE_RANK_SHARE}, rank->charge, stage->spans) >= 0;
+static int64_t median_delay(const Ranking *ranking, size_t stage, bool at_calls, int64_t *values) {
+    size_t count = 0;
+    for (const Rank *rank = ranking->ranks; rank < ranking->ranks + ranking->rank_count; rank++)
+        if (rank->stage == stage && (at_calls ? rank->matched : rank->compared) > 0)
+            values[count++] = at_calls ? rank->call_delay : rank->step_delay;
+    return median_of(values, count);
+}
+
+/* The ranks differ in the figure, and it is this one that has more of it. */
+static bool is_cause(const Rank *rank, const Stage *stage, StepFigure figure) {
+    return rank->slow && exceeds(rank->lag.spreads[figure], SLOW_RANK_SHARE, rank->lag.whole) &&
+           exceeds(((Wide)rank->means[figure] - stage->medians[figure]) * (Wide)rank->steps, TIE_SHARE,
+                   rank->lag.whole);
+}
+
+/* A step that blames a rank counts towards its verdict, which takes the same share of all the steps. The rank
+ * must also be behind overall: where ranks take turns to be last, none is slow. */
+static void judge(Ranking *ranking, size_t at, int64_t *values) {
+    const Stage *stage = &ranking->stages[at];
+    Wide in_steps = median_delay(ranking, at, false, values),
+         at_calls = median_delay(ranking, at, true, values);
+    for (Rank *rank = ranking->ranks; rank < ranking->ranks + ranking->rank_count; rank++) {
+        if (rank->stage != at)
+            continue;
+        rank->slow =
+            rank->lag.steps > 0 &&
+            (rank->lag.steps == stage->compared || exceeds(rank->lag.stake, SLOW_RANK_SHARE, stage->whole)) &&
+            exceeds(rank->step_delay - in_steps, TIE_SHARE, stage->whole);
+        rank->late =
+            rank->charge > 0 &&
+            limit_compare_share((Limit){LIMIT_SHARE, LATE_RANK_SHARE}, rank->charge, stage->spans) >= 0 &&
+            exceeds(rank->call_delay - at_calls, TIE_SHARE, stage->spans);
+        rank->by_device = is_cause(rank, stage, FIGURE_COMPUTING);
+        rank->by_host = is_cause(rank, stage, FIGURE_FREE);
+    }
 }
 
 static void compare_stages(Ranking *ranking) {
@@ -200,9 +250,8 @@ static void compare_stages(Ranking *ranking) {
     ranking->heaviest = heaviest;
     ranking->lightest = lightest;
     const int64_t *heavy = stages[heaviest].medians, *light = stages[lightest].medians;
-    ranking->imbalanced = limit_compare_share((Limit){LIMIT_SHARE, STAGE_IMBALANCE_SHARE},
-                                              2 * ((Wide)heavy[FIGURE_COMPUTING] - light[FIGURE_COMPUTING]),
-                                              (Wide)heavy[FIGURE_SPAN] + light[FIGURE_SPAN]) > 0;
+    ranking->imbalanced = exceeds(2 * ((Wide)heavy[FIGURE_COMPUTING] - light[FIGURE_COMPUTING]),
+                                  STAGE_IMBALANCE_SHARE, (Wide)heavy[FIGURE_SPAN] + light[FIGURE_SPAN]);
 }
 
 int64_t ranking_imbalance(const Ranking *ranking) {
@@ -214,8 +263,9 @@ int64_t ranking_imbalance(const Ranking *ranking) {
 }
 
 bool ranking_compare_steps(Ranking *ranking, Job *job) {
-    int64_t *values =
-        list_steps(ranking, job) ? budget_alloc(ranking->step_count + 1, sizeof *values, job) : NULL;
+    int64_t *values = list_steps(ranking, job)
+                          ? budget_alloc(MAX(ranking->step_count, ranking->rank_count), sizeof *values, job)
+                          : NULL;
     if (!values)
         return false;
     const RankStep *end = ranking->steps + ranking->step_count;
@@ -226,12 +276,10 @@ bool ranking_compare_steps(Ranking *ranking, Job *job) {
             peers.end++;
         compare_peers(ranking, peers, values);
     }
-    for (size_t i = 0; i < ranking->rank_count; i++)
-        if (ranking->ranks[i].stage != NO_RANK)
-            judge(ranking, &ranking->ranks[i]);
     for (size_t i = 0; i < ranking->stage_count; i++) {
         for (StepFigure figure = 0; figure < FIGURE_COUNT; figure++)
             ranking->stages[i].medians[figure] = stage_median(ranking, i, figure, values);
+        judge(ranking, i, values);
         ranking->stages[i].typical =
             nearest_rank(ranking, i, stage_median(ranking, i, FIGURE_COUNT, values), NO_RANK);
     }

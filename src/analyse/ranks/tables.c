@@ -77,7 +77,7 @@ static void fill_ranks(Sheet *sheet, const Ranking *ranking) {
         sheet_text(sheet, rank_is_blamed(rank) ? "slow" : NULL);
         sheet_text(sheet, reason);
         sheet_key(sheet, deviation_percent(rank->own_time, rank->usual_time));
-        sheet_key(sheet, rank_has_arrivals(ranking, rank) ? rank->charge : KEY_NULL);
+        sheet_key(sheet, rank->matched > 0 ? rank->charge : KEY_NULL);
         sheet_key(sheet, (int64_t)rank->steps);
         sheet_text(sheet, rank->holder == NO_PROFILE ? "missing" : rank->fault ? "broken" : "loaded");
         sheet_text(sheet, profile ? profile->host : NULL);

@@ -15,12 +15,8 @@ char *rank_label(const Ranking *ranking, size_t at) {
                : mem_text(profile->name);
 }
 
-static bool crosses(const Lag *lag, StepFigure figure) {
-    return limit_compare_share((Limit){LIMIT_SHARE, SLOW_RANK_SHARE}, lag->spreads[figure], lag->whole) > 0;
-}
-
 const char *rank_cause(const Rank *rank) {
-    bool device = crosses(&rank->lag, FIGURE_COMPUTING), host = crosses(&rank->lag, FIGURE_FREE);
+    bool device = rank->by_device, host = rank->by_host;
     return device && host ? "device and host" : device ? "device" : host ? "host" : "unclear";
 }
 
@@ -37,8 +33,7 @@ static void add_contrast(Buffer *text, const char *verb, const Rank *rank, const
 }
 
 static void add_blame(Buffer *text, const Rank *rank, const Stage *stage) {
-    bool device = rank->slow && crosses(&rank->lag, FIGURE_COMPUTING),
-         host = rank->slow && crosses(&rank->lag, FIGURE_FREE);
+    bool device = rank->by_device, host = rank->by_host;
     if (rank->slow)
         buffer_format(text, "%s%s: ", device || host ? "" : "cause ", rank_cause(rank));
     if (device)
@@ -52,7 +47,7 @@ static void add_blame(Buffer *text, const Rank *rank, const Stage *stage) {
     if (rank->late)
         buffer_format(text, "%sit is last at %s of %s collective%s, where others wait up to %s a step",
                       rank->slow ? "; " : "late: ", number_format_count(rank->last_at).text,
-                      number_format_count(stage->matched).text, text_plural(stage->matched),
+                      number_format_count(rank->matched).text, text_plural(rank->matched),
                       per_step(rank->charge, stage->steps).text);
 }
 

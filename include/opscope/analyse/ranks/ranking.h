@@ -14,6 +14,7 @@
 enum {
     SLOW_RANK_SHARE = 50,
     LATE_RANK_SHARE = 30,
+    TIE_SHARE = 10, /* of a step: a smaller difference tells no two ranks apart */
     STAGE_IMBALANCE_SHARE = 50,
     SLOW_LINK_RATIO = 800,
     SLOW_LINK_BYTES = 1000000,
@@ -46,9 +47,12 @@ typedef struct {
     int64_t means[FIGURE_COUNT];
     int64_t own_time, usual_time; /* not spent waiting: its own, and its stage's median; summed over steps */
     Lag lag;
-    int64_t charge; /* longest - shortest, over the collectives at which it arrived last */
-    size_t last_at; /* how many those are */
+    int64_t charge;           /* longest - shortest, over the collectives at which it arrived last */
+    size_t last_at;           /* how many those are */
+    size_t compared, matched; /* the steps and the collectives that it shares with others of its stage */
+    int64_t step_delay, call_delay; /* how much less it waited in those than the others; negative when more */
     bool slow, late;
+    bool by_device, by_host; /* the causes of `slow` */
 
     /* Private. */
     const RankRecord *of_steps, *of_calls, *of_links;
@@ -71,6 +75,7 @@ typedef struct {
     int64_t step;
     const int64_t *times; /* by StepFigure */
     int64_t usual_time;   /* the stage's median time outside communication, in this step */
+    int64_t delay;        /* how far it is behind the median rank; 0 when it is not compared */
 } RankStep;
 
 /* One collective, as the loaded ranks of one stage saw it. */
@@ -78,7 +83,7 @@ typedef struct {
     int64_t step;
     const char *name, *group;
     size_t stage, turn;       /* `turn` counts the step's collectives of that name and group, from 0 */
-    size_t ranks, last, tied; /* `last` is the first of the `tied` ranks with the shortest duration */
+    size_t ranks, last, tied; /* `last` has the shortest duration, and `tied` ranks have nearly that */
     int64_t shortest, longest;
     Wide total;
 } Arrival;
@@ -146,8 +151,6 @@ static inline bool rank_is_blamed(const Rank *rank) {
 static inline int64_t rank_stake(const Rank *rank) {
     return MAX(rank->slow ? rank->lag.stake : 0, rank->late ? rank->charge : 0);
 }
-
-bool rank_has_arrivals(const Ranking *ranking, const Rank *rank);
 
 static inline bool link_is_judged(const JobLink *link) {
     return link->bandwidth > 0 && link->transfer.size >= SLOW_LINK_BYTES;
