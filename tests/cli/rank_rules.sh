@@ -163,4 +163,33 @@ test_ranks_that_take_turns_to_be_last_are_not_slow() {
     query job ranks rank,verdict --step 3;  expect_rows 0, 1, 2,slow 3,
 }
 
+test_a_rank_whose_table_is_cut_off_is_not_blamed() {
+    local rank table
+    for rank in 0 1 2 3; do timed_rank $rank 1000:100:400 1000:100:400; done
+    table=$(rank_folder 1)/ASCEND_PROFILER_OUTPUT/kernel_details.csv
+    truncate -s -20 "$table"
+    query job ranks rank,verdict,deviation,reason
+    expect_rows 0,,0, '1,,0,"its last step is left out: it ends early, as if its files were cut short"' 2,,0, 3,,0,
+    rm -r "$(rank_folder 2)" "$(rank_folder 3)"
+    statuses slow-rank;             expect_rows passed passed
+    # Rows that are lost from an earlier step.
+    timed_rank 1 600:100:400 1000:100:400
+    timed_rank 2 1000:100:400 1000:100:400
+    sed -i 2d "$table"
+    query job ranks rank,verdict,reason;    expect_rows 0,, 1,, 2,,
+    sed -i '2s/hcom_allReduce__1_1_1,hcom,HCCL/add,Add,AI_CORE/' "$table"
+    query job ranks rank,verdict,reason;    expect_rows 0,, 1,, 2,,
+}
+
+test_a_rank_that_shares_no_step_is_not_checked() {
+    job_with_slow_rank
+    sed -i '2,$s/^/1/' "$(rank_folder 2)/ASCEND_PROFILER_OUTPUT/kernel_details.csv"
+    statuses slow-rank;             expect_rows passed passed not_checked passed
+    statuses late-rank;             expect_rows passed passed not_checked passed
+    query job ranks rank,late_time --where 'reason ~ "^not compared: it shares no step"'
+    expect_rows 2,
+    opscope report job
+    expect_in_output '4 ranks are loaded, but 1 is not compared.'
+}
+
 run_tests "$@"

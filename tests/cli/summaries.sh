@@ -296,4 +296,15 @@ test_damaged_cells_are_no_figures() {
     expect_in_output '1,,"no figures: summaries/1.opscope: digest_steps is damaged'
 }
 
+test_a_failed_host_and_its_missing_rank_count_once() {
+    summarised_job
+    : >summaries/2.opscope
+    opscope report summaries
+    expect_in_output '3 of at least 4 ranks are loaded'
+    write "$(rank_folder 0)/profiler_metadata.json" '{"distributed_args": {"world_size": 4}}'
+    opscope summarize "$(rank_folder 0)" -o summaries/0.opscope
+    opscope report summaries
+    expect_in_output '3 of 4 ranks are loaded'
+}
+
 run_tests "$@"

@@ -57,7 +57,8 @@ typedef struct {
 } Peers;
 
 static bool is_comparable(const RankStep *step) {
-    return step->times[FIGURE_EXPOSED] != KEY_NULL && time_outside_communication(step->times) != KEY_NULL;
+    return !step->cut_off && step->times[FIGURE_EXPOSED] != KEY_NULL &&
+           time_outside_communication(step->times) != KEY_NULL;
 }
 
 static bool exceeds(Wide part, int64_t share, Wide whole) {
@@ -86,8 +87,25 @@ static int64_t spread_of(Peers peers, StepFigure figure) {
     return range.min > range.max ? 0 : range.max - range.min;
 }
 
+/* Ranks that communicate end a step together. One whose record ends well before that, without more work to
+ * show, has lost its last rows, and would pass for the rank that waits least. */
+static void leave_out_cut_steps(Ranking *ranking, Peers peers, int64_t *values) {
+    if (peers_median(peers, FIGURE_EXPOSED, values) <= 0)
+        return;
+    int64_t usual = peers_median(peers, FIGURE_COUNT, values),
+            span = peers_median(peers, FIGURE_SPAN, values);
+    for (RankStep *step = peers.first; step < peers.end; step++) {
+        Rank *rank = &ranking->ranks[step->rank];
+        if (is_comparable(step) &&
+            step->times == rank->of_steps->steps[rank->of_steps->step_count - 1].times &&
+            exceeds((Wide)span - step->times[FIGURE_SPAN], SLOW_RANK_SHARE, span) &&
+            !exceeds((Wide)time_outside_communication(step->times) - usual, TIE_SHARE, span))
+            rank->cut_off = step->cut_off = true;
+    }
+}
+
 /* How far each rank is behind the median: by how much less it waits, or where all wait alike, by how much
- * longer it works. Gives the greatest. */
+ * longer it works. Nobody waits for a rank that works less than the median. Gives the greatest. */
 static int64_t measure_delays(Ranking *ranking, Peers peers, const Lag *lag, int64_t *values) {
     int64_t usual = peers_median(peers, FIGURE_COUNT, values),
             wait = peers_median(peers, FIGURE_EXPOSED, values), most = 0;
@@ -98,7 +116,8 @@ static int64_t measure_delays(Ranking *ranking, Peers peers, const Lag *lag, int
         Rank *rank = &ranking->ranks[step->rank];
         int64_t own = time_outside_communication(step->times);
         step->usual_time = usual;
-        time_add(&step->delay, by_waiting ? (Wide)wait - step->times[FIGURE_EXPOSED] : (Wide)own - usual);
+        Wide delay = by_waiting ? (Wide)wait - step->times[FIGURE_EXPOSED] : (Wide)own - usual;
+        time_add(&step->delay, exceeds((Wide)usual - own, TIE_SHARE, lag->whole) ? MIN(delay, 0) : delay);
         most = MAX(most, step->delay);
         rank->compared++;
         time_add(&rank->own_time, own);
@@ -134,6 +153,7 @@ static void compare_peers(Ranking *ranking, Peers peers, int64_t *values) {
     Stage *stage = &ranking->stages[peers.first->stage];
     Wide spans = 0, wholes = 0;
     size_t count = 0;
+    leave_out_cut_steps(ranking, peers, values);
     for (const RankStep *step = peers.first; step < peers.end; step++) {
         spans += step->times[FIGURE_SPAN];
         if (!is_comparable(step))

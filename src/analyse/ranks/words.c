@@ -51,6 +51,12 @@ static void add_blame(Buffer *text, const Rank *rank, const Stage *stage) {
                       per_step(rank->charge, stage->steps).text);
 }
 
+/* Whether it has figures, and others to compare them with, but is not compared. */
+static bool is_left_out(const Ranking *ranking, const Rank *rank) {
+    return rank->steps > 0 && !ranking->apart && rank->compared + rank->matched == 0 &&
+           (rank->stage == NO_RANK || ranking->stages[rank->stage].ranks > 1);
+}
+
 char *rank_reason(const Ranking *ranking, size_t at) {
     const Rank *rank = &ranking->ranks[at];
     if (rank->fault)
@@ -58,11 +64,17 @@ char *rank_reason(const Ranking *ranking, size_t at) {
     if (rank->stage == NO_RANK && !ranking->apart)
         return mem_format("not compared: its %s is unknown",
                           rank->number == KEY_NULL ? "rank" : "pipeline stage");
-    if (!rank_is_blamed(rank))
-        return NULL;
     Buffer text = {0};
-    add_blame(&text, rank, &ranking->stages[rank->stage]);
-    return buffer_take(&text);
+    if (rank_is_blamed(rank))
+        add_blame(&text, rank, &ranking->stages[rank->stage]);
+    else if (is_left_out(ranking, rank))
+        buffer_add(&text, "not compared: it shares no step with figures, and no collective, with another "
+                          "rank of its stage");
+    if (rank->cut_off) {
+        buffer_separate(&text, "; ");
+        buffer_add(&text, "its last step is left out: it ends early, as if its files were cut short");
+    }
+    return text.length > 0 ? buffer_take(&text) : NULL;
 }
 
 NumberText bandwidth_text(int64_t bandwidth) {
@@ -91,14 +103,25 @@ char *ranking_imbalance_text(const Ranking *ranking) {
     return buffer_take(&text);
 }
 
+/* At least. A file that cannot be read has no rank number, and may be that of a missing rank. */
+static size_t ranks_in_job(const Ranking *ranking) {
+    if (ranking->apart)
+        return ranking->rank_count;
+    bool exact = ranking->world_size != KEY_NULL;
+    int64_t found = 0, highest = -1;
+    for (const Rank *rank = ranking->ranks; rank < ranking->ranks + ranking->rank_count; rank++) {
+        found += rank->holder != NO_PROFILE && (!exact || rank->number != KEY_NULL || rank->steps > 0);
+        highest = MAX(highest, rank->number);
+    }
+    for (size_t i = 0; i < ranking->link_count; i++)
+        highest = MAX(highest, MAX(ranking->links[i].source, ranking->links[i].destination));
+    return (size_t)MAX(found, exact ? ranking->world_size : highest + 1);
+}
+
 char *ranking_coverage(const Ranking *ranking) {
     const char *verb = ranking->loaded == 1 ? "is" : "are";
-    size_t known = MAX(ranking->rank_count, (size_t)MAX(ranking->apart ? 0 : ranking->world_size, 0));
-    int64_t highest = ranking->apart ? 0 : ranking->ranks[ranking->rank_count - 1].number;
-    for (size_t i = 0; !ranking->apart && i < ranking->link_count; i++)
-        highest = MAX(highest, MAX(ranking->links[i].source, ranking->links[i].destination));
+    size_t known = ranks_in_job(ranking);
     bool exact = ranking->apart || ranking->world_size != KEY_NULL;
-    known = exact ? known : MAX(known, (size_t)MAX(highest + 1, 0));
     if (known == ranking->loaded)
         return mem_format("%s%s rank%s %s loaded", exact && known > 1 && !ranking->apart ? "All " : "",
                           number_format_count(known).text, text_plural(known), verb);
@@ -158,7 +181,13 @@ char *ranking_headline(const Ranking *ranking) {
     if (imbalance)
         buffer_format(&text, "%s. ", imbalance);
     add_slowest_link(&text, ranking);
-    buffer_format(&text, "%s.", coverage);
+    buffer_add(&text, coverage);
+    size_t left_out = 0;
+    for (size_t i = 0; i < ranking->rank_count; i++)
+        left_out += is_left_out(ranking, &ranking->ranks[i]);
+    if (left_out > 0 && left_out < ranking->loaded)
+        buffer_format(&text, ", but %zu %s not compared", left_out, left_out == 1 ? "is" : "are");
+    buffer_add(&text, ".");
     free(imbalance);
     free(coverage);
     return buffer_take(&text);

@@ -52,6 +52,7 @@ typedef struct {
     size_t compared, matched; /* the steps and the collectives that it shares with others of its stage */
     int64_t step_delay, call_delay; /* how much less it waited in those than the others; negative when more */
     bool slow, late;
+    bool cut_off;            /* its last step is incomplete, and left out */
     bool by_device, by_host; /* the causes of `slow` */
 
     /* Private. */
@@ -76,6 +77,7 @@ typedef struct {
     const int64_t *times; /* by StepFigure */
     int64_t usual_time;   /* the stage's median time outside communication, in this step */
     int64_t delay;        /* how far it is behind the median rank; 0 when it is not compared */
+    bool cut_off;
 } RankStep;
 
 /* One collective, as the loaded ranks of one stage saw it. */
@@ -179,7 +181,7 @@ int64_t ranking_imbalance(const Ranking *ranking);
 NEVER_NULL char *rank_label(const Ranking *ranking, size_t at);
 /* "device", "host", "device and host" or "unclear"; static. */
 const char *rank_cause(const Rank *rank);
-/* Why it is slow, or has no figures; else NULL. */
+/* Why it is slow, has no figures, or is not compared in full; else NULL. */
 char *rank_reason(const Ranking *ranking, size_t at);
 NEVER_NULL char *link_label(const JobLink *link);
 /* In GB/s, without the unit. */
