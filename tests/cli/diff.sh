@@ -228,6 +228,52 @@ test_fail_above_does_not_pass_an_unreadable_file_of_a_profile() {
     done
 }
 
+# matmuls DIR STEP,START,DURATION...: each does 2,000,000 operations. An Add follows the last at 900.
+matmuls() {
+    local row rows=()
+    for row in "${@:2}"; do
+        rows+=("$row"',mm,MatMul,AI_CORE,"100,100;100,100","100,100"')
+    done
+    write "$1/kernel_details.csv" \
+        'Step Id,Start Time(us),Duration(us),Name,Type,Accelerator Core,Input Shapes,Output Shapes' "${rows[@]}" \
+        "${row%%,*},900,5,add,Add,AI_VECTOR_CORE,4,4"
+}
+
+test_rates_are_work_over_time_and_idle_time_is_a_mean_per_step() {
+    local table
+    matmuls a 1,100,1 1,111,4 2,800,5
+    matmuls b 1,100,1 1,103,1
+    for table in type name shape; do
+        by a b $table --columns "$(echo {base,new,delta}_{tflops,mfu,idle_before} | tr ' ' ,)" --peak-tflops 4
+        expect_rows 0.6,15,5.000,2,50,2.000,1.4,35,-3.000 ,,47.500,,,796.000,,,748.500
+    done
+    by a b type --columns op_type,base_tflops --base-step 1 --where 'delta_tflops > 0'
+    expect_rows MatMul,0.8
+}
+
+# ranged FILE DURATION
+ranged() {
+    {
+        span user_annotation attention 1 100 10
+        span cpu_op aten::mm 1 101 5
+        launch 1 102 1
+        span cpu_op aten::add 1 120 5
+        launch 1 121 2
+        kernel sgemm 110 "$2" 1
+        kernel add 130 3 2
+    } | kineto "$1"
+}
+
+test_kernels_are_compared_by_range() {
+    ranged a.json 7
+    ranged b.json 9
+    by a.json b.json range --columns range,base_time,new_time,delta_idle_before
+    expect_rows attention,7.000,9.000,0.000 ,3.000,3.000,-2.000
+    traced c.json 100
+    opscope_fails 1 diff a.json c.json --by range --format csv
+    expect_in_stderr 'the new side launches no kernel in a range'
+}
+
 test_settings_that_differ() {
     before_and_after
     write a/profiler_info_0.json '{"cann_version": "8.0", "torch_npu_version": "2.1"}'

@@ -63,8 +63,12 @@ test_the_demo_gives_the_same_figures() {
     expect_same "$job" s.opscope sql @ 'SELECT rank, sum(total_time_ns) FROM op_types GROUP BY rank'
     expect_same "$job" s.opscope report @ --format json
     expect_same "$job" s.opscope report @ --step 11 --rank 1
-    for by in category type name shape source host_op collective comm_task allocation memory setting; do
+    for by in category type name shape source range host_op collective comm_task allocation memory setting; do
         expect_same "$job" s.opscope diff @ @ --by $by --base-rank 0 --new-rank 1 --new-step 11 --format csv
+    done
+    for by in type name shape source range; do
+        expect_same "$job" s.opscope diff @ @ --by $by --base-rank 0 --new-rank 1 --new-step 11 --format csv \
+            --columns base_tflops,new_mfu,delta_idle_before
     done
     expect_same "$job" s.opscope diff @ @ --base-rank 0 --new-rank 1
     opscope diff job s.opscope --fail-above 0
@@ -235,6 +239,9 @@ test_a_version_1_file_opens() {
     opscope diff "$file" "$file" --base-rank 0 --new-rank 1 --by source --limit 1 --format csv
     expect_rows /data/synthetic/run1/job/model.py:46,24,72,15040.249,21371.122,6330.873,42.092874,
     opscope diff "$file" "$file" --base-rank 0 --new-rank 1
+    opscope diff "$file" "$file" --rank 0 --columns op_type,base_tflops --limit 1 --format csv
+    expect_rows MatMulV2,
+    expect_in_stderr 'the column tflops needs the full profile'
     opscope summarize "$file" -o merged.opscope
     opscope report merged.opscope --rank 1 --format json
     expect_json '.profiles[0] | [.kernels, .kernel_time, .matmul_tflops]' '[704,124929.224,226.148169]'

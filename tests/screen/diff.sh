@@ -26,7 +26,7 @@ test_d_compares_two_profiles_and_t_turns_the_tables() {
     see 'Base: b' 'New: a' '▸MatMul -600.0 -50.0%'
     press t t t
     see 'Not compared: the base side has no Python stacks'
-    press t t t t t t
+    press t t t t t t t
     see 'allocation memory setting' 'HCCL_ALGO tree ring'
     press t
     see '▸End to end'
@@ -40,7 +40,7 @@ test_an_operator_leads_to_its_blocks_with_or_without_the_prefix() {
     write job/a/ASCEND_PROFILER_OUTPUT/operator_memory.csv "$header" cann::Conv,1,100,NPU:0 aten::add,1,100,NPU:0
     write job/b/ASCEND_PROFILER_OUTPUT/operator_memory.csv "$header" Conv,4,100,NPU:0 aten::add,1,100,NPU:0
     two_ranks
-    press d t t t t t t t t
+    press d t t t t t t t t t
     see '▸Conv' '300.0%'
     press Enter
     see '2 of 4' cann::Conv
@@ -64,6 +64,8 @@ test_a_comparison_filters_sorts_and_exports_like_any_table() {
     expect_rows Add,AI_VECTOR_CORE,2,2,50.000,100.000,50.000,100, Conv2D,AI_CORE,1,1,250.000,500.000,250.000,100,
     press R
     see '2 of 3 types' '▸Add' Reloaded
+    enter ':columns op_type,base_tflops,delta_idle_before'
+    see 'Type Base TFLOPS Delta idle us' '▸Add -'
     quit
 }
 

@@ -1,4 +1,6 @@
 /* The tables of a comparison, and how their rows are matched when the sides record different things. */
+#include <stdlib.h>
+
 #include "opscope/analyse/diff/ledger.h"
 #include "opscope/analyse/diff/tallies.h"
 #include "opscope/profile/kernel_schema.h"
@@ -13,6 +15,7 @@ const DiffKind DIFF_KINDS[DIFF_BY_COUNT] = {
     [DIFF_BY_NAME] = {"name", "By name", "op_name" CHANGES},
     [DIFF_BY_SHAPE] = {"shape", "By shape", "op_name op_type input_shapes" CHANGES},
     [DIFF_BY_SOURCE] = {"source", "By source line", "source" CHANGES},
+    [DIFF_BY_RANGE] = {"range", "By range", "range" CHANGES, .on_request = true},
     [DIFF_BY_HOST_OP] = {"host_op", "Host operators", "op_name" CHANGES, "host_calls"},
     [DIFF_BY_COLLECTIVE] = {"collective", "Communication", "op_type" CHANGES},
     [DIFF_BY_COMM_TASK] = {"comm_task", "Parts of the collectives", "task_name transport" CHANGES,
@@ -55,6 +58,12 @@ static const Matching MATCHINGS[DIFF_BY_COUNT] = {
                              "The line that launched the kernels; missing without a stack", NULL)},
                         "line",
                         IS_COMPUTE},
+    [DIFF_BY_RANGE] = {"tally_ranges",
+                       {"range"},
+                       {KEY("range", "Range",
+                            "The innermost annotation around the launches; missing outside all", NULL)},
+                       "range",
+                       IS_COMPUTE},
     [DIFF_BY_HOST_OP] = {"tally_host_ops",
                          {"op_name"},
                          {KEY("op_name", "Operator", "The framework's operator at any depth, or a range",
@@ -160,6 +169,10 @@ static const Matching *choose_matching(const Diff *diff, DiffBy by, Strings *rem
         if (by == DIFF_BY_SOURCE && lacks(side, "tally_sources", "source", job))
             job_set_error(job, ERROR_NO_DATA,
                           "the %s side has no Python stacks; with_stack=True records them", name);
+        if (by == DIFF_BY_RANGE && lacks(side, "tally_ranges", "range", job))
+            job_set_error(job, ERROR_NO_DATA,
+                          "the %s side launches no kernel in a range; record_function or mstx marks them",
+                          name);
         if (by == DIFF_BY_COMM_TASK && !side_knows(side, "tally_comm_tasks", "count", job) &&
             side_knows(side, "tally_collectives", "count", job))
             job_set_error(job, ERROR_NO_DATA,
@@ -169,8 +182,7 @@ static const Matching *choose_matching(const Diff *diff, DiffBy by, Strings *rem
     return &MATCHINGS[by];
 }
 
-static Table *compare_tallies(const Diff *diff, DiffBy by, Strings *remarks, Job *job) {
-    const Matching *matching = choose_matching(diff, by, remarks, job);
+static Table *tabulate(const Diff *diff, DiffBy by, const Matching *matching, Job *job) {
     Ledger ledger;
     ledger_init(&ledger, diff, job);
     /* The text export writes this before the graph engine's operators, and the database does not. */
@@ -181,9 +193,44 @@ static Table *compare_tallies(const Diff *diff, DiffBy by, Strings *remarks, Job
             ledger_add_tally(&ledger, side, &tally, matching->keys, matching->within);
         tally_free(&tally);
     }
-    Table *table = ledger_table(&ledger, by, matching->shown, matching->noun);
+    Table *table =
+        diff->with_rates ? ledger_rates(&ledger) : ledger_table(&ledger, by, matching->shown, matching->noun);
     ledger_free(&ledger);
     return table;
+}
+
+/* What it takes to compare again when a rate is asked for, which may be after the Diff is closed. */
+typedef struct {
+    Diff diff;
+    DiffBy by;
+    const Matching *matching;
+} Rerun;
+
+static bool load_rates(void *state, Frame *frame, Job *job) {
+    const Rerun *rerun = state;
+    Table *rates = tabulate(&rerun->diff, rerun->by, rerun->matching, job);
+    bool loaded = rates && frame_fill_from(frame, rates, job);
+    table_release(rates);
+    return loaded;
+}
+
+static void release_rerun(void *state) {
+    diff_close(&((Rerun *)state)->diff);
+    free(state);
+}
+
+static Table *compare_tallies(const Diff *diff, DiffBy by, Strings *remarks, Job *job) {
+    static const TableSource SOURCE = {load_rates, release_rerun, .forwards = false};
+    Rerun rerun = {*diff, by, choose_matching(diff, by, remarks, job)};
+    Table *table = tabulate(diff, by, rerun.matching, job);
+    if (!table || by > DIFF_BY_RANGE)
+        return table;
+    rerun.diff.with_rates = true;
+    for (DiffSideId side = BASE; side < SIDE_COUNT; side++)
+        if (diff->sides[side].steps.table)
+            rerun.diff.sides[side].steps = frame_copy(&diff->sides[side].steps);
+    return table_beside(
+        table, table_new(ledger_rates_schema(), table->noun, &SOURCE, mem_copy(&rerun, 1, sizeof rerun)));
 }
 
 Table *diff_table(const Diff *diff, DiffBy by, Strings *remarks, Job *job) {

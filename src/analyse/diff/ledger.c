@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "opscope/analyse/derived/derivation.h"
 #include "opscope/base/budget.h"
 #include "opscope/query/filter.h"
 
@@ -26,6 +27,10 @@ static int64_t least_of(int64_t a, int64_t b) {
     return a == KEY_NULL || b == KEY_NULL ? MAX(a, b) : MIN(a, b);
 }
 
+static Rate rate_of_both(Rate a, Rate b) {
+    return (Rate){a.weighted + b.weighted, a.time + b.time};
+}
+
 static int64_t code_of(Ledger *ledger, const char *text) {
     return text ? dict_intern(ledger->texts, slice_of(text), ledger->job) : KEY_NULL;
 }
@@ -44,10 +49,15 @@ LedgerEntry *ledger_add(Ledger *ledger, DiffSideId side, const char *const keys[
         ledger->entries[ledger->count++] = fresh;
     LedgerEntry *entry = &ledger->entries[at];
     const Figures *held = &entry->figures[side];
-    entry->figures[side] = (Figures){
-        sum_of(held->count, figures.count),         sum_of(held->time, figures.time),
-        least_of(held->min_time, figures.min_time), MAX(held->max_time, figures.max_time),
-        sum_of(held->host_self, figures.host_self), sum_of(held->device_total, figures.device_total)};
+    entry->figures[side] = (Figures){sum_of(held->count, figures.count),
+                                     sum_of(held->time, figures.time),
+                                     least_of(held->min_time, figures.min_time),
+                                     MAX(held->max_time, figures.max_time),
+                                     sum_of(held->host_self, figures.host_self),
+                                     sum_of(held->device_total, figures.device_total),
+                                     sum_of(held->idle_before, figures.idle_before),
+                                     rate_of_both(held->tflops, figures.tflops),
+                                     rate_of_both(held->mfu, figures.mfu)};
     entry->found[side] = true;
     return entry;
 }
@@ -60,11 +70,19 @@ const char *ledger_text(const Ledger *ledger, int64_t code) {
     return code == KEY_NULL ? NULL : dict_text(ledger->texts, code).bytes;
 }
 
+static Rate tally_rate(const Frame *frame, const char *mean, const char *time, size_t row) {
+    double value = cell_value(frame_column(frame, mean), row), weight = (double)frame_key(frame, time, row);
+    return value >= 0 && weight > 0 ? (Rate){value * weight, weight} : (Rate){0, 0};
+}
+
 static Figures tally_figures(const TallyRows *tally, size_t row) {
     const Frame *frame = &tally->frame;
-    return (Figures){frame_key(frame, "count", row),     frame_key(frame, "time", row),
-                     frame_key(frame, "min_time", row),  frame_key(frame, "max_time", row),
-                     frame_key(frame, "host_self", row), frame_key(frame, "device_total", row)};
+    return (Figures){
+        frame_key(frame, "count", row),           frame_key(frame, "time", row),
+        frame_key(frame, "min_time", row),        frame_key(frame, "max_time", row),
+        frame_key(frame, "host_self", row),       frame_key(frame, "device_total", row),
+        frame_key(frame, "idle_before", row),     tally_rate(frame, "tflops", "tflops_time", row),
+        tally_rate(frame, "mfu", "mfu_time", row)};
 }
 
 /* The first key of a row, without the ledger's prefix. */

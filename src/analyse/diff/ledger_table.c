@@ -1,6 +1,7 @@
 /* A ledger as the table that users see, largest change first. */
 #include <stdlib.h>
 
+#include "opscope/analyse/derived/derivation.h"
 #include "opscope/analyse/diff/ledger.h"
 #include "opscope/base/budget.h"
 
@@ -48,6 +49,23 @@ static const ColumnSpec OF_HOST_OPS[] = {
     TIME("base_device_time", "Base device", COLUMN_ON_REQUEST, "Time of the tasks launched under it"),
     TIME("new_device_time", "New device", COLUMN_ON_REQUEST, "The same on the new side"),
     TIME("delta_device_time", "Delta device", COLUMN_ON_REQUEST, "New less base, of the device's time"),
+};
+
+#define RATE(name, title, unit, help) \
+    { name, title, unit, PER_CALL | COLUMN_COARSE, help, NULL }
+
+static const ColumnSpec RATES[] = {
+    RATE("base_tflops", "Base TFLOPS", UNIT_MEASURE,
+         "Work over time, of the base side's kernels that have flops"),
+    RATE("new_tflops", "New TFLOPS", UNIT_MEASURE, "The same on the new side"),
+    RATE("delta_tflops", "Delta TFLOPS", UNIT_MEASURE, "New less base, of the TFLOPS"),
+    RATE("base_mfu", "Base MFU", UNIT_PERCENT, "The base side's TFLOPS over its device's peak"),
+    RATE("new_mfu", "New MFU", UNIT_PERCENT, "The same on the new side"),
+    RATE("delta_mfu", "Delta MFU", UNIT_PERCENT, "New less base, in percentage points"),
+    TIME("base_idle_before", "Base idle", COLUMN_ON_REQUEST,
+         "Time in which the device ran no kernel just before these"),
+    TIME("new_idle_before", "New idle", COLUMN_ON_REQUEST, "The same on the new side"),
+    TIME("delta_idle_before", "Delta idle", COLUMN_ON_REQUEST, "New less base, of the idle time"),
 };
 
 static const ColumnSpec OF_CATEGORIES[] = {
@@ -213,4 +231,30 @@ Table *ledger_table(const Ledger *ledger, DiffBy by, const ColumnSpec *keys, con
     budget_free(places);
     schema_free(&schema);
     return table;
+}
+
+static int64_t rate_key(Rate rate) {
+    return rate.time > 0 ? measure_key(rate.weighted / rate.time) : KEY_NULL;
+}
+
+Table *ledger_rates(const Ledger *ledger) {
+    Place *places = job_stopped(ledger->job) ? NULL : order_entries(ledger);
+    Sheet sheet;
+    sheet_init(&sheet, RATES, COUNT_OF(RATES), ledger->job);
+    for (size_t i = 0; places && i < ledger->count && !job_stopped(ledger->job); i++) {
+        const LedgerEntry *entry = &ledger->entries[places[i].entry];
+        const Figures *base = &entry->figures[BASE], *other = &entry->figures[NEW];
+        add_change(&sheet, rate_key(base->tflops), rate_key(other->tflops));
+        add_change(&sheet, rate_key(base->mfu), rate_key(other->mfu));
+        add_change(&sheet, spent(ledger->diff, entry, BASE, base->idle_before),
+                   spent(ledger->diff, entry, NEW, other->idle_before));
+    }
+    budget_free(places);
+    return sheet_finish(&sheet, "row");
+}
+
+Schema ledger_rates_schema(void) {
+    Schema schema = {0};
+    schema_add_all(&schema, RATES, COUNT_OF(RATES));
+    return schema;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "opscope/analyse/diff/ledger.h"
+#include "opscope/analyse/diff/tallies.h"
 #include "opscope/base/budget.h"
 #include "opscope/table/id_map.h"
 
@@ -148,7 +149,8 @@ bool tally_load(TallyRows *tally, const Diff *diff, DiffSideId id, const char *t
     if (!whole)
         return false;
     frame_init(&tally->frame, whole);
-    frame_want_all_but(&tally->frame, 0);
+    frame_want_all_but(&tally->frame, COLUMN_ON_REQUEST);
+    frame_want(&tally->frame, diff->with_rates ? TALLY_RATES : "");
     table_release(whole);
     if (!frame_load(&tally->frame, job))
         return false;

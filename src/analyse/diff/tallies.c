@@ -6,8 +6,9 @@
 #include "opscope/profile/kernel_schema.h"
 #include "opscope/query/aggregate.h"
 #include "opscope/query/filter.h"
+#include "opscope/table/compose.h"
 
-enum { MOST_COLUMNS = 12 };
+enum { MOST_COLUMNS = 13 };
 
 #define IS_COPY "task_type ~ \"DMA_SQE|MEMCPY|MEMSET\""
 
@@ -17,7 +18,15 @@ typedef struct {
     const char *keys;   /* space-separated, like the next two */
     const char *time;   /* the column that is counted and timed; NULL to take the greatest of `extras` */
     const char *extras;
+    bool rated; /* it has TALLY_RATES */
 } Recipe;
+
+#define RATE(column, its_unit) \
+    { .name = (column), .unit = (its_unit), .flags = COLUMN_ON_REQUEST }
+
+static const ColumnSpec RATES[] = {RATE("tflops", UNIT_MEASURE), RATE("tflops_time", UNIT_COUNT),
+                                   RATE("mfu", UNIT_PERCENT), RATE("mfu_time", UNIT_COUNT),
+                                   RATE("idle_before", UNIT_DURATION)};
 
 /* A table that is put together column by column. */
 typedef struct {
@@ -35,8 +44,10 @@ static void add_column(Draft *draft, const char *name, Unit unit, Column *column
 }
 
 static void add_aggregate(Draft *draft, const char *name, Unit unit, Aggregate kind, const char *from) {
-    AggregateInput input = {
-        .rows = draft->rows, .partition = &draft->groups, .values = frame_column(draft->source, from)};
+    AggregateInput input = {.rows = draft->rows,
+                            .partition = &draft->groups,
+                            .values = frame_column(draft->source, from),
+                            .weights = frame_column(draft->source, "task_duration")};
     add_column(draft, name, unit,
                input.values
                    ? aggregate(kind, &input, draft->job)
@@ -91,6 +102,14 @@ static void add_figures(Draft *draft, const Recipe *recipe, bool summed_already)
     strings_free(&extras);
 }
 
+static void add_rates(Draft *draft) {
+    add_aggregate(draft, "tflops", UNIT_MEASURE, AGGREGATE_WEIGHTED_MEAN, "tflops");
+    add_aggregate(draft, "tflops_time", UNIT_COUNT, AGGREGATE_WEIGHT, "tflops");
+    add_aggregate(draft, "mfu", UNIT_PERCENT, AGGREGATE_WEIGHTED_MEAN, "mfu");
+    add_aggregate(draft, "mfu_time", UNIT_COUNT, AGGREGATE_WEIGHT, "mfu");
+    add_aggregate(draft, "idle_before", UNIT_DURATION, AGGREGATE_SUM, "idle_before");
+}
+
 /* A profile of summaries alone has types, but no kernels. NULL when it has nothing to tally. */
 static const char *source_of_tally(const TableRequest *request, Job *job) {
     const char *source = ((const Recipe *)request->kind->detail)->source;
@@ -125,7 +144,8 @@ static char *filter_for_copies(const TableRequest *request, Job *job) {
     return filter;
 }
 
-static Table *open_tally(const TableRequest *request, Job *job) {
+/* The keys, with either the rates or the other figures. The rows are the same both ways. */
+static Table *make_tally(const TableRequest *request, bool rates, Job *job) {
     const Recipe *recipe = request->kind->detail;
     bool summed_already = text_equal(source_of_tally(request, job), "op_types");
     Table *source = catalog_open_part(request->catalog, summed_already ? "op_types" : recipe->source,
@@ -135,14 +155,20 @@ static Table *open_tally(const TableRequest *request, Job *job) {
     Frame frame;
     frame_init(&frame, source);
     const char *const wanted[] = {"step", recipe->keys, recipe->time ? recipe->time : "", recipe->extras,
-                                  summed_already ? "count total_time" : ""};
+                                  summed_already ? "count total_time"
+                                  : rates        ? TALLY_RATES
+                                                 : ""};
     for (size_t i = 0; i < COUNT_OF(wanted); i++)
         frame_want(&frame, wanted[i]);
     Rows rows = {0};
     Draft draft = {&frame, &rows, .job = job};
     char *filter = recipe->filter ? mem_text(recipe->filter) : filter_for_copies(request, job);
-    if (!job_stopped(job) && filter_select(filter, &frame, &rows, job) && add_keys(&draft, recipe->keys))
-        add_figures(&draft, recipe, summed_already);
+    if (!job_stopped(job) && filter_select(filter, &frame, &rows, job) && add_keys(&draft, recipe->keys)) {
+        if (rates)
+            add_rates(&draft);
+        else
+            add_figures(&draft, recipe, summed_already);
+    }
     Table *table = table_from_columns(draft.schema, source->noun, draft.columns);
     free(filter);
     partition_free(&draft.groups);
@@ -153,6 +179,24 @@ static Table *open_tally(const TableRequest *request, Job *job) {
         return table;
     table_release(table);
     return NULL;
+}
+
+static bool load_rates(void *request, Frame *frame, Job *job) {
+    Table *rates = make_tally(request, true, job);
+    bool loaded = rates && frame_fill_from(frame, rates, job);
+    table_release(rates);
+    return loaded;
+}
+
+static Table *open_tally(const TableRequest *request, Job *job) {
+    static const TableSource SOURCE = {load_rates, free, .forwards = false};
+    Table *tally = make_tally(request, false, job);
+    if (!tally || !((const Recipe *)request->kind->detail)->rated)
+        return tally;
+    Schema schema = {0};
+    schema_add_all(&schema, RATES, COUNT_OF(RATES));
+    return table_beside(tally,
+                        table_new(schema, tally->noun, &SOURCE, mem_copy(request, 1, sizeof *request)));
 }
 
 static void describe_columns(Schema *schema, const char *names, Unit unit) {
@@ -176,6 +220,8 @@ void tally_describe(const TableKind *kind, Schema *schema) {
     for (size_t i = 0; i < extras.count; i++)
         describe_columns(schema, extras.items[i], unit_of(extras.items[i]));
     strings_free(&extras);
+    if (recipe->rated)
+        schema_add_all(schema, RATES, COUNT_OF(RATES));
 }
 
 static char *origin_of_tally(const TableRequest *request, Job *job) {
@@ -190,18 +236,20 @@ static char *origin_of_keyed(const TableRequest *request, Job *job) {
     {                                                                                            \
         .name = (table), .flags = TABLE_INTERNAL, .open = open_tally, .origin = origin_of_tally, \
         .detail = &(const Recipe) {                                                              \
-            __VA_ARGS__                                                                          \
+            .source = __VA_ARGS__                                                                \
         }                                                                                        \
     }
-#define OF_COMPUTE(table, keys) TALLY(table, KEYED_KERNELS, IS_COMPUTE, keys, "task_duration", "")
+#define OF_COMPUTE(table, keys) \
+    TALLY(table, KEYED_KERNELS, IS_COMPUTE, keys, "task_duration", "", .rated = true)
 
 static const TableKind KINDS[] = {
     {.name = KEYED_KERNELS, .flags = TABLE_INTERNAL, .open = keyed_kernels_open, .origin = origin_of_keyed},
-    OF_COMPUTE("tally_categories", "category own_category"),
+    TALLY("tally_categories", KEYED_KERNELS, IS_COMPUTE, "category own_category", "task_duration", ""),
     OF_COMPUTE("tally_types", "op_type task_type name_type"),
     OF_COMPUTE("tally_names", "op_name"),
     OF_COMPUTE("tally_shapes", "op_type input_shapes"),
     OF_COMPUTE("tally_sources", "source"),
+    OF_COMPUTE("tally_ranges", "range"),
     TALLY("tally_collectives", KEYED_KERNELS, "task_type = " COMMUNICATION, "collective", "task_duration",
           ""),
     TALLY("tally_transfers", "collectives", "", "", "duration", "transit_time wait_time idle_time"),

@@ -14,6 +14,7 @@ typedef enum {
     DIFF_BY_NAME,
     DIFF_BY_SHAPE,
     DIFF_BY_SOURCE,
+    DIFF_BY_RANGE, /* the last that is of compute kernels */
     DIFF_BY_HOST_OP,
     DIFF_BY_COLLECTIVE,
     DIFF_BY_COMM_TASK,
@@ -40,6 +41,7 @@ typedef struct {
     bool per_step;     /* the step counts differ, so counts and times are means per step */
     bool steps_only;   /* what ran outside every step is left out; it is part of no mean per step */
     bool with_filters; /* set by the caller: the tables fill in DIFF_FILTER_COLUMN */
+    bool with_rates;   /* private: tallies are loaded with TALLY_RATES, which cost more than the rest */
 } Diff;
 
 typedef struct {

@@ -7,12 +7,19 @@
 
 enum { LEDGER_KEYS = 2 };
 
+/* A mean weighted by time, as its two sums. Unknown while the time is 0. */
+typedef struct {
+    double weighted, time;
+} Rate;
+
 /* Sums over a side's steps, in nanoseconds. KEY_NULL is unknown. */
 typedef struct {
-    int64_t count, time, min_time, max_time, host_self, device_total;
+    int64_t count, time, min_time, max_time, host_self, device_total, idle_before;
+    Rate tflops, mfu;
 } Figures;
 
-#define NO_FIGURES ((Figures){KEY_NULL, KEY_NULL, KEY_NULL, KEY_NULL, KEY_NULL, KEY_NULL})
+#define NO_FIGURES \
+    ((Figures){KEY_NULL, KEY_NULL, KEY_NULL, KEY_NULL, KEY_NULL, KEY_NULL, KEY_NULL, {0, 0}, {0, 0}})
 
 typedef struct {
     int64_t keys[LEDGER_KEYS], filter; /* codes of the ledger's texts, or KEY_NULL */
@@ -60,6 +67,9 @@ void ledger_add_tally(Ledger *ledger, DiffSideId side, const TallyRows *tally,
 
 /* ledger_table.c. `keys` has LEDGER_KEYS columns, of which those without a name are left out. */
 Table *ledger_table(const Ledger *ledger, DiffBy by, const ColumnSpec *keys, const char *noun);
+/* More columns for the same rows, of a ledger that was filled `with_rates`. */
+Table *ledger_rates(const Ledger *ledger);
+Schema ledger_rates_schema(void);
 /* (after - before) / before as a key of UNIT_PERCENT; 0 for 0 / 0, else null when `before` is 0. */
 int64_t change_percent(Wide before, Wide after);
 /* "added", "removed" or NULL */

@@ -7,6 +7,7 @@
  *     tally_names        op_name
  *     tally_shapes       op_type input_shapes
  *     tally_sources      source
+ *     tally_ranges       range
  *     tally_collectives  collective                     communication kernels
  *     tally_transfers    -                              `collectives`; also transit_time wait_time idle_time
  *     tally_bandwidth    -                              `collectives`; also SDMA's and RDMA's size and time
@@ -15,12 +16,16 @@
  *     tally_copies       -                              copies among the `tasks` of the compute streams
  *     tally_host_ops     op_name                        `host_calls`; also host_self device_total
  *
+ * Those from tally_types to tally_ranges have TALLY_RATES on request.
+ *
  * peak_memory has one row for each step and `component`, with the greatest `allocated` and `reserved`. */
 #ifndef OPSCOPE_ANALYSE_DIFF_TALLIES_H
 #define OPSCOPE_ANALYSE_DIFF_TALLIES_H
 
 #include "opscope/table/catalog.h"
 
+/* Two means weighted by duration, each with the nanoseconds of the kernels that have a value, and a sum. */
+#define TALLY_RATES "tflops tflops_time mfu mfu_time idle_before"
 /* `kernels`, with the keys above that it lacks as columns on request. */
 #define KEYED_KERNELS "keyed_kernels"
 /* The core of a kernel in a trace of another accelerator than an NPU. */
