@@ -188,6 +188,22 @@ static int compare_names(const void *a, const void *b) {
     return strcmp((*(Profile *const *)a)->name, (*(Profile *const *)b)->name);
 }
 
+/* Captures that were made at one path in turn go by their summaries' names, or else by their fingerprints. */
+static void name_recaptures(Profile **same, size_t count) {
+    bool by_file = true;
+    for (size_t i = 0; i < count; i++)
+        for (size_t other = 0; other < i; other++)
+            by_file &= !text_equal(profile_local_path(same[i]), profile_local_path(same[other]));
+    for (size_t i = 0; i < count; i++) {
+        const Summary *summary = same[i]->summary;
+        char *name = name_with_segments(same[i], 1);
+        if (summary && summary->fingerprint)
+            mem_replace(&same[i]->name, by_file ? mem_format("%s/%s", summary->file.path, name)
+                                                : mem_format("%s@%s", name, summary->fingerprint));
+        free(name);
+    }
+}
+
 /* Each gets the shortest end of its path that no other has. */
 static void assign_names(const Profiles *profiles) {
     enum { MAX_SEGMENTS = 2 * DEPTH_LIMIT };
@@ -204,6 +220,8 @@ static void assign_names(const Profiles *profiles) {
             clashed |= end - first > 1;
             for (size_t i = first; end - first > 1 && i < end; i++)
                 mem_replace(&sorted[i]->name, name_with_segments(sorted[i], segments));
+            if (end - first > 1 && segments == MAX_SEGMENTS)
+                name_recaptures(sorted + first, end - first);
         }
     }
     free(sorted);

@@ -206,6 +206,8 @@ static void release_opening(void *state) {
 static size_t renumber(const Session *before, const Session *after, size_t profile) {
     for (size_t i = 0; profile != ALL_PROFILES && i < after->profiles.count; i++)
         if (text_equal(after->profiles.items[i]->path, before->profiles.items[profile]->path) &&
+            text_equal(profile_local_path(after->profiles.items[i]),
+                       profile_local_path(before->profiles.items[profile])) &&
             after->profiles.items[i]->device == before->profiles.items[profile]->device)
             return i;
     return profile == ALL_PROFILES ? profile : 0;

@@ -314,4 +314,25 @@ test_a_failed_host_and_its_missing_rank_count_once() {
     expect_in_output '3 of 4 ranks are loaded'
 }
 
+test_two_captures_at_one_path_are_two_profiles() {
+    timed_rank 0 1000:0:100
+    opscope summarize job -o before.opscope
+    timed_rank 0 2000:0:100
+    opscope summarize job -o after.opscope
+    opscope query before.opscope after.opscope -t ranks --columns profile,span --format csv
+    expect_rows before.opscope/r0_ascend_pt,1100.000 after.opscope/r0_ascend_pt,2100.000
+    opscope query before.opscope after.opscope job -t ranks --columns span --format csv
+    expect_rows 1100.000 2100.000
+    opscope summarize before.opscope after.opscope before.opscope -o both.opscope
+    opscope sql both.opscope 'SELECT count(DISTINCT profile), sum(span_ns) FROM ranks' --format csv
+    expect_rows 2,3200000
+}
+
+test_a_lifted_file_keeps_the_options_of_its_profiler() {
+    kernel_table op_summary_1.csv a
+    opscope summarize op_summary_1.csv -o s.opscope
+    query s.opscope checks reason --where 'rule = "slow-link"'
+    expect_in_output 'msprof --task-time=l1'
+}
+
 run_tests "$@"

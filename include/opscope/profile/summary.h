@@ -26,10 +26,11 @@ typedef struct {
 
 /* One profile's share of a file. */
 struct Summary {
-    Input file;   /* without a path until it is stored */
-    char *holder; /* the host on which the profile's path leads to the full profile */
-    char *kind;   /* that Profile.kind points to */
-    char *fault;  /* when it stands for a file that could not be read: why */
+    Input file;                      /* without a path until it is stored */
+    char *holder;                    /* the host on which the profile's path leads to the full profile */
+    char *kind;                      /* that Profile.kind points to */
+    char *fault;                     /* when it stands for a file that could not be read: why */
+    char *fingerprint, *kernel_file; /* as the functions below gave them; or NULL */
     SummaryPart *parts;
     size_t part_count;
     Notices *first_notices; /* from finding the profile and comparing it with other ranks */
@@ -43,6 +44,10 @@ void summary_free(Summary *summary);
 const SummaryPart *summary_part(const Summary *summary, const char *table, int64_t step);
 /* "host:/path" of a summarised profile. The caller frees it. */
 NEVER_NULL char *summary_location(const Profile *profile);
+/* Tells apart the captures that were made at one path, without reading much of them. The caller frees it. */
+NEVER_NULL char *profile_fingerprint(const Profile *profile, Job *job);
+/* The name of the first file of its kernel table, or NULL. Both also answer for a summarised profile. */
+const char *profile_kernel_file(const Profile *profile);
 /* Fails the job as ERROR_NO_DATA: "<what> needs the full profile", and where that is. */
 PRINTF_LIKE(3, 4) void summary_refuse(const Profile *profile, Job *job, const char *what, ...);
 /* Or NULL. */

@@ -1,6 +1,6 @@
 #include "opscope/analyse/findings/platform.h"
 
-#include "opscope/base/path.h"
+#include "opscope/profile/summary.h"
 
 const char *const PLATFORM_NAMES[PLATFORM_COUNT] = {"torch_npu", "MindSpore", "msprof", "Kineto"};
 
@@ -34,9 +34,8 @@ const RecordingOptions RECORDINGS[RECORDING_COUNT] = {
 
 /* A file that was lifted out of its capture still has the name that msprof gave it. */
 static bool has_msprof_name(const Profile *profile) {
-    const Source *source = profile_source(profile, "kernels");
-    const char *name = source && source->files.count > 0 ? path_name(source->files.items[0]) : "";
-    return text_starts_with(name, "op_summary") || text_starts_with(name, "msprof");
+    const char *name = profile_kernel_file(profile);
+    return name && (text_starts_with(name, "op_summary") || text_starts_with(name, "msprof"));
 }
 
 Platform platform_of(const Profile *profile) {

@@ -104,12 +104,14 @@ static void read_profiles(Reading *reading) {
         SCENE,
         INFERRED,
         EVIDENCE,
-        LAYOUT
+        LAYOUT,
+        FINGERPRINT,
+        KERNEL_FILE
     };
-    for (sqlite3_stmt *row =
-             database_query(&reading->database,
-                            "SELECT id, path, kind, holder, fault, rank, device, host, chip, level, scene, "
-                            "scene_inferred, scene_evidence, layout FROM profiles ORDER BY id");
+    for (sqlite3_stmt *row = database_query(
+             &reading->database,
+             "SELECT id, path, kind, holder, fault, rank, device, host, chip, level, scene, "
+             "scene_inferred, scene_evidence, layout, fingerprint, kernel_file FROM profiles ORDER BY id");
          database_next(&reading->database, row);) {
         id_map_offer(&reading->by_id, sqlite3_column_int(row, ID), (uint32_t)reading->profiles.count,
                      reading->job);
@@ -117,6 +119,8 @@ static void read_profiles(Reading *reading) {
             add_profile(reading, database_text(row, PATH).bytes, database_text(row, KIND).bytes);
         mem_replace(&profile->summary->holder, mem_text(database_text(row, HOLDER).bytes));
         profile->summary->fault = text_at(row, FAULT);
+        profile->summary->fingerprint = text_at(row, FINGERPRINT);
+        profile->summary->kernel_file = text_at(row, KERNEL_FILE);
         profile_learn_id(&profile->rank, database_key(row, RANK));
         profile_learn_id(&profile->device, database_key(row, DEVICE));
         profile->host = text_at(row, HOST);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
+#include <zlib.h>
 
 #include "opscope/base/path.h"
 
@@ -34,6 +35,8 @@ void summary_free(Summary *summary) {
     free(summary->holder);
     free(summary->kind);
     free(summary->fault);
+    free(summary->fingerprint);
+    free(summary->kernel_file);
     free(summary);
 }
 
@@ -46,6 +49,40 @@ const SummaryPart *summary_part(const Summary *summary, const char *table, int64
 
 char *summary_location(const Profile *profile) {
     return mem_format("%s:%s", profile->summary->holder, profile->path);
+}
+
+/* The ends of a file hold its first and last timestamps. A fault shows when the file is read in earnest. */
+static uLong add_file_ends(uLong sum, const char *path, Job *job) {
+    unsigned char bytes[1 << 14];
+    Job part;
+    job_init_part(&part, job);
+    Input file;
+    size_t length = input_open(&file, path, &part) ? MIN(file.size, (uint64_t)sizeof bytes) : 0;
+    for (int end = 0;
+         end < 2 && length > 0 && input_read(&file, end ? file.size - length : 0, bytes, length, &part);
+         end++)
+        sum = crc32(sum, bytes, (uInt)length);
+    input_free(&file);
+    job_free(&part);
+    return sum;
+}
+
+char *profile_fingerprint(const Profile *profile, Job *job) {
+    if (profile->summary)
+        return mem_text(profile->summary->fingerprint ? profile->summary->fingerprint : "");
+    const Source *kernels = profile_source(profile, "kernels");
+    uLong sum = 0;
+    for (const Source *source = profile->sources; source < profile->sources + profile->source_count; source++)
+        if (source->files.count > 0 && (!kernels || source == kernels))
+            sum = add_file_ends(sum, source->files.items[0], job);
+    return mem_format("%08lx", sum);
+}
+
+const char *profile_kernel_file(const Profile *profile) {
+    if (profile->summary)
+        return profile->summary->kernel_file;
+    const Source *source = profile_source(profile, "kernels");
+    return source && source->files.count > 0 ? path_name(source->files.items[0]) : NULL;
 }
 
 void summary_refuse(const Profile *profile, Job *job, const char *what, ...) {
@@ -77,11 +114,13 @@ const Profile *first_summarised(const Profiles *profiles) {
 static bool is_new(const Profile *profile, const char *here, Dict *seen, Job *job) {
     char *path = profile->summary ? mem_text(profile->path) : path_resolve(profile->path);
     const char *holder = profile->summary ? profile->summary->holder : here;
-    char *key = mem_format("%s:%s:%" PRId64 ":%" PRId64, profile->host ? profile->host : holder, path,
-                           profile->rank, profile->device);
+    char *fingerprint = profile_fingerprint(profile, job);
+    char *key = mem_format("%s:%s:%" PRId64 ":%" PRId64 ":%s", profile->host ? profile->host : holder, path,
+                           profile->rank, profile->device, fingerprint);
     size_t before = dict_size(seen);
     dict_intern(seen, slice_of(key), job);
     free(key);
+    free(fingerprint);
     free(path);
     return dict_size(seen) > before;
 }

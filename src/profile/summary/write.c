@@ -11,7 +11,8 @@
 static const char SCHEMA[] =
     "CREATE TABLE profiles (id INTEGER PRIMARY KEY, holder TEXT NOT NULL, path TEXT NOT NULL,"
     " kind TEXT NOT NULL, layout TEXT, rank INTEGER, device INTEGER, host TEXT, chip TEXT, level TEXT,"
-    " scene TEXT NOT NULL, scene_inferred INTEGER NOT NULL, scene_evidence TEXT NOT NULL, fault TEXT);"
+    " scene TEXT NOT NULL, scene_inferred INTEGER NOT NULL, scene_evidence TEXT NOT NULL, fault TEXT,"
+    " fingerprint TEXT, kernel_file TEXT);"
     "CREATE TABLE parts (id INTEGER PRIMARY KEY, profile INTEGER NOT NULL, name TEXT NOT NULL, step INTEGER,"
     " origin TEXT, error TEXT, message TEXT);"
     "CREATE TABLE cells (part INTEGER PRIMARY KEY, size INTEGER NOT NULL, data BLOB NOT NULL);"
@@ -102,11 +103,14 @@ static void insert(const SummaryWriter *writer, const char *table, const Value *
 static void add_identity(const SummaryWriter *writer, size_t number, const Profile *profile,
                          const Summary *summary, Job *job) {
     char *path = profile->summary ? mem_text(profile->path) : path_resolve(profile->path);
+    char *fingerprint = profile_fingerprint(profile, job);
     const char *layout = profile->flat ? "flat" : profile->shares_files ? "shared" : NULL;
     INSERT(writer, job, "profiles", NUMBER(number), TEXT(summary->holder), TEXT(path), TEXT(profile->kind),
            TEXT(layout), NUMBER(profile->rank), NUMBER(profile->device), TEXT(profile->host),
            TEXT(profile->chip), TEXT(profile->level), TEXT(scene_name(profile->scene.kind)),
-           NUMBER(profile->scene.inferred), TEXT(profile->scene.evidence), TEXT(summary->fault));
+           NUMBER(profile->scene.inferred), TEXT(profile->scene.evidence), TEXT(summary->fault),
+           TEXT(fingerprint), TEXT(profile_kernel_file(profile)));
+    free(fingerprint);
     free(path);
 }
 
