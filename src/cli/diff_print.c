@@ -47,9 +47,12 @@ static void print_section(const Invocation *invocation, const Diff *diff, DiffBy
     Table *table = diff_table(diff, by, &remarks, &part);
     if (table && query_run(table, &query, &result, &part) && result.size == 0)
         strings_add(&remarks, "None");
-    if (part.error == ERROR_NO_DATA)
+    /* An unreadable file costs only its own tables, unless the user asked for that one. */
+    bool asked = invocation->options->diff.by_given && by == invocation->options->diff.by;
+    bool left_out = asked ? part.error == ERROR_NO_DATA : failure_is_local(&part);
+    if (left_out)
         strings_adopt(&remarks, mem_format("Not compared: %s", part.message));
-    if (part.error == ERROR_NONE || part.error == ERROR_NO_DATA || job_pass_up(&part)) {
+    if (part.error == ERROR_NONE || left_out || job_pass_up(&part)) {
         char *title = result.rows.count < result.size
                           ? mem_format("%s, %zu of %zu (--by %s)", DIFF_KINDS[by].title, result.rows.count,
                                        result.size, DIFF_KINDS[by].name)

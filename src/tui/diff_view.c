@@ -5,6 +5,7 @@
 
 #include "opscope/base/demangle.h"
 #include "opscope/table/builder.h"
+#include "opscope/table/compose.h"
 #include "opscope/tui/navigate.h"
 #include "opscope/tui/share.h"
 #include "opscope/tui/table_view.h"
@@ -32,12 +33,12 @@ static void describe_sides(const Diff *diff, const Session *session, Strings *li
     }
 }
 
-/* NULL, with the reason among the lines, when a side lacks what the table takes. */
+/* NULL, with the reason among the lines, when a side lacks what the table takes, or cannot read it. */
 static Table *table_or_reason(const Diff *diff, DiffBy by, Strings *lines, Job *job) {
     Job part;
     job_init_part(&part, job);
     Table *table = diff_table(diff, by, lines, &part);
-    if (part.error == ERROR_NO_DATA)
+    if (failure_is_local(&part))
         strings_adopt(lines, mem_format("Not compared: %s", part.message));
     else if (!table)
         job_pass_up(&part);

@@ -274,6 +274,28 @@ test_kernels_are_compared_by_range() {
     expect_in_stderr 'the new side launches no kernel in a range'
 }
 
+test_an_unreadable_file_costs_only_what_needs_it() {
+    local file path
+    before_and_after
+    sent a 10:1
+    for file in communication.json trace_view.json memory_record.csv; do
+        cp -r b "with_$file"
+        printf '{"step1": {"coll' >"with_$file/ASCEND_PROFILER_OUTPUT/$file"
+        [[ $file == *.json ]] || : >"with_$file/ASCEND_PROFILER_OUTPUT/$file"
+        opscope summarize "with_$file" -o s.opscope
+        for path in "with_$file" s.opscope; do
+            opscope diff "$path" a
+            expect_in_output 'Mean step (span): 110.0 us to 100.0 us'
+            expect_in_output 'Settings that differ'
+            expect_contains "$(cat "$STDOUT" "$STDERR")" "/$file"
+            by a "$path" category --columns category,new_time --where 'category ~ "Matmul|Collectives"'
+            expect_rows '"Matmul, cube",70.000'
+            opscope_fails 1 diff "$path" a --fail-above 5
+        done
+    done
+    opscope_fails 1 diff with_memory_record.csv a --by memory
+}
+
 test_settings_that_differ() {
     before_and_after
     write a/profiler_info_0.json '{"cann_version": "8.0", "torch_npu_version": "2.1"}'

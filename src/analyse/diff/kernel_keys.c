@@ -2,6 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "opscope/analyse/derived/derivation.h"
+#include "opscope/analyse/diff/ledger.h"
 #include "opscope/analyse/diff/tallies.h"
 #include "opscope/profile/communication.h"
 #include "opscope/profile/kernels.h"
@@ -101,13 +103,22 @@ static Column *name_generic(const Keyed *keyed, Frame *kernels, Column *types, J
     return builder_finish(&builder);
 }
 
+/* Whether some kernel is known to have been launched by an operator. Loads the stacks if so. */
+static bool load_launchers(const Keyed *keyed, Frame *kernels, Job *job) {
+    Job part;
+    job_init_part(&part, job);
+    bool known = catalog_offers(keyed->catalog, "host_steps", keyed->profile, &part) &&
+                 derivation_load(kernels, "stack host_op", &part) &&
+                 !column_is_all_null(frame_column(kernels, "host_op"));
+    optional_part_free(&part, keyed->catalog, keyed->profile, "categories ignore the launching operators");
+    return known;
+}
+
 static Column *load_key(const Keyed *keyed, KeyColumn column, Job *job) {
-    bool traced = column == KEY_CATEGORY && catalog_offers(keyed->catalog, "host_steps", keyed->profile, job);
     Frame kernels;
     Column *keys = NULL;
-    if (frame_open(&kernels, keyed->kernels,
-                   traced ? "op_name op_type task_type stack host_op" : "op_name op_type task_type", job))
-        keys = column == KEY_CATEGORY && (!traced || column_is_all_null(frame_column(&kernels, "host_op")))
+    if (frame_open(&kernels, keyed->kernels, "op_name op_type task_type", job))
+        keys = column == KEY_CATEGORY && !load_launchers(keyed, &kernels, job)
                    ? column_constant_text(NULL, kernels.rows, job)
                    : derive(&kernels, column, job);
     if (column == KEY_COLLECTIVE)

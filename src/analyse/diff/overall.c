@@ -46,10 +46,8 @@ static int64_t tally_sum(const Diff *diff, DiffSideId side, const char *table, c
     Wide sum = 0;
     for (size_t i = 0; known && i < tally.rows.count; i++)
         sum += MAX(frame_key(&tally.frame, column, rows_at(&tally.rows, i)), 0);
-    if (part.error != ERROR_NONE && part.error != ERROR_NO_DATA)
-        job_pass_up(&part);
     tally_free(&tally);
-    job_free(&part);
+    optional_part_free(&part, own->catalog, own->scope.profile, "some figures are not compared");
     return known && sum < NUMBER_LIMIT ? (int64_t)sum : KEY_NULL;
 }
 

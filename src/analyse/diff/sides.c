@@ -199,6 +199,14 @@ bool diff_read_inputs(const Diff *diff, Job *job) {
     return !job_stopped(job);
 }
 
+void optional_part_free(Job *part, Catalog *catalog, size_t profile, const char *outcome) {
+    if (part->error == ERROR_INPUT)
+        job_to_notice(part, catalog_profile_name(catalog, profile), outcome);
+    else if (part->error != ERROR_NONE && part->error != ERROR_NO_DATA)
+        job_pass_up(part);
+    job_free(part);
+}
+
 bool both_offer(const Diff *diff, const char *table, Job *job) {
     return catalog_offers(diff->sides[BASE].catalog, table, diff->sides[BASE].scope.profile, job) &&
            catalog_offers(diff->sides[NEW].catalog, table, diff->sides[NEW].scope.profile, job);
@@ -221,12 +229,16 @@ bool diff_growth(const Diff *diff, DiffGrowth *growth, Job *job) {
     for (size_t i = 0; i < COUNT_OF(MEASURES) && !growth->measure; i++) {
         bool known = diff->sides[BASE].step_count > 0 && diff->sides[NEW].step_count > 0;
         for (DiffSideId side = BASE; known && side < SIDE_COUNT; side++) {
+            const DiffSide *own = &diff->sides[side];
+            Job part;
+            job_init_part(&part, job);
             Frame steps;
-            known = frame_open(&steps, diff->sides[side].steps.table, MEASURES[i], job) &&
+            known = frame_open(&steps, own->steps.table, MEASURES[i], &part) &&
                     (growth->sums[side] = steps_sum(&steps, MEASURES[i], &growth->counts[side])) != KEY_NULL;
             /* A trace that ends early times only the first steps. A step without kernels has no span. */
-            known &= text_equal(MEASURES[i], "span") || growth->counts[side] == diff->sides[side].step_count;
+            known &= text_equal(MEASURES[i], "span") || growth->counts[side] == own->step_count;
             frame_free(&steps);
+            optional_part_free(&part, own->catalog, own->scope.profile, "wall times are not compared");
         }
         growth->measure = known ? MEASURES[i] : NULL;
     }

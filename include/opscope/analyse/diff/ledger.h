@@ -48,6 +48,8 @@ bool tally_load(TallyRows *tally, const Diff *diff, DiffSideId side, const char 
 void tally_free(TallyRows *tally);
 /* Whether some row of the side's whole table has a value in that column. */
 bool side_knows(const DiffSide *side, const char *table, const char *column, Job *job);
+/* Frees a part that read what a comparison can do without. An unreadable file becomes a notice. */
+void optional_part_free(Job *part, Catalog *catalog, size_t profile, const char *outcome);
 bool both_offer(const Diff *diff, const char *table, Job *job);
 /* The sum of a column of `steps`, and over how many steps; KEY_NULL when none has a value. */
 int64_t steps_sum(const Frame *steps, const char *column, size_t *count);
