@@ -36,7 +36,7 @@ static Session *register_tables(Session *session, const Search *search, Job *job
     session->variants = variants_register(&session->profiles, search->baseline, session->catalog);
     session->of_variants = profiles_are_variants(&session->profiles);
     findings_register(&session->profiles, session->catalog);
-    tallies_register(session->catalog);
+    tallies_register(&session->profiles, session->catalog);
     listings_register(session->catalog);
     headline_register(session);
     session->summaries = summaries_serve(session, search, job);

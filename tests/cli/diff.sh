@@ -296,6 +296,15 @@ test_an_unreadable_file_costs_only_what_needs_it() {
     opscope_fails 1 diff with_memory_record.csv a --by memory
 }
 
+test_a_lone_trace_tells_cube_from_vector_by_name() {
+    profile a 0 ,MatMul,MatMul,AI_CORE,100,40, ,Add,Add,AI_VECTOR_CORE,150,10, ,Cast,Cast,AI_VECTOR_CORE,160,5, \
+        ,FusedConv2D,FusedConv2D,AI_CORE,170,3,
+    { task MatMul 100 40 && task Add 150 10 && task Cast 160 5 && task FusedConv2D 170 3; } | bare_array trace_view.json
+    by trace_view.json a category --columns category,base_time,new_time --where 'outline > 3'
+    expect_rows '"Matmul, cube",40.000,40.000' Vector,10.000,10.000 '"Vector, conversion",5.000,5.000' 'Other cube,3.000,3.000'
+    expect_in_stderr 'tell cube from vector by name'
+}
+
 test_settings_that_differ() {
     before_and_after
     write a/profiler_info_0.json '{"cann_version": "8.0", "torch_npu_version": "2.1"}'
@@ -407,6 +416,15 @@ test_the_tables_of_the_text_sample() {
     expect_in_output $'\n14.200'
     sample_ranks memory --columns component,base_size,new_size --limit 2
     expect_rows APP,2216407040,2216411136 PTA,1245688832,1245688832
+}
+
+test_the_text_sample_has_the_categories_of_its_trace() {
+    need_samples
+    local rank=$OPSCOPE_SAMPLES/ascend-pt-text/rank0_ascend_pt
+    by "$rank/ASCEND_PROFILER_OUTPUT/trace_view.json" "$rank" category --columns base_count,new_count,delta_time \
+        --where 'outline = 4'
+    # The two files round each duration on their own.
+    expect_equal '10 0' "$(awk -F, 'NR > 1 { differ += $1 != $2 || $3 ^ 2 > 0.002 ^ 2 } END { print NR - 1, differ }' "$STDOUT")"
 }
 
 test_the_communication_of_the_text_sample() {

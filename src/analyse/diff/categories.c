@@ -82,12 +82,12 @@ static Family family_of_type(const char *type) {
                                                            : FAMILY_NONE;
 }
 
-/* Level0 records no core, so there the type stands in for it. */
+/* Where the core is not known, as at Level0, the type stands in for it. */
 static bool is_cube(KernelFacts kernel, bool on_gpu) {
     if (on_gpu)
         return has(kernel.name, "gemm conv cutlass wgrad gemvx");
     return kernel.core ? text_among(kernel.core, "AI_CORE MIX_AIC")
-                       : family_of_type(kernel.type) != FAMILY_NONE;
+                       : family_of_type(kernel.type) != FAMILY_NONE || has(kernel.type, "conv2d conv3d");
 }
 
 /* What an NPU kernel is whatever launched it, or NULL. */

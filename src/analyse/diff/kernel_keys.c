@@ -7,6 +7,8 @@
 #include "opscope/analyse/diff/tallies.h"
 #include "opscope/profile/communication.h"
 #include "opscope/profile/kernels.h"
+#include "opscope/profile/mindspore/mindspore.h"
+#include "opscope/profile/trace/providers.h"
 #include "opscope/query/partition.h"
 #include "opscope/table/builder.h"
 #include "opscope/table/compose.h"
@@ -26,6 +28,8 @@ typedef struct {
     Table *kernels;
     Catalog *catalog;
     size_t profile;
+    const char
+        *vague_file; /* that the kernels are from, if it says AI_CORE of vector kernels too; else NULL */
 } Keyed;
 
 static void add_collective(Builder *builder, KernelFacts kernel) {
@@ -52,7 +56,7 @@ static void add_key(Builder *builder, KeyColumn column, KernelFacts kernel) {
 }
 
 /* Each distinct kernel is judged once. */
-static Column *derive(const Frame *kernels, KeyColumn column, Job *job) {
+static Column *derive(const Keyed *keyed, const Frame *kernels, KeyColumn column, Job *job) {
     Column *facts[] = {frame_column(kernels, "op_name"), frame_column(kernels, "op_type"),
                        frame_column(kernels, "task_type"),
                        column == KEY_CATEGORY ? frame_column(kernels, "stack") : NULL};
@@ -63,9 +67,14 @@ static Column *derive(const Frame *kernels, KeyColumn column, Job *job) {
         partition_rows(&distinct, &(Rows){kernels->rows, NULL}, facts, COUNT_OF(facts) - !facts[3], job);
     for (size_t i = 0; parted && i < distinct.firsts.count && !job_stopped(job); i++) {
         size_t row = rows_at(&distinct.firsts, i);
+        const char *core = column_text(facts[2], row);
+        bool vague = keyed->vague_file && text_equal(core, "AI_CORE");
+        if (vague && column == KEY_OWN_CATEGORY)
+            notices_add(job->notices, (Notice){.severity = SEVERITY_INFO, .file = keyed->vague_file},
+                        "among its AI_CORE kernels, the categories tell cube from vector by name");
         add_key(&builder, column,
-                (KernelFacts){column_text(facts[0], row), column_text(facts[1], row),
-                              column_text(facts[2], row), facts[3] ? column_text(facts[3], row) : NULL});
+                (KernelFacts){column_text(facts[0], row), column_text(facts[1], row), vague ? NULL : core,
+                              facts[3] ? column_text(facts[3], row) : NULL});
     }
     Column *keys = builder_finish(&builder);
     Column *derived = keys ? column_gather(keys, &(Rows){kernels->rows, distinct.group_of}, job) : NULL;
@@ -120,7 +129,7 @@ static Column *load_key(const Keyed *keyed, KeyColumn column, Job *job) {
     if (frame_open(&kernels, keyed->kernels, "op_name op_type task_type", job))
         keys = column == KEY_CATEGORY && !load_launchers(keyed, &kernels, job)
                    ? column_constant_text(NULL, kernels.rows, job)
-                   : derive(&kernels, column, job);
+                   : derive(keyed, &kernels, column, job);
     if (column == KEY_COLLECTIVE)
         keys = name_generic(keyed, &kernels, keys, job);
     frame_free(&kernels);
@@ -139,10 +148,19 @@ static void release_keyed(void *state) {
     free(state);
 }
 
+/* Chrome traces and MindSpore timelines do not tell the two kinds of AI core apart. */
+static const char *vague_file_of(const Profile *profile) {
+    const Source *source = profile_source(profile, "kernels");
+    return source && (source->provider->read_trace == chrome_read ||
+                      source->provider->open == mindspore_timeline_open)
+               ? source->files.items[0]
+               : NULL;
+}
+
 Table *keyed_kernels_open(const TableRequest *request, Job *job) {
     static const TableSource SOURCE = {load_keys, release_keyed, .forwards = false};
     Keyed keyed = {catalog_open_part(request->catalog, "kernels", request->scope, job), request->catalog,
-                   request->scope.profile};
+                   request->scope.profile, vague_file_of(requested_profile(request))};
     if (!keyed.kernels)
         return NULL;
     Schema schema = {0};

@@ -261,6 +261,6 @@ static const TableKind KINDS[] = {
     TALLY("peak_memory", "memory", "", "component", NULL, "allocated reserved"),
 };
 
-void tallies_register(Catalog *catalog) {
-    catalog_register(catalog, KINDS, COUNT_OF(KINDS), NULL);
+void tallies_register(Profiles *profiles, Catalog *catalog) {
+    catalog_register(catalog, KINDS, COUNT_OF(KINDS), profiles);
 }

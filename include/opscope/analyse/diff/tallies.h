@@ -22,7 +22,7 @@
 #ifndef OPSCOPE_ANALYSE_DIFF_TALLIES_H
 #define OPSCOPE_ANALYSE_DIFF_TALLIES_H
 
-#include "opscope/table/catalog.h"
+#include "opscope/profile/profile.h"
 
 /* Two means weighted by duration, each with the nanoseconds of the kernels that have a value, and a sum. */
 #define TALLY_RATES "tflops tflops_time mfu mfu_time idle_before"
@@ -31,7 +31,7 @@
 /* The core of a kernel in a trace of another accelerator than an NPU. */
 #define GPU_CORE "KERNEL"
 
-void tallies_register(Catalog *catalog);
+void tallies_register(Profiles *profiles, Catalog *catalog);
 /* Adds the columns of a tally, or of peak_memory. */
 void tally_describe(const TableKind *kind, Schema *schema);
 
