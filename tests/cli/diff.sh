@@ -305,6 +305,17 @@ test_a_lone_trace_tells_cube_from_vector_by_name() {
     expect_in_stderr 'tell cube from vector by name'
 }
 
+test_copies_that_a_short_trace_lacks_are_not_a_change() {
+    profile a 0 ,k,Add,AI_CORE,100,10, ,k,Add,AI_CORE,120,10,
+    cp -r a b
+    { task k 100 10 && task k 120 10 && task MEMCPY_ASYNC 140 4 SDMA_SQE; } | bare_array a/ASCEND_PROFILER_OUTPUT/trace_view.json
+    task k 100 10 | bare_array b/ASCEND_PROFILER_OUTPUT/trace_view.json
+    by a a category --columns category,new_time --where copies
+    expect_rows 'Memory copies,4.000'
+    by a b category
+    expect_lacks "$(<"$STDOUT")" 'Memory copies'
+}
+
 test_settings_that_differ() {
     before_and_after
     write a/profiler_info_0.json '{"cann_version": "8.0", "torch_npu_version": "2.1"}'

@@ -122,7 +122,7 @@ static const char *source_of_tally(const TableRequest *request, Job *job) {
 }
 
 /* Copies on other streams are the parts of collectives, or run beside the kernels. */
-static char *filter_for_copies(const TableRequest *request, Job *job) {
+static char *filter_for_copies(const TableRequest *request, Frame *tasks, Job *job) {
     Frame kernels;
     Rows compute = {0};
     Partition streams = {0};
@@ -130,6 +130,9 @@ static char *filter_for_copies(const TableRequest *request, Job *job) {
     if (catalog_load(request->catalog, "kernels", request->scope, "stream_id", &kernels, job) &&
         filter_select(IS_COMPUTE, &kernels, &compute, job))
         partition_rows(&streams, &compute, (Column *[]){frame_column(&kernels, "stream_id")}, 1, job);
+    if (!job_stopped(job) && frame_load(tasks, job) && tasks->rows < compute.count)
+        job_set_error(job, ERROR_NO_DATA,
+                      "the trace lacks some of the kernels, so its copies are incomplete");
     for (size_t i = 0; i < streams.firsts.count; i++) {
         int64_t id = frame_key(&kernels, "stream_id", rows_at(&streams.firsts, i));
         if (id != KEY_NULL)
@@ -162,7 +165,7 @@ static Table *make_tally(const TableRequest *request, bool rates, Job *job) {
         frame_want(&frame, wanted[i]);
     Rows rows = {0};
     Draft draft = {&frame, &rows, .job = job};
-    char *filter = recipe->filter ? mem_text(recipe->filter) : filter_for_copies(request, job);
+    char *filter = recipe->filter ? mem_text(recipe->filter) : filter_for_copies(request, &frame, job);
     if (!job_stopped(job) && filter_select(filter, &frame, &rows, job) && add_keys(&draft, recipe->keys)) {
         if (rates)
             add_rates(&draft);
