@@ -72,6 +72,7 @@ static void surround(App *app, TableView *view, Area *area) {
     draw_findings(app, view, area);
     Pen legend = area_line(area_take_bottom(area, 1), 0);
     span_bar_legend(&legend, NULL);
+    pen_text(&legend, ROLE_FAINT, "   Own is compute + free");
     if (roomy && !view->pane && table_view_has_row(view))
         draw_about_row(view, area_take_bottom(area, REASON_LINES));
 }

@@ -192,4 +192,15 @@ test_a_rank_that_shares_no_step_is_not_checked() {
     expect_in_output '4 ranks are loaded, but 1 is not compared.'
 }
 
+test_a_broken_matrix_costs_only_the_links() {
+    ring 80 8
+    truncate -s 50 "$(rank_folder 0)/ASCEND_PROFILER_OUTPUT/communication_matrix.json"
+    statuses slow-rank;         expect_rows passed passed passed
+    expect_in_stderr 'its links are not compared'
+    expect_lacks "$(<"$STDERR")" 'left out of the comparison'
+    query job checks status,reason --where 'rule = "slow-link" and rank = 0'
+    expect_in_output not_checked
+    expect_in_output communication_matrix.json
+}
+
 run_tests "$@"

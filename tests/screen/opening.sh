@@ -16,7 +16,7 @@ test_three_keys_reach_the_slowest_matmul() {
 test_several_profiles_open_on_ranks() {
     need_samples
     explore "$OPSCOPE_SAMPLES/ascend-pt-text"
-    see '› Ranks' 'The others wait for rank 1' '2 of 2 ranks' '▸ 0 136,581.0' '1 131,912.6'
+    see '› Ranks' 'Among the loaded ranks, the others wait for rank 1' '2 of 2 ranks' '▸ 0 136,581.0' '1 131,912.6'
     press j Enter;              see 'Ranks › Overview' 'rank 1' 'Step 50'
     quit
 }

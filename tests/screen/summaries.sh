@@ -21,4 +21,15 @@ test_a_summary_opens_as_its_job_and_says_where_the_rest_is() {
     quit
 }
 
+test_a_failed_host_does_not_take_over_the_first_screen() {
+    job_with_slow_rank
+    mkdir summaries
+    rm -r "$(rank_folder 1)"
+    opscope summarize job -o summaries/b.opscope
+    : >summaries/a.opscope
+    explore summaries;          see 'Among the loaded ranks, the others wait for rank 2' 'Own vs median' '27.3% slow' \
+        'Own is compute + free' 'Findings of rank 0'
+    quit
+}
+
 run_tests "$@"

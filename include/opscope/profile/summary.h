@@ -52,8 +52,8 @@ const char *profile_kernel_file(const Profile *profile);
 PRINTF_LIKE(3, 4) void summary_refuse(const Profile *profile, Job *job, const char *what, ...);
 /* Or NULL. */
 const Profile *first_summarised(const Profiles *profiles);
-/* Drops each summarised profile that is also open in full, or from an earlier summary. Fails when only
- * unreadable summaries are left. */
+/* Drops each summarised profile that is also open in full, or from an earlier summary. Unreadable summaries
+ * go last; it fails when only they are left. */
 bool summaries_settle(Profiles *profiles, Job *job);
 
 /* read.c. The first two are described by their fields of Provider. */

@@ -34,6 +34,15 @@ static void check_job(Inspection *inspection, JobCheck check) {
     ranking_release(ranking);
 }
 
+/* Gives the reason why that part of the profile could not be read, or else `otherwise`. */
+static void skip_for_want_of(Inspection *inspection, const Ranking *ranking, DigestPart part,
+                             const char *otherwise) {
+    const char *fault = NULL;
+    for (const Rank *rank = ranking->ranks; rank < ranking->ranks + ranking->rank_count; rank++)
+        fault = rank->profile == inspection->scope.profile ? rank->faults[part] : fault;
+    verdict_skip(inspection, fault ? fault : otherwise);
+}
+
 /* What a rule says of one rank. */
 typedef struct {
     bool checked, blamed;
@@ -87,8 +96,8 @@ static void slow_rank(Inspection *inspection, const Ranking *ranking) {
     Buffer blamed = {0};
     size_t count = 0, worst = worst_held(inspection, ranking, judge_steps, &blamed, &count);
     if (worst == NO_RANK) {
-        verdict_skip(inspection,
-                     "no other rank of its stage has the same steps, with their exposed communication");
+        skip_for_want_of(inspection, ranking, DIGEST_STEPS,
+                         "no other rank of its stage has the same steps, with their exposed communication");
         buffer_free(&blamed);
         return;
     }
@@ -120,8 +129,8 @@ static void late_rank(Inspection *inspection, const Ranking *ranking) {
     Buffer blamed = {0};
     size_t count = 0, worst = worst_held(inspection, ranking, judge_arrivals, &blamed, &count);
     if (worst == NO_RANK) {
-        verdict_skip(
-            inspection,
+        skip_for_want_of(
+            inspection, ranking, DIGEST_CALLS,
             "it shares no collective with another rank of its stage; sends and receives do not count");
         buffer_free(&blamed);
         return;
@@ -168,9 +177,10 @@ static void slow_link(Inspection *inspection, const Ranking *ranking) {
         }
     }
     if (!worst) {
-        verdict_skip(inspection, ranking->link_count == 0 ? NULL
-                                 : timed ? "no link from it moved enough data to tell its bandwidth"
-                                         : "transit times are zero throughout, so there is no bandwidth");
+        skip_for_want_of(inspection, ranking, DIGEST_LINKS,
+                         ranking->link_count == 0 ? NULL
+                         : timed                  ? "no link from it moved enough data to tell its bandwidth"
+                                 : "transit times are zero throughout, so there is no bandwidth");
         return;
     }
     char *label = link_label(worst), *more = slow > 1 ? mem_format(", and %zu more", slow - 1) : mem_text("");

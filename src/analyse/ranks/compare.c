@@ -87,10 +87,11 @@ static int64_t spread_of(Peers peers, StepFigure figure) {
     return range.min > range.max ? 0 : range.max - range.min;
 }
 
-/* Ranks that communicate end a step together. One whose record ends well before that, without more work to
- * show, has lost its last rows, and would pass for the rank that waits least. */
+/* Ranks that communicate end a step together. One whose record ends well before that, without more work or
+ * waiting to show, has lost its last rows, and would pass for the rank that waits least. */
 static void leave_out_cut_steps(Ranking *ranking, Peers peers, int64_t *values) {
-    if (peers_median(peers, FIGURE_EXPOSED, values) <= 0)
+    int64_t wait = peers_median(peers, FIGURE_EXPOSED, values);
+    if (wait <= 0)
         return;
     int64_t usual = peers_median(peers, FIGURE_COUNT, values),
             span = peers_median(peers, FIGURE_SPAN, values);
@@ -99,6 +100,7 @@ static void leave_out_cut_steps(Ranking *ranking, Peers peers, int64_t *values) 
         if (is_comparable(step) &&
             step->times == rank->of_steps->steps[rank->of_steps->step_count - 1].times &&
             exceeds((Wide)span - step->times[FIGURE_SPAN], SLOW_RANK_SHARE, span) &&
+            !exceeds((Wide)step->times[FIGURE_EXPOSED] - wait, TIE_SHARE, span) &&
             !exceeds((Wide)time_outside_communication(step->times) - usual, TIE_SHARE, span))
             rank->cut_off = step->cut_off = true;
     }

@@ -47,7 +47,9 @@ static void add_profile(Gathering *gathering, size_t profile) {
     if (!rank)
         return;
     rank->of_steps = rank->of_calls = rank->of_links = &record->own.own;
-    rank->fault = record->own.offered ? record->own.fault : record->cluster.fault;
+    rank->fault =
+        record->own.offered ? record->own.faults[DIGEST_STEPS] : record->cluster.faults[DIGEST_STEPS];
+    rank->faults = record->own.faults;
     for (size_t i = 0; i < record->own.place_count; i++)
         if (record->own.places[i].rank == KEY_NULL)
             rank->stage_number = MAX(rank->stage_number, record->own.places[i].stage);

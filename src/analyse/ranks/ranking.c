@@ -145,6 +145,14 @@ size_t *ranking_blamed_profiles(const Ranking *ranking, size_t *count) {
     return blamed;
 }
 
+/* The reason of an unreadable summary names its file. */
+bool ranking_needs_names(const Ranking *ranking) {
+    bool needs = ranking->apart != NULL;
+    for (const Rank *rank = ranking->ranks; rank < ranking->ranks + ranking->rank_count; rank++)
+        needs |= rank->number == KEY_NULL && !profile_is_unreadable(ranking->profiles->items[rank->holder]);
+    return needs;
+}
+
 size_t ranking_slowest(const Ranking *ranking) {
     size_t slowest = NO_RANK;
     for (size_t i = 0; i < ranking->rank_count; i++)

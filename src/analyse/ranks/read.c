@@ -122,11 +122,13 @@ static void take_links(const Reading *reading) {
 static const struct {
     const char *suffix, *columns;
     void (*take)(const Reading *reading);
-} PARTS[] = {
-    {"steps", "rank step " FIGURE_NAMES, take_steps},
-    {"place", "rank stage world_size", take_places},
-    {"collectives", "rank step op_name group_name duration", take_calls},
-    {"links", "step group_name src_rank dst_rank transport size transit_time", take_links},
+    const char *loss; /* when it cannot be read */
+} PARTS[DIGEST_PART_COUNT] = {
+    {"steps", "rank step " FIGURE_NAMES, take_steps, "left out of the comparison of ranks"},
+    {"place", "rank stage world_size", take_places, "its pipeline stage is not read"},
+    {"collectives", "rank step op_name group_name duration", take_calls, "its collectives are not compared"},
+    {"links", "step group_name src_rank dst_rank transport size transit_time", take_links,
+     "its links are not compared"},
 };
 
 static void read_digest(RankStore *store, size_t profile, const char *prefix, Digest *digest, Job *job) {
@@ -141,11 +143,10 @@ static void read_digest(RankStore *store, size_t profile, const char *prefix, Di
             PARTS[i].take(&(Reading){store, digest, &frame, job});
         else if (part.error != ERROR_NONE && !failure_is_local(&part))
             job_pass_up(&part);
-        else if (i == 0)
-            digest->fault = mem_text(part.message);
+        else if (i == DIGEST_STEPS || part.error == ERROR_INPUT)
+            digest->faults[i] = mem_text(part.message);
         if (failure_is_local(&part) && part.error != ERROR_NO_DATA)
-            job_to_notice(&part, catalog_profile_name(store->catalog, profile),
-                          "left out of the comparison of ranks");
+            job_to_notice(&part, catalog_profile_name(store->catalog, profile), PARTS[i].loss);
         frame_free(&frame);
         job_free(&part);
         free(table);
@@ -165,7 +166,8 @@ static void digest_free(Digest *digest) {
     budget_free(digest->others);
     budget_free(digest->places);
     id_map_free(&digest->by_rank);
-    free(digest->fault);
+    for (size_t i = 0; i < DIGEST_PART_COUNT; i++)
+        free(digest->faults[i]);
     *digest = (Digest){0};
 }
 

@@ -10,8 +10,8 @@
 #define STAGE {"stage", "Stage", UNIT_ID, 0, "The pipeline stage, from 0; missing where the files name none", NULL}
 #define STEP {"step", "Step", UNIT_ID, 0, "The framework's step; missing for a capture without marks", NULL}
 #define PROFILE {"profile", "Profile", UNIT_TEXT, COLUMN_ON_REQUEST, "The profile that it was read from", NULL}
-#define DEVIATION(flags) {"deviation", "Vs median", UNIT_PERCENT, COLUMN_COARSE | COLUMN_NO_SUM | (flags), \
-    "Its time outside communication (compute + free), beyond the median of its stage in the same steps", NULL}
+#define DEVIATION(flags) {"deviation", "Own vs median", UNIT_PERCENT, COLUMN_COARSE | COLUMN_NO_SUM | (flags), \
+    "Its own time, outside communication (compute + free), beyond the median of its stage in the same steps", NULL}
 
 static const ColumnSpec BEFORE_FIGURES[] = {RANK, STAGE};
 static const ColumnSpec AFTER_MEANS[] = {

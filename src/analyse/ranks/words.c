@@ -134,7 +134,9 @@ static void add_slow_ranks(Buffer *text, const Ranking *ranking, size_t slowest)
     size_t others = 0;
     for (size_t i = 0; i < ranking->rank_count; i++)
         others += i != slowest && rank_is_blamed(&ranking->ranks[i]);
-    buffer_format(text, "The others wait for %s (%s). ", label, reason);
+    buffer_format(text, "%s others wait for %s (%s). ",
+                  ranking->loaded < ranks_in_job(ranking) ? "Among the loaded ranks, the" : "The", label,
+                  reason);
     if (others > 0)
         buffer_format(text, "%zu more %s slow. ", others, others == 1 ? "is" : "are");
     free(label);
@@ -187,7 +189,9 @@ char *ranking_headline(const Ranking *ranking) {
         left_out += is_left_out(ranking, &ranking->ranks[i]);
     if (left_out > 0 && left_out < ranking->loaded)
         buffer_format(&text, ", but %zu %s not compared", left_out, left_out == 1 ? "is" : "are");
-    buffer_add(&text, ".");
+    buffer_add(&text, slowest != NO_RANK && ranking->loaded < ranks_in_job(ranking)
+                          ? "; one of the rest may be slower."
+                          : ".");
     free(imbalance);
     free(coverage);
     return buffer_take(&text);

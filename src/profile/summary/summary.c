@@ -149,16 +149,24 @@ static void drop_repeats(Profiles *profiles, Job *job) {
     dict_release(seen);
 }
 
+/* The first profile is the one that views open on. */
+static void put_unreadable_last(Profiles *profiles) {
+    Profile **items = mem_copy(profiles->items, profiles->count, sizeof *items), **next = profiles->items;
+    for (int unreadable = 0; unreadable < 2; unreadable++)
+        for (size_t i = 0; i < profiles->count; i++)
+            if (profile_is_unreadable(items[i]) == unreadable)
+                *next++ = items[i];
+    free(items);
+}
+
 bool summaries_settle(Profiles *profiles, Job *job) {
     if (!first_summarised(profiles))
         return true;
     drop_repeats(profiles, job);
-    bool any_readable = false;
-    for (size_t i = 0; i < profiles->count; i++)
-        any_readable |= !profile_is_unreadable(profiles->items[i]);
+    put_unreadable_last(profiles);
     for (size_t i = 0; i < profiles->count; i++) {
         const Profile *profile = profiles->items[i];
-        if (!any_readable && i == 0)
+        if (i == 0 && profile_is_unreadable(profile))
             job_set_error(job, ERROR_INPUT, "%s", profile->summary->fault);
         else if (profile_is_unreadable(profile))
             notices_add(job->notices, (Notice){.severity = SEVERITY_ERROR}, "%s", profile->summary->fault);

@@ -30,6 +30,8 @@ enum {
 
 typedef struct RankRecord RankRecord;
 
+typedef enum { DIGEST_STEPS, DIGEST_PLACE, DIGEST_CALLS, DIGEST_LINKS, DIGEST_PART_COUNT } DigestPart;
+
 /* What slow-rank found in the steps that blame one rank, summed over those steps. */
 typedef struct {
     size_t steps;
@@ -39,10 +41,11 @@ typedef struct {
 
 typedef struct {
     int64_t number, stage_number;
-    size_t stage;      /* in Ranking.stages; NO_RANK when it is not compared */
-    size_t profile;    /* its own, or NO_PROFILE */
-    size_t holder;     /* where its findings go: that profile, else the one with the cluster's files */
-    const char *fault; /* why it has no figures, or NULL */
+    size_t stage;        /* in Ranking.stages; NO_RANK when it is not compared */
+    size_t profile;      /* its own, or NO_PROFILE */
+    size_t holder;       /* where its findings go: that profile, else the one with the cluster's files */
+    const char *fault;   /* why it has no figures, or NULL */
+    char *const *faults; /* by DigestPart: why its own could not be read, or NULL; NULL without a profile */
     size_t steps;
     int64_t means[FIGURE_COUNT];
     int64_t own_time, usual_time; /* not spent waiting: its own, and its stage's median; summed over steps */
@@ -162,9 +165,7 @@ static inline bool link_is_judged(const JobLink *link) {
 int64_t ranking_span(const Ranking *ranking, size_t profile);
 
 /* Whether rank numbers do not tell its rows apart. */
-static inline bool ranking_needs_names(const Ranking *ranking) {
-    return ranking->apart || ranking->ranks[ranking->rank_count - 1].number == KEY_NULL;
-}
+bool ranking_needs_names(const Ranking *ranking);
 
 /* The blamed rank with the largest stake, or NO_RANK. */
 size_t ranking_slowest(const Ranking *ranking);

@@ -38,8 +38,8 @@ typedef struct {
 /* One set of the digest's tables. */
 typedef struct {
     bool offered;
-    char *fault;    /* why its steps could not be read, or NULL */
-    RankRecord own; /* the rows without a rank */
+    char *faults[DIGEST_PART_COUNT]; /* why each could not be read, or NULL */
+    RankRecord own;                  /* the rows without a rank */
     RankRecord *others;
     size_t other_count;
     IdMap by_rank; /* into `others` */
