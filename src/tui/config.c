@@ -36,13 +36,19 @@ static bool bind_action(const cJSON *entry, Job *job) {
 }
 
 static void bind_keys(const cJSON *keys, Notice place, Job *job) {
+    bool given[ACTION_COUNT] = {false};
     for (const cJSON *entry = keys->child; entry; entry = entry->next) {
         Job part;
         job_init_part(&part, job);
         if (!bind_action(entry, &part))
             notices_add(job->notices, place, "%s", part.message);
+        else
+            given[action_named(entry->string)] = keys_reach(action_named(entry->string));
         job_free(&part);
     }
+    for (Action action = 0; action < ACTION_COUNT; action++)
+        if (given[action] && !keys_reach(action))
+            notices_add(job->notices, place, "\"%s\" loses its keys to a later entry", BINDINGS[action].name);
     if (!keys_reach(ACTION_QUIT) && !keys_reach(ACTION_CLOSE)) {
         notices_add(job->notices, place, "no key is left to quit with: the default keys are used");
         keys_reset();

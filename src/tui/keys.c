@@ -37,7 +37,6 @@ typedef struct {
 } Keys;
 
 static Keys standard[ACTION_COUNT], live[ACTION_COUNT];
-static bool rebound[ACTION_COUNT];
 
 /* Terminals differ in what they send for these two. */
 static int canonical(int code) {
@@ -90,7 +89,6 @@ void keys_reset(void) {
     for (Action action = 0; action < ACTION_COUNT; action++)
         parse_keys(BINDINGS[action].keys, &standard[action]);
     memcpy(live, standard, sizeof live);
-    memset(rebound, 0, sizeof rebound);
 }
 
 static size_t place_among(const Keys *keys, int code) {
@@ -116,13 +114,6 @@ bool keys_bind(Action action, const char *keys, Job *job) {
     if (fault.length > 0)
         return job_fail(job, ERROR_USAGE, "\"%s\": no key \"%.*s\"; keys are written as x, ^X, F5 or PgDn",
                         BINDINGS[action].name, (int)fault.length, fault.bytes);
-    for (size_t i = 0; i < KEYS_PER_ACTION; i++) {
-        Action owner = action_in(live, parsed.codes[i]);
-        if (owner != ACTION_COUNT && owner != action && rebound[owner])
-            return job_fail(job, ERROR_USAGE, "\"%s\": the key %s is already given to \"%s\"",
-                            BINDINGS[action].name, name_of(parsed.codes[i]).text, BINDINGS[owner].name);
-    }
-    rebound[action] = true;
     for (size_t i = 0; i < KEYS_PER_ACTION; i++)
         for (Action other; (other = action_in(live, parsed.codes[i])) != ACTION_COUNT;)
             live[other].codes[place_among(&live[other], parsed.codes[i])] = NO_CODE;

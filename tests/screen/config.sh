@@ -62,7 +62,7 @@ test_a_broken_file_is_ignored() {
 
 test_a_key_that_is_given_twice_is_named() {
     configure '{"keys": {"filter": "x", "export": "x"}}'
-    explore job;                see '▸MatMul' 'is already given to' 'x filter'
+    explore job;                see '▸MatMul' '"filter" loses its keys to a later entry'
     quit
 }
 

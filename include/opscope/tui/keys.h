@@ -32,8 +32,7 @@ typedef struct {
 
 /* Binds the default keys. It comes before everything else here. */
 void keys_reset(void);
-/* Replaces the action's keys, and takes them from actions that have them by default. After a failure nothing
- * has changed. */
+/* Replaces the action's keys, and takes them from other actions. After a failure nothing has changed. */
 bool keys_bind(Action action, const char *keys, Job *job);
 bool keys_reach(Action action);
 
