@@ -70,6 +70,7 @@ check_PROGRAMS = $(UNIT_TESTS)
 check_LIBRARIES = libsupport.a
 libsupport_a_SOURCES = tests/unit/support.c tests/unit/support.h tests/unit/sql_support.h
 LDADD = libsupport.a $(ENGINE) $(CMOCKA_LIBS)
+tests_unit_cancel_test_LDFLAGS = -Wl,--wrap=job_stopped
 endif
 
 EXTRA_PROGRAMS = opscope-terminal opscope-bench opscope-raw-capture opscope-redraw

@@ -184,6 +184,11 @@ static void fill_slot(Slot *slot, const TableRequest *request, Job *job) {
     Job part;
     job_init_part(&part, job);
     slot->opened = open_kind(request, &part);
+    /* A loop that was stopped half way may have left its table incomplete. */
+    if (job_stopped(&part)) {
+        table_release(slot->opened);
+        slot->opened = NULL;
+    }
     if (!slot->opened && part.error == ERROR_NO_DATA)
         slot->absence = mem_text(part.message);
     if (part.error != ERROR_NONE)

@@ -139,8 +139,9 @@ bool frame_load(Frame *frame, Job *job) {
     bool exclusive = !table->source->forwards;
     if (exclusive && !job_lock(job, &table->loading))
         return false;
-    bool loaded =
-        trade_with_cache(frame) || (table->source->load(table->state, frame, job) && trade_with_cache(frame));
+    /* What a stopped job loaded may be incomplete, and is not kept. */
+    bool loaded = trade_with_cache(frame) || (table->source->load(table->state, frame, job) &&
+                                              !job_stopped(job) && trade_with_cache(frame));
     if (exclusive)
         pthread_mutex_unlock(&table->loading);
     return loaded;

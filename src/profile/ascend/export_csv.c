@@ -183,8 +183,10 @@ static bool map_titles(Export *export, Schema *schema, const ExportLayout *layou
                         csv->titles.items[cell]);
         free(title.name);
     }
-    return schema->count <= CSV_COLUMN_LIMIT + layout->core_count ||
-           job_fail(job, ERROR_LIMIT, "%s: over the limit of %d columns", csv->input.path, CSV_COLUMN_LIMIT);
+    if (schema->count > CSV_COLUMN_LIMIT + layout->core_count)
+        return job_fail(job, ERROR_LIMIT, "%s: over the limit of %d columns", csv->input.path,
+                        CSV_COLUMN_LIMIT);
+    return !job_stopped(job);
 }
 
 Table *export_csv_open(const Strings *files, const ExportLayout *layout, bool sample, Job *job) {
