@@ -30,10 +30,10 @@ is_at_rest() {
     [[ $(<"/proc/$(<pid)/stat") == *') S '* ]] && (($(thread_count) == 1))
 }
 
-# Without the one that ThreadSanitizer adds.
+# Without the one that ThreadSanitizer or qemu adds.
 thread_count() {
     local threads=("/proc/$(<pid)/task/"*)
-    echo $((${#threads[@]} - $(grep -qs libtsan "/proc/$(<pid)/maps" && echo 1 || echo 0)))
+    echo $((${#threads[@]} - $(grep -qsE 'libtsan|bin/qemu-' "/proc/$(<pid)/maps" && echo 1 || echo 0)))
 }
 
 # The main screen, a visible cursor, no mouse reports, and lines that are edited and echoed.

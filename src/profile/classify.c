@@ -90,8 +90,10 @@ static bool recognises(const Provider *provider, const char *path, bool named, J
     bool known = provider->recognise(path, named, &part);
     if (!known)
         debug_log("not %s: %s", provider->name, part.message);
-    if (part.error == ERROR_LIMIT || (!known && !named && text_ends_with(part.message, INPUT_IS_UTF16)) ||
-        access(path, R_OK) != 0)
+    if (part.error == ERROR_CHANGED && named)
+        job_pass_up(&part);
+    else if (part.error == ERROR_LIMIT || part.error == ERROR_CHANGED ||
+             (!known && !named && text_ends_with(part.message, INPUT_IS_UTF16)) || access(path, R_OK) != 0)
         job_to_notice(&part, path, "skipped");
     job_free(&part);
     return known;
