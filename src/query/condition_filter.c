@@ -37,13 +37,16 @@ static bool takes_null(const Test *test, const cJSON *item) {
     return !test->partial && cJSON_IsNull(item);
 }
 
-static char *pattern_of(const char *substring) {
-    Buffer pattern = {0};
-    for (const char *at = substring; *at; at++) {
-        buffer_add(&pattern, strchr("\\^$.|?*+()[]{}", *at) ? "\\" : "");
-        buffer_add_char(&pattern, *at);
+/* The text, or a pattern that finds it. Bytes that are not UTF-8 are replaced, as they are in the cells. */
+static char *text_operand(const char *text, bool as_pattern) {
+    Buffer valid = {0}, operand = {0};
+    text_add_valid(&valid, slice_of(text));
+    for (const char *at = buffer_text(&valid); *at; at++) {
+        buffer_add(&operand, as_pattern && strchr("\\^$.|?*+()[]{}", *at) ? "\\" : "");
+        buffer_add_char(&operand, *at);
     }
-    return buffer_take(&pattern);
+    buffer_free(&valid);
+    return buffer_take(&operand);
 }
 
 /* What a cell is compared with, or NULL when the item matches no value of the column. */
@@ -51,7 +54,7 @@ static char *operand_of(const Test *test, const cJSON *item) {
     if (test->spec->flags & COLUMN_JSON)
         return test->partial || cJSON_IsNull(item) ? NULL : cJSON_PrintUnformatted(item);
     if (test->is_text && cJSON_IsString(item))
-        return test->partial ? pattern_of(item->valuestring) : mem_text(item->valuestring);
+        return text_operand(item->valuestring, test->partial);
     if (test->is_text || test->partial || !cJSON_IsNumber(item))
         return NULL;
     Slice digits = condition_digits(test->condition, item);

@@ -128,4 +128,10 @@ test_the_output_is_json_unless_told() {
     expect_equal count "$(head -n 1 out.csv)"
 }
 
+test_bytes_that_are_not_utf8_match_as_they_are_read() {
+    write k.csv 'Name,Type,Duration(us)' $'bad,caf\xe9,2' good,cafe,1
+    keeps $'{"op_type": {"partial_match_str_in": ["f\xe9"]}}' bad
+    keeps $'{"op_type": {"in": ["caf\xe9"]}}' bad
+}
+
 run_tests "$@"
