@@ -197,29 +197,24 @@ static bool scale_fits(const CellStage *stage, int decimals) {
     return true;
 }
 
-static bool all_whole(const CellStage *stage) {
-    for (size_t i = 0; i < stage->count; i++)
-        if (stage->decimals[i] > 0 && stage->keys[i] % POWERS_OF_TEN[stage->decimals[i]] != 0)
-            return false;
-    return true;
-}
-
 /* Brings the keys to one scale that holds them all; when there is none, makes them doubles. */
 static Encoding unify_scales(CellStage *stage) {
     int64_t *keys = stage->keys;
-    const int16_t *decimals = stage->decimals;
+    int16_t *decimals = stage->decimals;
     int least = INT16_MAX, most = 0;
     for (size_t i = 0; i < stage->count; i++) {
+        /* A whole number never sets the scale, so ids that a data frame wrote as "50.0" are whole again. */
+        if (decimals[i] > most && decimals[i] <= NUMBER_MAX_DECIMALS &&
+            keys[i] % POWERS_OF_TEN[decimals[i]] == 0) {
+            keys[i] /= POWERS_OF_TEN[decimals[i]];
+            decimals[i] = 0;
+        }
         least = MIN(least, decimals[i]);
         most = MAX(most, decimals[i]);
     }
     bool scalable = least >= 0 && most <= NUMBER_MAX_DECIMALS;
-    if (scalable && (most == 0 || all_whole(stage))) {
-        /* Ids and counts that a data frame wrote as "50.0" are whole numbers again. */
-        for (size_t i = 0; most > 0 && i < stage->count; i++)
-            keys[i] /= POWERS_OF_TEN[decimals[i]];
+    if (scalable && most == 0)
         return (Encoding){STORE_FIXED, 0, NULL};
-    }
     if (scalable && scale_fits(stage, most)) {
         for (size_t i = 0; i < stage->count; i++)
             keys[i] *= keys[i] == KEY_NULL ? 1 : POWERS_OF_TEN[most - decimals[i]];

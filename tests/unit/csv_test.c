@@ -268,6 +268,7 @@ TEST(a_cell_that_is_no_number_is_null_with_a_notice) {
 
 TEST(an_unknown_column_is_text_if_any_cell_is) {
     expect_x("id,x\n1,007\n2,1.50\n3,fast\n", UNIT_MEASURE, "007|1.50|fast");
+    expect_x("id,x\n1,0.000\n2,9223372036854775.81\n", UNIT_MEASURE, "0|9223372036854775.81");
 }
 
 TEST(a_columns_notation_follows_from_any_of_its_cells) {
