@@ -28,6 +28,8 @@ typedef struct {
 
 enum { ROWID_FIELD = -1 };
 
+#define EXACT_IN_A_DOUBLE (INT64_C(1) << 53)
+
 struct SqlTable {
     Sql *sql;
     const char *name;
@@ -47,6 +49,18 @@ typedef struct {
     const char *text; /* valid as long as its table */
 } SqlValue;
 
+/* Enough to wait for far-apart rows all at once, and few enough to cost little where only one is used. */
+enum { SQL_BLOCK_ROWS = 128 };
+
+/* A field's cells at `count` positions of a cursor, from `first`. */
+typedef struct {
+    size_t first, count;
+    int type;          /* of those whose key is not null */
+    const Dict *texts; /* of SQLITE_TEXT */
+    int64_t keys[BLOCK_ROWS];
+    double reals[SQL_BLOCK_ROWS]; /* of SQLITE_FLOAT */
+} SqlBlock;
+
 /* sql_fields.c */
 
 /* Opens the table, without loading it, and gives its CREATE TABLE for the caller to free. */
@@ -58,6 +72,8 @@ void sql_field_want(SqlTable *table, int field);
 const Column *sql_field_column(SqlTable *table, int field);
 /* The field's column must be loaded. */
 SqlValue sql_field_value(const SqlTable *table, int field, size_t row);
+/* The fast path for a scan: the same values, from position `first` of `rows` on. False when the job fails. */
+bool sql_field_read(SqlTable *table, int field, const Rows *rows, size_t first, SqlBlock *block);
 /* Adds the column, with `_2`, `_3`... after a name that the schema has already, in any case. */
 void sql_schema_add(Schema *schema, ColumnSpec spec);
 

@@ -130,20 +130,54 @@ const Column *sql_field_column(SqlTable *table, int field) {
     return loaded ? table->frame.columns[column] : NULL;
 }
 
+static int type_of(const SqlTable *table, int field, const Column *column) {
+    if (column_is_text(column))
+        return SQLITE_TEXT;
+    bool whole = field == ROWID_FIELD ||
+                 (column->encoding.storage == STORE_FIXED &&
+                  column->encoding.decimals == (table->fields[field].raw ? TIME_DECIMALS : 0) &&
+                  !is_real(table->schema.columns[field].unit));
+    return whole ? SQLITE_INTEGER : SQLITE_FLOAT;
+}
+
+/* A time is stored in nanoseconds, unless another profile has a column of its name that is no time. */
+static double real_of(const SqlField *field, const Column *column, int64_t key) {
+    return column_value(column, key) * (field->raw ? (double)POWERS_OF_TEN[TIME_DECIMALS] : 1);
+}
+
 SqlValue sql_field_value(const SqlTable *table, int field, size_t row) {
     if (field == ROWID_FIELD)
         return (SqlValue){SQLITE_INTEGER, .integer = (int64_t)row + 1};
     const Column *column = table->frame.columns[table->fields[field].column];
     int64_t key = column_key(column, row);
-    if (key == KEY_NULL)
-        return (SqlValue){.type = SQLITE_NULL};
-    if (column_is_text(column))
-        return (SqlValue){SQLITE_TEXT, .text = dict_text(column->encoding.dict, key).bytes};
-    bool fixed = column->encoding.storage == STORE_FIXED, raw = table->fields[field].raw;
-    if (fixed && column->encoding.decimals == (raw ? TIME_DECIMALS : 0) &&
-        !is_real(table->schema.columns[field].unit))
-        return (SqlValue){SQLITE_INTEGER, .integer = key};
-    /* A time is stored in nanoseconds, unless another profile has a column of its name that is no time. */
-    double scale = raw ? (double)POWERS_OF_TEN[TIME_DECIMALS] : 1;
-    return (SqlValue){SQLITE_FLOAT, .real = column_value(column, key) * scale};
+    int type = key == KEY_NULL ? SQLITE_NULL : type_of(table, field, column);
+    return (SqlValue){type, key, type == SQLITE_FLOAT ? real_of(&table->fields[field], column, key) : 0,
+                      type == SQLITE_TEXT ? dict_text(column->encoding.dict, key).bytes : NULL};
+}
+
+/* A division rounds correctly when both its operands are exact. */
+static void fill_reals(SqlBlock *block, const SqlField *field, const Column *column) {
+    int decimals = column->encoding.decimals;
+    bool divides = column->encoding.storage == STORE_FIXED && !field->raw && decimals >= 0 &&
+                   decimals <= NUMBER_MAX_DECIMALS && column->range.min > -EXACT_IN_A_DOUBLE &&
+                   column->range.max < EXACT_IN_A_DOUBLE;
+    double divisor = divides ? (double)POWERS_OF_TEN[decimals] : 1;
+    for (size_t i = 0; divides && i < block->count; i++)
+        block->reals[i] = (double)block->keys[i] / divisor;
+    for (size_t i = 0; !divides && i < block->count; i++)
+        block->reals[i] = block->keys[i] == KEY_NULL ? 0 : real_of(field, column, block->keys[i]);
+}
+
+bool sql_field_read(SqlTable *table, int field, const Rows *rows, size_t first, SqlBlock *block) {
+    const Column *column = sql_field_column(table, field);
+    if (!column)
+        return false;
+    block->first = first;
+    block->count = column_read(column, &(Rows){MIN(rows->count, first + SQL_BLOCK_ROWS), rows->index}, first,
+                               block->keys);
+    block->type = type_of(table, field, column);
+    block->texts = column->encoding.dict;
+    if (block->type == SQLITE_FLOAT)
+        fill_reals(block, &table->fields[field], column);
+    return true;
 }

@@ -211,9 +211,10 @@ bool sql_plan_rows(SqlTable *table, SqlPlan *plan, sqlite3_value **values, Rows 
         return true;
 
     own->count = rows->count - *first;
-    if (!(own->index = budget_alloc(own->count, sizeof *own->index, table->sql->job)))
+    bool all_in_order = !rows->index && *first == 0;
+    if (!all_in_order && !(own->index = budget_alloc(own->count, sizeof *own->index, table->sql->job)))
         return false;
-    for (size_t i = 0; i < own->count; i++)
+    for (size_t i = 0; own->index && i < own->count; i++)
         own->index[i] = (uint32_t)rows_at(rows, *first + i);
     bool sorted = sort_by(table, plan->order, plan->order_count, own);
     *rows = *own;

@@ -13,8 +13,6 @@ enum {
     MOST_DECIMALS = 9,
 };
 
-#define EXACT_IN_A_DOUBLE (INT64_C(1) << 53)
-
 typedef struct {
     const Sql *sql;
     const char *name;

@@ -2,9 +2,10 @@
  * reads its cells from the loaded columns. */
 #include <stdlib.h>
 
+#include "base/budget.h"
 #include "query/sql_bridge.h"
 
-enum { LAST_MASK_BIT = 63, ROWS_AHEAD = 8 };
+enum { LAST_MASK_BIT = 63 };
 
 typedef struct {
     sqlite3_vtab base;
@@ -16,6 +17,9 @@ typedef struct {
     SqlTable *table;
     Rows rows, own; /* as sql_plan_rows gives them */
     size_t position;
+    SqlBlock **blocks; /* by field, after that of the rowid; NULL until it is read */
+    int *read;         /* the fields that have one */
+    size_t read_count;
 } Cursor;
 
 static int table_connect(sqlite3 *connection, void *table, int count, const char *const *arguments,
@@ -59,13 +63,19 @@ static int cursor_open(sqlite3_vtab *connected, sqlite3_vtab_cursor **made) {
         return SQLITE_ERROR;
     Cursor *cursor = mem_alloc(1, sizeof *cursor);
     cursor->table = table;
+    cursor->blocks = mem_alloc(table->schema.count + 1, sizeof(SqlBlock *));
     *made = &cursor->base;
     return SQLITE_OK;
 }
 
 static int cursor_close(sqlite3_vtab_cursor *base) {
-    rows_free(&((Cursor *)base)->own);
-    free(base);
+    Cursor *cursor = (Cursor *)base;
+    for (size_t i = 0; i < cursor->read_count; i++)
+        budget_free(cursor->blocks[cursor->read[i] + 1]);
+    free(cursor->blocks);
+    free(cursor->read);
+    rows_free(&cursor->own);
+    free(cursor);
     return SQLITE_OK;
 }
 
@@ -75,6 +85,8 @@ static int cursor_filter(sqlite3_vtab_cursor *base, int plan, const char *label,
     Cursor *cursor = (Cursor *)base;
     SqlTable *table = cursor->table;
     rows_free(&cursor->own);
+    for (size_t i = 0; i < cursor->read_count; i++)
+        cursor->blocks[cursor->read[i] + 1]->count = 0;
     return sql_plan_rows(table, table->plans[plan], values, &cursor->own, &cursor->rows, &cursor->position)
                ? SQLITE_OK
                : SQLITE_ERROR;
@@ -90,22 +102,32 @@ static int cursor_at_end(sqlite3_vtab_cursor *base) {
     return cursor->position >= cursor->rows.count;
 }
 
+/* NULL when the job fails. */
+static SqlBlock *read_block(Cursor *cursor, int field) {
+    SqlBlock **block = &cursor->blocks[field + 1];
+    if (!*block) {
+        if (!(*block = budget_alloc(1, sizeof **block, cursor->table->sql->job)))
+            return NULL;
+        ARRAY_APPEND(cursor->read, cursor->read_count, field);
+    }
+    (*block)->count = 0;
+    return sql_field_read(cursor->table, field, &cursor->rows, cursor->position, *block) ? *block : NULL;
+}
+
 static int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int field) {
-    const Cursor *cursor = (Cursor *)base;
-    const Column *column = sql_field_column(cursor->table, field);
-    if (!column)
+    Cursor *cursor = (Cursor *)base;
+    const SqlBlock *block = cursor->blocks[field + 1];
+    if ((!block || cursor->position - block->first >= block->count) && !(block = read_block(cursor, field)))
         return SQLITE_ERROR;
-    /* Sorted rows lie far apart. */
-    if (cursor->rows.index && cursor->position + ROWS_AHEAD < cursor->rows.count)
-        __builtin_prefetch((const char *)column->cells +
-                           cursor->rows.index[cursor->position + ROWS_AHEAD] * column->width);
-    SqlValue value = sql_field_value(cursor->table, field, rows_at(&cursor->rows, cursor->position));
-    if (value.type == SQLITE_INTEGER)
-        sqlite3_result_int64(context, value.integer);
-    else if (value.type == SQLITE_FLOAT)
-        sqlite3_result_double(context, value.real);
-    else if (value.type == SQLITE_TEXT)
-        sqlite3_result_text(context, value.text, -1, SQLITE_STATIC);
+    size_t at = cursor->position - block->first;
+    if (block->keys[at] == KEY_NULL)
+        return SQLITE_OK;
+    if (block->type == SQLITE_INTEGER)
+        sqlite3_result_int64(context, block->keys[at]);
+    else if (block->type == SQLITE_FLOAT)
+        sqlite3_result_double(context, block->reals[at]);
+    else
+        sqlite3_result_text(context, dict_text(block->texts, block->keys[at]).bytes, -1, SQLITE_STATIC);
     return SQLITE_OK;
 }
 

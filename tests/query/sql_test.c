@@ -239,6 +239,25 @@ TEST(plans_give_the_answers_of_sqlite_itself) {
     }
 }
 
+/* A scan reads blocks of cells. A lookup compares single ones, and finds a row only if both agree. */
+TEST(blocks_of_cells_are_the_cells_one_by_one) {
+    FOR_EACH_CASE(100) {
+        Model model = model_random();
+        Table *table = model_table(&model);
+        Catalog *catalog = catalog_around(table);
+        const char *field = RANDOM_ITEM(FIELDS), *order = RANDOM_ITEM(FIELDS);
+        char *statement =
+            mem_format("SELECT total(found) = %zu FROM (SELECT (SELECT count(*) FROM t b WHERE "
+                       "b.rowid = a.rowid AND b.%s IS a.%s) AS found FROM t a ORDER BY a.%s LIMIT -1)",
+                       model.rows, field, field, order);
+        expect_text(sql_answer(catalog, statement), "1");
+        free(statement);
+        catalog_free(catalog);
+        table_release(table);
+        model_free(&model);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RUN(only_the_named_columns_load_and_in_one_pass),
@@ -250,6 +269,7 @@ int main(void) {
         RUN(an_endless_statement_can_be_cancelled),
         RUN(a_long_result_keeps_its_values_when_its_type_changes),
         RUN(plans_give_the_answers_of_sqlite_itself),
+        RUN(blocks_of_cells_are_the_cells_one_by_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
