@@ -1,6 +1,7 @@
 #include "table/table.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Guards every table's cache, and the list of tables. Never held while loading or allocating data. */
 static pthread_mutex_t caches = PTHREAD_MUTEX_INITIALIZER;
@@ -80,8 +81,13 @@ void frame_init(Frame *frame, Table *table) {
 }
 
 void frame_want(Frame *frame, const char *names) {
-    for (size_t i = 0; i < frame_width(frame); i++)
-        frame->wanted[i] |= text_among(frame_spec(frame, i)->name, names);
+    while (names && *names) {
+        Slice name = {names, strcspn(names, " ")};
+        for (size_t i = 0; i < frame_width(frame); i++)
+            if (frame_spec(frame, i)->name[0] == *names && slice_is(name, frame_spec(frame, i)->name))
+                frame->wanted[i] = true;
+        names += name.length + (names[name.length] == ' ');
+    }
 }
 
 void frame_want_all_but(Frame *frame, unsigned flags) {
