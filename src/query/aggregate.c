@@ -1,8 +1,11 @@
 #include "query/aggregate.h"
 
+#include <math.h>
+
 #include "base/budget.h"
 #include "query/sort.h"
 #include "table/schema.h"
+#include "table/values.h"
 
 struct Tally {
     Wide sum;
@@ -117,16 +120,41 @@ typedef struct {
     double sum, weight;
 } Moment;
 
+/* Without `weights`, each is 1. */
+static void read_weights(const Column *weights, const Rows *rows, size_t first, size_t count, int64_t *keys) {
+    if (weights)
+        column_read(weights, rows, first, keys);
+    for (size_t i = 0; !weights && i < count; i++)
+        keys[i] = 1;
+}
+
+static void add_moments(const AggregateInput *input, const Column *weighted_by, Moment *moments) {
+    double values[BLOCK_ROWS];
+    int64_t weights[BLOCK_ROWS];
+    for (size_t first = 0; !column_is_all_null(input->values) && first < input->rows->count;
+         first += BLOCK_ROWS) {
+        size_t count = column_read_values(input->values, input->rows, first, values);
+        read_weights(weighted_by, input->rows, first, count, weights);
+        for (size_t i = 0; i < count; i++) {
+            Moment *moment = &moments[input->partition->group_of[first + i]];
+            if (!isnan(values[i]) && weights[i] > 0)
+                *moment = (Moment){moment->sum + values[i] * (double)weights[i],
+                                   moment->weight + (double)weights[i]};
+        }
+    }
+}
+
 /* Replaces each sum of values by the sum of their squared distances from the mean. */
 static void turn_to_deviations(const AggregateInput *input, Moment *moments, Job *job) {
     double *squares = budget_zeroed(input->partition->firsts.count, sizeof *squares, job);
-    for (size_t position = 0; squares && position < input->rows->count; position++) {
-        int64_t key = column_key(input->values, rows_at(input->rows, position));
-        size_t group = input->partition->group_of[position];
-        double distance = key == KEY_NULL
-                              ? 0
-                              : column_value(input->values, key) - moments[group].sum / moments[group].weight;
-        squares[group] += distance * distance;
+    double values[BLOCK_ROWS];
+    for (size_t first = 0; squares && first < input->rows->count; first += BLOCK_ROWS) {
+        size_t count = column_read_values(input->values, input->rows, first, values);
+        for (size_t i = 0; i < count; i++) {
+            size_t group = input->partition->group_of[first + i];
+            double distance = isnan(values[i]) ? 0 : values[i] - moments[group].sum / moments[group].weight;
+            squares[group] += distance * distance;
+        }
     }
     for (size_t group = 0; squares && group < input->partition->firsts.count; group++)
         moments[group].sum = squares[group];
@@ -141,16 +169,7 @@ static bool aggregate_roughly(Aggregate kind, const AggregateInput *input, int64
     Moment *moments = budget_zeroed(groups, sizeof *moments, job);
     if (!moments)
         return false;
-    for (size_t position = 0; position < input->rows->count; position++) {
-        size_t row = rows_at(input->rows, position);
-        int64_t key = column_key(input->values, row);
-        int64_t weight =
-            kind != AGGREGATE_WEIGHTED_MEAN || !input->weights ? 1 : column_key(input->weights, row);
-        Moment *moment = &moments[input->partition->group_of[position]];
-        if (key != KEY_NULL && weight > 0)
-            *moment = (Moment){moment->sum + column_value(input->values, key) * (double)weight,
-                               moment->weight + (double)weight};
-    }
+    add_moments(input, kind == AGGREGATE_WEIGHTED_MEAN ? input->weights : NULL, moments);
     if (kind == AGGREGATE_VARIANCE)
         turn_to_deviations(input, moments, job);
     *encoding = unit_encoding(UNIT_MEASURE);
@@ -171,12 +190,13 @@ static bool aggregate_roughly(Aggregate kind, const AggregateInput *input, int64
 }
 
 static void sum_weights(const AggregateInput *input, int64_t *out) {
-    for (size_t position = 0; position < input->rows->count; position++) {
-        size_t row = rows_at(input->rows, position);
-        int64_t *sum = &out[input->partition->group_of[position]];
-        if (column_key(input->values, row) != KEY_NULL)
-            *sum =
-                MIN(*sum + (input->weights ? MAX(column_key(input->weights, row), 0) : 1), NUMBER_LIMIT - 1);
+    int64_t keys[BLOCK_ROWS], weights[BLOCK_ROWS];
+    for (size_t first = 0; first < input->rows->count; first += BLOCK_ROWS) {
+        size_t count = column_read(input->values, input->rows, first, keys);
+        read_weights(input->weights, input->rows, first, count, weights);
+        for (size_t i = 0; i < count; i++)
+            if (keys[i] != KEY_NULL)
+                key_add(&out[input->partition->group_of[first + i]], weights[i]);
     }
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/budget.h"
 #include "model/kernel/kernel_schema.h"
 #include "query/aggregate.h"
 #include "query/filter.h"
@@ -32,6 +33,7 @@ typedef struct {
     const Frame *source;
     const Rows *rows;
     Partition groups;
+    const Tally *tallies; /* of the column that is being aggregated, or NULL */
     Schema schema;
     Column *columns[MOST_COLUMNS];
     Job *job;
@@ -46,7 +48,8 @@ static void add_aggregate(Draft *draft, const char *name, Unit unit, Aggregate k
     AggregateInput input = {.rows = draft->rows,
                             .partition = &draft->groups,
                             .values = frame_column(draft->source, from),
-                            .weights = frame_column(draft->source, "task_duration")};
+                            .weights = frame_column(draft->source, "task_duration"),
+                            .tallies = draft->tallies};
     add_column(draft, name, unit,
                input.values
                    ? aggregate(kind, &input, draft->job)
@@ -89,9 +92,18 @@ static void add_figures(Draft *draft, const Recipe *recipe, bool summed_already)
         Unit unit = unit_of(recipe->time);
         add_aggregate(draft, "count", UNIT_COUNT, summed_already ? AGGREGATE_SUM : AGGREGATE_COUNT,
                       summed_already ? "count" : recipe->time);
+        const Column *times = summed_already ? NULL : frame_column(draft->source, recipe->time);
+        Tally *tallies =
+            times && times->encoding.storage == STORE_FIXED
+                ? aggregate_tallies(&(AggregateInput){draft->rows, &draft->groups, times, .tallies = NULL},
+                                    draft->job)
+                : NULL;
+        draft->tallies = tallies;
         add_aggregate(draft, "time", unit, AGGREGATE_SUM, summed_already ? "total_time" : recipe->time);
         add_aggregate(draft, "min_time", unit, AGGREGATE_MIN, recipe->time);
         add_aggregate(draft, "max_time", unit, AGGREGATE_MAX, recipe->time);
+        draft->tallies = NULL;
+        budget_free(tallies);
     }
     Strings extras = {0};
     strings_split(&extras, recipe->extras, ' ');

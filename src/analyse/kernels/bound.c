@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "analyse/kernels/derivation.h"
+#include "base/vectorise.h"
+#include "table/values.h"
 
 enum { BOUND, BOUND_RATIO, COUNTER_FAULT };
 
@@ -103,40 +105,43 @@ static Counter *list_counters(const Frame *kernels, const Builder *out, size_t *
     return counters;
 }
 
+/* Of a block of rows: the busiest pipe of each so far, and its first fault. */
 typedef struct {
-    double ratio;
-    int64_t pipe, fault;
-} Reading;
+    double ratios[BLOCK_ROWS];
+    int64_t pipes[BLOCK_ROWS], faults[BLOCK_ROWS];
+} Readings;
 
-/* cell_value for a block of rows. */
-static size_t read_values(const Column *column, size_t first, double *restrict values) {
-    int64_t keys[BLOCK_ROWS];
-    size_t count = column_read(column, &(Rows){.count = column->rows}, first, keys);
-    for (size_t i = 0; i < count; i++)
-        values[i] = column_is_text(column) ? NAN : key_value(column, keys[i]);
-    return count;
+VECTORISED static void take_counter(Readings *restrict readings, Counter counter, const double *values,
+                                    const double *spans, size_t count) {
+    const Ceiling ceiling = *counter.ceiling;
+    for (size_t i = 0; i < count; i++) {
+        double most = ceiling.fixed + ceiling.per_duration * spans[i];
+        int64_t fault = values[i] > most ? counter.excessive : KEY_NULL;
+        fault = values[i] < 0 ? counter.negative : fault;
+        readings->faults[i] = readings->faults[i] == KEY_NULL ? fault : readings->faults[i];
+    }
+    if (counter.pipe == KEY_NULL)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        readings->pipes[i] = values[i] > readings->ratios[i] ? counter.pipe : readings->pipes[i];
+        readings->ratios[i] = values[i] > readings->ratios[i] ? values[i] : readings->ratios[i];
+    }
 }
 
 /* Of the block of rows from `first`. Returns how many it has. */
 static size_t read_counters(const Counter *counters, size_t counter_count, const Column *durations,
-                            size_t first, Reading *busiest) {
+                            size_t first, Readings *readings) {
+    static const double NO_SPANS[BLOCK_ROWS]; /* a ceiling that needs no duration holds without one too */
     double spans[BLOCK_ROWS], values[BLOCK_ROWS];
-    size_t count = read_values(durations, first, spans);
-    for (size_t i = 0; i < count; i++)
-        busiest[i] = (Reading){0, KEY_NULL, KEY_NULL};
+    size_t count = column_read_values(durations, NULL, first, spans);
+    for (size_t i = 0; i < count; i++) {
+        readings->ratios[i] = 0;
+        readings->pipes[i] = readings->faults[i] = KEY_NULL;
+    }
     for (size_t at = 0; at < counter_count; at++) {
-        const Counter counter = counters[at];
-        const Ceiling ceiling = *counter.ceiling;
-        read_values(counter.column, first, values);
-        for (size_t i = 0; i < count; i++) {
-            double most = ceiling.fixed + (ceiling.per_duration > 0 ? ceiling.per_duration * spans[i] : 0);
-            if (busiest[i].fault != KEY_NULL)
-                continue;
-            if (values[i] < 0 || values[i] > most)
-                busiest[i] = (Reading){0, KEY_NULL, values[i] < 0 ? counter.negative : counter.excessive};
-            else if (counter.pipe != KEY_NULL && values[i] > busiest[i].ratio)
-                busiest[i] = (Reading){values[i], counter.pipe, KEY_NULL};
-        }
+        column_read_values(counters[at].column, NULL, first, values);
+        take_counter(readings, counters[at], values,
+                     counters[at].ceiling->per_duration > 0 ? spans : NO_SPANS, count);
     }
     return count;
 }
@@ -152,17 +157,17 @@ static void derive_bound(Frame *kernels, const Profile *profile, Builder *out, J
     int64_t none = dict_intern(out[BOUND].encoding.dict, slice_of("none"), job);
     Notice faulty = {SEVERITY_WARNING, profile->path, .count = 0};
     int64_t first_fault = KEY_NULL;
-    Reading block[BLOCK_ROWS];
+    Readings block;
     for (size_t first = 0; first < kernels->rows && !job_stopped(job); first += BLOCK_ROWS) {
-        const Reading *end = block + read_counters(counters, count, durations, first, block);
-        for (const Reading *busiest = block; busiest < end; busiest++) {
-            bool counted = busiest->pipe != KEY_NULL;
-            builder_add_key(&out[BOUND],
-                            counted && busiest->ratio <= BOUND_THOUSANDTHS / 1e3 ? none : busiest->pipe);
-            builder_add_key(&out[BOUND_RATIO], counted ? measure_key(busiest->ratio) : KEY_NULL);
-            builder_add_key(&out[COUNTER_FAULT], busiest->fault);
-            if (busiest->fault != KEY_NULL && faulty.count++ == 0)
-                first_fault = busiest->fault;
+        for (size_t i = 0, rows = read_counters(counters, count, durations, first, &block); i < rows; i++) {
+            bool counted = block.pipes[i] != KEY_NULL && block.faults[i] == KEY_NULL;
+            builder_add_key(&out[BOUND], !counted                                     ? KEY_NULL
+                                         : block.ratios[i] <= BOUND_THOUSANDTHS / 1e3 ? none
+                                                                                      : block.pipes[i]);
+            builder_add_key(&out[BOUND_RATIO], counted ? measure_key(block.ratios[i]) : KEY_NULL);
+            builder_add_key(&out[COUNTER_FAULT], block.faults[i]);
+            if (block.faults[i] != KEY_NULL && faulty.count++ == 0)
+                first_fault = block.faults[i];
         }
     }
     if (faulty.count > 0 && !job_stopped(job))
