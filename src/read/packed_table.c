@@ -1,5 +1,6 @@
 #include "read/packed_table.h"
 
+#include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 #include <zlib.h>
 
@@ -105,6 +106,39 @@ static void put_reals(Buffer *out, const Column *column) {
     }
 }
 
+/* In zlib's format, which ISA-L writes several times faster. */
+static Packed compress_cells(const Buffer *cells, Job *job) {
+    size_t room = compressBound(cells->length);
+    if (room > UINT32_MAX) {
+        job_set_error(job, ERROR_LIMIT, "a table of a summary holds at most %s",
+                      number_format_size(UINT32_MAX).text);
+        return (Packed){0};
+    }
+    Packed packed = {budget_alloc(room, 1, job), 0, cells->length};
+    struct {
+        struct isal_zstream stream;
+        uint8_t tables[ISAL_DEF_LVL2_DEFAULT];
+    } *deflater = packed.bytes ? budget_alloc(1, sizeof *deflater, job) : NULL;
+    if (!deflater)
+        return packed;
+    struct isal_zstream *stream = &deflater->stream;
+    isal_deflate_stateless_init(stream);
+    stream->level = 2;
+    stream->level_buf = deflater->tables;
+    stream->level_buf_size = sizeof deflater->tables;
+    stream->gzip_flag = IGZIP_ZLIB;
+    stream->end_of_stream = 1;
+    stream->next_in = (uint8_t *)cells->data;
+    stream->avail_in = (uint32_t)cells->length;
+    stream->next_out = packed.bytes;
+    stream->avail_out = (uint32_t)room;
+    if (isal_deflate_stateless(stream) != COMP_OK)
+        job_set_error(job, ERROR_OUTPUT, "a table of the summary cannot be compressed");
+    packed.length = stream->total_out;
+    budget_free(deflater);
+    return packed;
+}
+
 bool packed_write(Packed *packed, const Frame *frame, Job *job) {
     Buffer out = {0};
     put(&out, frame->rows);
@@ -124,12 +158,7 @@ bool packed_write(Packed *packed, const Frame *frame, Job *job) {
             put_reals(&out, column);
         before = column;
     }
-    uLongf length = compressBound(out.length);
-    *packed = (Packed){budget_alloc(length, 1, job), 0, out.length};
-    if (packed->bytes &&
-        compress2(packed->bytes, &length, (const Bytef *)out.data, out.length, Z_BEST_SPEED) != Z_OK)
-        mem_exhausted();
-    packed->length = length;
+    *packed = compress_cells(&out, job);
     buffer_free(&out);
     return !job_stopped(job);
 }
