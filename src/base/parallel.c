@@ -12,6 +12,7 @@ typedef struct {
     void *context;
     Job *job;
     atomic_size_t next;
+    atomic_size_t running; /* threads, with the caller's */
 } Batch;
 
 typedef struct {
@@ -49,29 +50,38 @@ size_t parallel_worker(void) {
     return current_worker;
 }
 
+/* The caller goes on in the place of the thread that ends last, so while it waits other work can use its own.
+ */
+static void leave(Batch *batch) {
+    if (--batch->running > 0)
+        spare_threads++;
+}
+
 static void *run_worker(void *argument) {
     const Worker *worker = argument;
     while (run_one(worker->batch, worker->index))
         continue;
-    spare_threads++;
+    leave(worker->batch);
     return NULL;
 }
 
 bool parallel_run(size_t count, ParallelWork work, void *context, Job *job) {
-    Batch batch = {.count = count, .work = work, .context = context, .job = job};
+    Batch batch = {.count = count, .work = work, .context = context, .job = job, .running = 1};
     Worker workers[JOB_MAX_THREADS];
     size_t started = 1;
     do {
         /* Asked before every item, to take over threads that other work has let go. */
         while (started < JOB_MAX_THREADS && batch.next + started < count && claim_thread()) {
             workers[started] = (Worker){.batch = &batch, .index = started};
+            batch.running++;
             if (pthread_create(&workers[started].thread, NULL, run_worker, &workers[started]) != 0) {
-                spare_threads++;
+                leave(&batch);
                 break;
             }
             started++;
         }
     } while (run_one(&batch, 0));
+    leave(&batch);
     for (size_t i = 1; i < started; i++)
         pthread_join(workers[i].thread, NULL);
     return !job_stopped(job);

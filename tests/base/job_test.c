@@ -1,6 +1,8 @@
 /* Long work stays within the memory budget, and stops when it is cancelled. */
 #include "support.h"
 
+#include <time.h>
+
 #include "base/budget.h"
 #include "base/parallel.h"
 #include "query/query.h"
@@ -134,6 +136,34 @@ TEST(parallel_work_stops_after_the_items_under_way) {
     }
 }
 
+typedef struct {
+    atomic_size_t busy, threads;
+    atomic_bool exceeded;
+} Crowd;
+
+static bool join_crowd(void *context, size_t item) {
+    Crowd *crowd = context;
+    if (++crowd->busy > crowd->threads)
+        crowd->exceeded = true;
+    nanosleep(&(struct timespec){.tv_nsec = (long)(item % 3) * 50000}, NULL);
+    crowd->busy--;
+    return true;
+}
+
+static bool run_nested(void *crowd, size_t item) {
+    return parallel_run(item % 2 * 20, join_crowd, crowd, JOB);
+}
+
+TEST(a_waiting_caller_lends_its_thread_and_no_more) {
+    for (size_t threads = 1; threads <= 4; threads++) {
+        Crowd crowd = {.threads = threads};
+        parallel_set_threads(threads);
+        for (size_t items = 1; items < 8; items++)
+            SUCCEEDS(parallel_run(items, run_nested, &crowd, JOB));
+        assert_false(crowd.exceeded);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RUN(the_budget_refuses_past_its_limit),
@@ -142,6 +172,7 @@ int main(void) {
         RUN(the_first_error_wins),
         RUN(parts_share_cancellation_and_progress_but_not_errors),
         RUN(waiting_for_a_lock_ends_on_cancellation),
+        RUN(a_waiting_caller_lends_its_thread_and_no_more),
         RUN(parallel_work_runs_each_item_once),
         RUN(parallel_work_stops_after_the_items_under_way),
     };
