@@ -149,8 +149,18 @@ static bool cut_stripes(Sorter *sorter, Job *job) {
     return sorter->stripes != NULL;
 }
 
+/* Such as the kernels of a file by their starts. Other rows mostly show at once that they do not. */
+static bool numbers_ascend(const Rows *rows, const Column *column) {
+    int64_t keys[BLOCK_ROWS], previous = KEY_NULL;
+    bool ascend = !column_is_text(column);
+    for (size_t first = 0; ascend && first < rows->count; first += BLOCK_ROWS)
+        for (size_t i = 0, count = column_read(column, rows, first, keys); i < count; previous = keys[i++])
+            ascend &= keys[i] >= previous;
+    return ascend;
+}
+
 bool sort_rows(Rows *rows, const Column *column, bool descending, Job *job) {
-    if (rows->count < 2 || column->width == 0)
+    if (rows->count < 2 || column->width == 0 || (!descending && numbers_ascend(rows, column)))
         return true;
     Sorter sorter = {
         .column = column, .descending = descending, .row_bits = bits_for(column->rows), .rows = rows};

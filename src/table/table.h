@@ -45,9 +45,10 @@ struct Table {
     const char *noun; /* static: what a row is, such as "kernel" */
     Table *base;      /* that its loader reads, or NULL */
 
+    void *state; /* as given to table_new, for the module that gave it */
+
     /* Private. */
     const TableSource *source;
-    void *state;
     atomic_uint holders;
     Column **cache;
     pthread_mutex_t loading;

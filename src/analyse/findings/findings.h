@@ -41,12 +41,16 @@ typedef struct {
     Scope scope, kernel_scope;
     Frame kernels;
     Activity activity;
-    int64_t period; /* ns: what severity is measured against */
+    Table *measured; /* holds the gaps of `activity`; or NULL */
+    int64_t period;  /* ns: what severity is measured against */
 } Subject;
 
 /* `subject` needs subject_free whatever the outcome. */
 bool subject_load(Subject *subject, Profile *profile, Scope scope, Tier tier, Job *job);
 void subject_free(Subject *subject);
+/* An internal table without columns, by which the catalogue keeps what every subject of a scope needs. */
+#define ACTIVITY_TABLE "activity"
+Table *activity_open(const TableRequest *request, Job *job);
 
 /* Runs the rule's check. Input that cannot be read leaves it not checked. `inspection` needs inspection_free
  * whatever the outcome. */

@@ -1,60 +1,83 @@
 #include "analyse/findings/repeats.h"
 
-#include <string.h>
-
 #include "base/budget.h"
 #include "table/id_map.h"
 
-static bool drop_rare(Repeats *repeats, Job *job) {
-    uint32_t *times = budget_zeroed(repeats->key_count, sizeof *times, job);
-    for (size_t i = 0; times && i < repeats->count; i++)
-        if (repeats->keys[i] != NO_INDEX)
-            times[repeats->keys[i]]++;
-    for (size_t i = 0; times && i < repeats->count; i++)
-        if (repeats->keys[i] != NO_INDEX && times[repeats->keys[i]] <= repeats->rare)
-            repeats->keys[i] = NO_INDEX;
-    budget_free(times);
+/* What followed a run the last time. It mostly does again, which saves the look-up. */
+typedef struct {
+    uint32_t item, longer;
+    uint32_t times; /* since it last changed */
+    bool is_frequent;
+} Sequel;
+
+static void settle(Repeats *repeats, Sequel *sequel) {
+    if (sequel->times > 0)
+        repeats->runs[sequel->longer].times += sequel->times;
+    sequel->times = 0;
+}
+
+static bool follow(Repeats *repeats, IdMap *known, Sequel *sequel, uint32_t run, uint32_t item, Job *job) {
+    if (repeats->count == NO_INDEX)
+        return job_fail(job, ERROR_LIMIT, "there are too many distinct runs of kernels");
+    settle(repeats, sequel);
+    sequel->item = item;
+    sequel->longer =
+        id_map_offer(known, (int64_t)((uint64_t)run << 32 | item), (uint32_t)repeats->count, job);
+    if (sequel->longer == repeats->count)
+        BUDGET_APPEND(repeats->runs, repeats->count, job, (Repeat){run, repeats->runs[run].length + 1, 0});
+    return sequel->longer < repeats->count;
+}
+
+/* Makes the frequent runs from `first` on, which are the longest so far, one item longer. */
+static void extend(Repeats *repeats, size_t first, const uint32_t *items, size_t count, size_t rare,
+                   Job *job) {
+    size_t runs = repeats->count - first, length = repeats->runs[first].length;
+    Sequel *sequels = budget_alloc(runs, sizeof *sequels, job);
+    if (!sequels)
+        return;
+    for (size_t i = 0; i < runs; i++)
+        sequels[i] = (Sequel){NO_INDEX, .is_frequent = repeats->runs[first + i].times > rare};
+    IdMap known = {0};
+    uint32_t *longest = repeats->longest;
+    for (size_t i = 0; i + 1 < count; i++) {
+        /* A run is no more frequent than the one that starts an item later, and ends with the new item. */
+        size_t own = longest[i] - first, next = longest[i + 1] - first;
+        if (own >= runs || next >= runs || !sequels[own].is_frequent || !sequels[next].is_frequent)
+            continue;
+        Sequel *sequel = &sequels[own];
+        if (sequel->item != items[i + length] &&
+            !follow(repeats, &known, sequel, longest[i], items[i + length], job))
+            break;
+        sequel->times++;
+        longest[i] = sequel->longer;
+    }
+    for (size_t i = 0; i < runs; i++)
+        settle(repeats, &sequels[i]);
+    budget_free(sequels);
+    id_map_free(&known);
+}
+
+bool repeats_find(Repeats *repeats, const uint32_t *items, size_t count, size_t kinds, size_t most_items,
+                  size_t rare, Job *job) {
+    *repeats =
+        (Repeats){budget_alloc(kinds, sizeof(Repeat), job), kinds, budget_alloc(count, sizeof *items, job)};
+    if (!repeats->runs || !repeats->longest)
+        return false;
+    for (size_t kind = 0; kind < kinds; kind++)
+        repeats->runs[kind] = (Repeat){NO_INDEX, 1, 0};
+    for (size_t i = 0; i < count; i++)
+        if ((repeats->longest[i] = items[i]) != NO_INDEX)
+            repeats->runs[items[i]].times++;
+    for (size_t length = 1, first = 0; length < most_items && first < repeats->count && !job_stopped(job);
+         length++) {
+        size_t end = repeats->count;
+        extend(repeats, first, items, count, rare, job);
+        first = end;
+    }
     return !job_stopped(job);
 }
 
-bool repeats_start(Repeats *repeats, const uint32_t *items, size_t count, size_t kinds, size_t rare,
-                   Job *job) {
-    *repeats = (Repeats){items, count, 1, budget_alloc(count, sizeof *items, job), kinds, rare};
-    if (!repeats->keys)
-        return false;
-    memcpy(repeats->keys, items, count * sizeof *items);
-    return drop_rare(repeats, job);
-}
-
-/* What followed a run the last time. It mostly does again, which saves the look-up. */
-typedef struct {
-    uint32_t item, key_after;
-} Sequel;
-
-bool repeats_extend(Repeats *repeats, Job *job) {
-    IdMap longer = {0};
-    Sequel *sequels = budget_zeroed(repeats->key_count, sizeof *sequels, job);
-    uint32_t *keys = repeats->keys;
-    for (size_t i = 0; sequels && i < repeats->count; i++) {
-        /* A run is no more frequent than the one that starts an item later, and ends with the new item. */
-        if (keys[i] == NO_INDEX || i + 1 == repeats->count || keys[i + 1] == NO_INDEX) {
-            keys[i] = NO_INDEX;
-            continue;
-        }
-        uint32_t item = repeats->items[i + repeats->length];
-        Sequel *sequel = &sequels[keys[i]];
-        if (sequel->item != item + 1)
-            *sequel = (Sequel){item + 1, id_map_offer(&longer, (int64_t)((uint64_t)keys[i] << 32 | item),
-                                                      (uint32_t)longer.size, job)};
-        keys[i] = sequel->key_after;
-    }
-    repeats->length++;
-    repeats->key_count = longer.size;
-    budget_free(sequels);
-    id_map_free(&longer);
-    return !job_stopped(job) && drop_rare(repeats, job);
-}
-
 void repeats_free(Repeats *repeats) {
-    budget_free(repeats->keys);
+    budget_free(repeats->runs);
+    budget_free(repeats->longest);
 }

@@ -12,12 +12,17 @@
 #include "table/id_map.h"
 
 enum { SHORTEST, LONGEST, RARE, LEAST_WALL, FLAGGED_SHARE, LONGEST_LAUNCH };
+enum { LONGEST_RUN = 10 }; /* the limit LONGEST */
 
-/* A kernel, or summed over a run. A run is flagged by how `part` compares with `whole`. */
+/* A kernel. A run is flagged by how its sum of `part` compares with that of `whole`, or else with its length.
+ */
 typedef struct {
     int64_t start, end;
-    int64_t part, whole;
-    int64_t excused; /* the idle time so far that no launch is to blame for */
+    int64_t part;
+    union {
+        int64_t whole;   /* of transfers */
+        int64_t excused; /* else: the idle time so far that no launch is to blame for */
+    };
 } Stretch;
 
 typedef struct {
@@ -34,8 +39,8 @@ typedef struct {
     Rows order;               /* by start; the arrays below are by place in it */
     Partition kinds;
     Stretch *kernels;
-    uint8_t *reach; /* the length of the longest counted run that starts here */
-    bool *flagged;  /* whether the run of the length at hand that starts here is */
+    uint8_t *reach;    /* the length of the longest counted run that starts here */
+    uint16_t *flagged; /* has the bit 1 << length for each such run that starts here */
     size_t keys;
     RunTally best;
     size_t best_length;
@@ -47,7 +52,7 @@ static bool describe_kernel(const Search *search, Core core, const Column *const
     int64_t start = column_key(columns[0], row), duration = column_key(columns[1], row);
     if (start < 0 || duration < 0 || core_work(core) != WORK_COMPUTE)
         return false;
-    *kernel = (Stretch){start, start + duration, duration, 0, 0};
+    *kernel = (Stretch){start, start + duration, duration, .excused = 0};
     if (!search->of_transfers)
         return core != CORE_AI_CPU;
     int64_t whole = column_key(columns[2], row), loading = column_key(columns[3], row),
@@ -108,26 +113,24 @@ static bool line_up(Search *search, Job *job) {
     return true;
 }
 
-/* A run that slides along the kernels. */
-typedef struct {
-    Wide part, whole;
-} Sums;
-
-static void add_to_sums(Sums *sums, const Stretch *kernel, int sign) {
-    sums->part += sign > 0 ? kernel->part : -kernel->part;
-    sums->whole += sign > 0 ? kernel->whole : -kernel->whole;
-}
-
-/* The run's wall time if it is flagged, else -1. */
-static int64_t flagged_wall(const Search *search, size_t first, size_t length, Sums sums, Limit limit) {
-    if (search->of_transfers && limit_compare_share(limit, sums.part, sums.whole) <= 0)
-        return -1;
-    const Stretch *kernels = &search->kernels[first];
-    int64_t wall = kernels[length - 1].end - kernels->start;
-    for (size_t i = 0; i + 1 < length; i++)
-        wall = MAX(wall, kernels[i].end - kernels->start);
-    wall -= kernels[length - 1].excused - kernels->excused;
-    return search->of_transfers || limit_compare_share(limit, sums.part, wall) < 0 ? wall : -1;
+/* Of the runs of up to `most` kernels from `first`: returns which are flagged, and gives their wall times. */
+static inline unsigned flag_runs(const Stretch *first, size_t most, bool of_transfers, Limit limit,
+                                 int64_t *walls) {
+    Wide part = 0, whole = 0;
+    int64_t end = 0;
+    unsigned flagged = 0;
+    for (size_t length = 1; length <= most; length++) {
+        const Stretch *last = &first[length - 1];
+        part += last->part;
+        whole += last->whole;
+        end = MAX(end, last->end);
+        int64_t wall = walls[length] =
+            end - first->start - (of_transfers ? 0 : last->excused - first->excused);
+        bool flags = of_transfers ? limit_compare_share(limit, part, whole) > 0
+                                  : limit_compare_share(limit, part, wall) < 0;
+        flagged |= (unsigned)(flags && wall >= 0) << length;
+    }
+    return flagged;
 }
 
 static bool counts(const Search *search, const RunTally *tally) {
@@ -136,38 +139,46 @@ static bool counts(const Search *search, const RunTally *tally) {
                                search->inspection->activity->period) > 0;
 }
 
-static void tally_runs(Search *search, const Repeats *repeats, Job *job) {
-    RunTally *tallies = budget_zeroed(repeats->key_count, sizeof *tallies, job);
-    Limit limit = rule_limit(search->inspection, FLAGGED_SHARE);
-    size_t length = repeats->length, starts = repeats->count - MIN(length - 1, repeats->count);
-    Sums sums = {0};
-    for (size_t i = 0; i < repeats->count - starts; i++)
-        add_to_sums(&sums, &search->kernels[i], 1);
-    for (size_t i = 0; tallies && i < starts; i++) {
-        add_to_sums(&sums, &search->kernels[i + length - 1], 1);
-        int64_t wall = repeats->keys[i] == NO_INDEX ? -1 : flagged_wall(search, i, length, sums, limit);
-        add_to_sums(&sums, &search->kernels[i], -1);
-        search->flagged[i] = wall >= 0;
-        if (wall < 0)
-            continue;
-        RunTally *tally = &tallies[repeats->keys[i]];
-        *tally =
-            (RunTally){tally->windows + 1, tally->windows > 0 ? tally->first : i, tally->wall + wall, false};
-    }
-    size_t keys_before = search->keys;
-    for (size_t key = 0; tallies && key < repeats->key_count; key++) {
-        if (!(tallies[key].counted = counts(search, &tallies[key])))
-            continue;
-        search->keys++;
-        if (tallies[key].wall > search->best.wall) {
-            search->best = tallies[key];
-            search->best_length = repeats->length;
+static void tally_runs(const Search *search, const Repeats *repeats, RunTally *tallies, Job *job) {
+    const Limit limit = rule_limit(search->inspection, FLAGGED_SHARE);
+    const size_t shortest = (size_t)rule_limit(search->inspection, SHORTEST).value;
+    for (size_t i = 0; i < search->order.count && (i % BLOCK_ROWS != 0 || !job_stopped(job)); i++) {
+        uint32_t run = repeats->longest[i];
+        size_t length = run == NO_INDEX ? 0 : repeats->runs[run].length;
+        int64_t walls[LONGEST_RUN + 1];
+        const Stretch *first = &search->kernels[i];
+        unsigned flagged = length < shortest      ? 0
+                           : search->of_transfers ? flag_runs(first, length, true, limit, walls)
+                                                  : flag_runs(first, length, false, limit, walls);
+        flagged = flagged >> shortest << shortest;
+        search->flagged[i] = (uint16_t)flagged;
+        for (; flagged != 0; flagged &= ~(1U << length--), run = repeats->runs[run].shorter) {
+            if (!(flagged >> length))
+                continue;
+            RunTally *tally = &tallies[run];
+            tally->first = tally->windows++ > 0 ? tally->first : i;
+            tally->wall += walls[length];
         }
     }
-    for (size_t i = 0; search->keys > keys_before && i < starts; i++)
-        if (search->flagged[i] && tallies[repeats->keys[i]].counted)
-            search->reach[i] = (uint8_t)length;
-    budget_free(tallies);
+}
+
+static void choose_runs(Search *search, const Repeats *repeats, RunTally *tallies) {
+    for (size_t run = 0; run < repeats->count; run++) {
+        if (!(tallies[run].counted = counts(search, &tallies[run])))
+            continue;
+        search->keys++;
+        if (tallies[run].wall > search->best.wall) {
+            search->best = tallies[run];
+            search->best_length = repeats->runs[run].length;
+        }
+    }
+    for (size_t i = 0; search->keys > 0 && i < search->order.count; i++) {
+        uint32_t run = search->flagged[i] ? repeats->longest[i] : NO_INDEX;
+        while (run != NO_INDEX &&
+               !(tallies[run].counted && (search->flagged[i] >> repeats->runs[run].length & 1)))
+            run = repeats->runs[run].shorter;
+        search->reach[i] = run == NO_INDEX ? 0 : (uint8_t)repeats->runs[run].length;
+    }
 }
 
 /* Runs overlap, so each kernel and each gap counts once. Returns the stake. */
@@ -183,7 +194,8 @@ static int64_t mark_covered(const Search *search, size_t *covered) {
         Interval gap = {continues ? MIN(reached, kernel->start) : kernel->start, kernel->start};
         int64_t stake = search->of_transfers ? kernel->end - kernel->start
                                              : intervals_within(&inspection->activity->gaps, gap);
-        stake = MAX(stake - (continues ? kernel->excused - kernel[-1].excused : 0), 0);
+        stake =
+            MAX(stake - (continues && !search->of_transfers ? kernel->excused - kernel[-1].excused : 0), 0);
         inspection_mark(inspection, rows_at(&search->order, i), stake);
         reached = MAX(reached, kernel->end);
         total += stake;
@@ -249,17 +261,17 @@ static void search_runs(Inspection *inspection, const Frame *frame, bool of_tran
     Search search = {
         .inspection = inspection, .frame = frame, .of_transfers = of_transfers, .loading = loading};
     Repeats repeats = {0};
-    bool going = line_up(&search, job) &&
-                 repeats_start(&repeats, search.kinds.group_of, frame->rows, search.kinds.firsts.count,
-                               (size_t)rule_limit(inspection, RARE).value, job);
-    while (going && (int64_t)repeats.length < rule_limit(inspection, LONGEST).value &&
-           repeats.key_count > 0) {
-        going = repeats_extend(&repeats, job);
-        if (going && (int64_t)repeats.length >= rule_limit(inspection, SHORTEST).value)
-            tally_runs(&search, &repeats, job);
-    }
-    if (!job_stopped(job))
+    bool found = line_up(&search, job) &&
+                 repeats_find(&repeats, search.kinds.group_of, frame->rows, search.kinds.firsts.count,
+                              LONGEST_RUN, (size_t)rule_limit(inspection, RARE).value, job);
+    RunTally *tallies = found ? budget_zeroed(repeats.count, sizeof *tallies, job) : NULL;
+    if (tallies)
+        tally_runs(&search, &repeats, tallies, job);
+    if (tallies && !job_stopped(job)) {
+        choose_runs(&search, &repeats, tallies);
         conclude(&search);
+    }
+    budget_free(tallies);
     repeats_free(&repeats);
     partition_free(&search.kinds);
     rows_free(&search.order);
@@ -286,7 +298,7 @@ static void check_seq_host(Inspection *inspection) {
 #define REPEATED_RUN(flagged)                                                                        \
     "The same run of {0} to {1} kernels comes more than {2} times, over more than {3} of the step, " \
     "with " flagged
-#define REPEATED_RUN_LIMITS COUNT(3), COUNT(10), COUNT(5), PERCENT(1)
+#define REPEATED_RUN_LIMITS COUNT(3), COUNT(LONGEST_RUN), COUNT(5), PERCENT(1)
 
 const Rule SEQ_HOST_RULE = {
     .id = "seq-host",

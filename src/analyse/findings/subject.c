@@ -1,12 +1,16 @@
 /* Loads what the rules of one profile share. */
+#include <stdlib.h>
+
 #include "analyse/findings/findings.h"
 #include "analyse/kernels/bound.h"
+#include "analyse/kernels/work.h"
 #include "analyse/ranks/ranking.h"
 #include "analyse/time/steps.h"
+#include "model/tables/match.h"
 
 #define SHARED_COLUMNS CLASS_COLUMNS " step input_shapes " SWEEP_COLUMNS
 /* With the counters, what `flops` and the device's rating are derived from. */
-#define FLOPS_INPUTS "input_formats output_formats aic_total_cycles total_cycles mix_block_dim model_id"
+#define FLOPS_INPUTS TENSOR_COLUMNS " aic_total_cycles total_cycles mix_block_dim model_id"
 
 /* Of the steps that have no place on the clock: a profiler's own, or those without a kernel. */
 static void add_sums(Activity *activity, const Frame *steps) {
@@ -21,7 +25,8 @@ static void add_sums(Activity *activity, const Frame *steps) {
     }
 }
 
-/* One pass over the file gives all that the kernel tier's rules read. They derive the rest side by side. */
+/* One pass over the file gives all that the kernel tier's rules and the graph read. They derive the rest side
+ * by side. */
 static void want_for_rules(Frame *kernels) {
     for (size_t i = 0; i < RULE_COUNT; i++)
         if (RULES[i]->tier == TIER_KERNELS && text_equal(RULES[i]->reads.table, "kernels"))
@@ -31,7 +36,7 @@ static void want_for_rules(Frame *kernels) {
         kernels->wanted[i] =
             bound_reads(spec->name) || (kernels->wanted[i] && !(spec->flags & COLUMN_ON_REQUEST));
     }
-    frame_want(kernels, FLOPS_INPUTS " " LAUNCHER_COLUMN);
+    frame_want(kernels, FLOPS_INPUTS " " CLASS_COLUMNS " " MATCH_COLUMNS);
 }
 
 static void load_kernels(Subject *subject, Tier tier, Job *job) {
@@ -102,7 +107,12 @@ static bool has_kernels_outside(const Frame *kernels, Interval range) {
            (starts->range.min < range.start || starts->range.max > range.end);
 }
 
-static void measure_kernels(Subject *subject, const Frame *steps, Tier tier, Job *job) {
+static bool load_times(Subject *subject, Job *job) {
+    return catalog_load(subject->profile->catalog, "kernels", subject->kernel_scope, "step " SWEEP_COLUMNS,
+                        &subject->kernels, job);
+}
+
+static void measure_kernels(Subject *subject, const Frame *steps, Job *job) {
     Intervals periods = list_periods(steps, job);
     Interval range = periods.count > 0
                          ? (Interval){periods.items->start, periods.items[periods.count - 1].end}
@@ -113,8 +123,10 @@ static void measure_kernels(Subject *subject, const Frame *steps, Tier tier, Job
         periods = extent_of(&subject->kernels, job);
     else if (!scope_is_narrowed(subject->scope) && has_kernels_outside(&subject->kernels, range))
         subject->kernel_scope.window = (TimeWindow){true, range.start, range.end};
-    if (!scope_equal(subject->scope, subject->kernel_scope))
-        load_kernels(subject, tier, job);
+    if (!scope_equal(subject->scope, subject->kernel_scope)) {
+        frame_free(&subject->kernels);
+        load_times(subject, job);
+    }
     if (periods.count > 0 && !job_stopped(job))
         measure_periods(subject, &periods, job);
     intervals_free(&periods);
@@ -128,20 +140,46 @@ static void measure_kernels(Subject *subject, const Frame *steps, Tier tier, Job
     subject->activity.compute_time = (int64_t)MIN(sum, (Wide)NUMBER_LIMIT);
 }
 
+static void release_measured(void *subject) {
+    intervals_free(&((Subject *)subject)->activity.gaps);
+    free(subject);
+}
+
+Table *activity_open(const TableRequest *request, Job *job) {
+    static const TableSource SOURCE = {.release = release_measured};
+    Catalog *catalog = request->catalog;
+    Scope scope = request->scope;
+    Subject *subject =
+        MEM_NEW(Subject, .profile = requested_profile(request), .scope = scope, .kernel_scope = scope);
+    bool has_kernels = catalog_offers(catalog, "kernels", scope.profile, job);
+    CountedSteps steps = {0};
+    if (!job_stopped(job) && catalog_offers(catalog, "steps", scope.profile, job))
+        steps_load_counted(catalog, scope, "period_start " PERIOD_COLUMNS, &steps, job);
+    if (!job_stopped(job) && !has_kernels)
+        add_sums(&subject->activity, &steps.frame);
+    else if (!job_stopped(job) && load_times(subject, job))
+        measure_kernels(subject, &steps.frame, job);
+    frame_free(&steps.frame);
+    frame_free(&subject->kernels);
+    if (!job_stopped(job))
+        return table_new((Schema){0}, "gap", &SOURCE, subject);
+    release_measured(subject);
+    return NULL;
+}
+
 /* The kernels go first, so that one pass over their file also gives what the steps need. */
 static void load_own(Subject *subject, Tier tier, Job *job) {
     Catalog *catalog = subject->profile->catalog;
-    bool has_kernels = catalog_offers(catalog, "kernels", subject->scope.profile, job);
-    CountedSteps steps = {0};
-    if (has_kernels)
+    if (catalog_offers(catalog, "kernels", subject->scope.profile, job))
         load_kernels(subject, tier, job);
-    if (!job_stopped(job) && catalog_offers(catalog, "steps", subject->scope.profile, job))
-        steps_load_counted(catalog, subject->scope, "period_start " PERIOD_COLUMNS, &steps, job);
-    if (!job_stopped(job) && has_kernels)
-        measure_kernels(subject, &steps.frame, tier, job);
-    else if (!job_stopped(job))
-        add_sums(&subject->activity, &steps.frame);
-    frame_free(&steps.frame);
+    if (job_stopped(job) ||
+        !(subject->measured = catalog_open_part(catalog, ACTIVITY_TABLE, subject->scope, job)))
+        return;
+    const Subject *measured = subject->measured->state;
+    subject->activity = measured->activity;
+    subject->kernel_scope = measured->kernel_scope;
+    if (!scope_equal(subject->scope, subject->kernel_scope))
+        load_kernels(subject, tier, job);
 }
 
 /* The job's rules read small tables only, and so must what they are ranked by. */
@@ -172,6 +210,6 @@ bool subject_load(Subject *subject, Profile *profile, Scope scope, Tier tier, Jo
 }
 
 void subject_free(Subject *subject) {
-    intervals_free(&subject->activity.gaps);
+    table_release(subject->measured);
     frame_free(&subject->kernels);
 }

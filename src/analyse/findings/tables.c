@@ -4,7 +4,10 @@
 
 #include "analyse/findings/findings.h"
 #include "analyse/findings/outlook.h"
+#include "analyse/graph/store.h"
 #include "analyse/ranks/ranking.h"
+#include "base/parallel.h"
+#include "model/profile/trace_cache.h"
 #include "table/builder.h"
 #include "table/compose.h"
 
@@ -152,15 +155,64 @@ static void take_savings(const TableRequest *request, Latest *latest, size_t cou
     savings_free(&savings);
 }
 
+typedef struct {
+    const TableRequest *request;
+    Tier last;
+    Frame *tiers;
+    Job *job;
+} Checking;
+
+static void load_tiers(const Checking *checking) {
+    for (Tier tier = 0;
+         tier <= checking->last && tier < COUNT_OF(VERDICT_TABLES) && !job_stopped(checking->job); tier++)
+        load_tier(checking->request->catalog, checking->request->scope, tier, &checking->tiers[tier],
+                  checking->job);
+}
+
+/* The plan tells of a graph's notices, and builds again one that fails here. */
+static bool check_or_build(void *context, size_t item) {
+    const Checking *checking = context;
+    if (item == 0) {
+        load_tiers(checking);
+        return true;
+    }
+    Job quiet = job_part(checking->job);
+    quiet.notices = notices_new();
+    graph_release(graph_acquire(requested_profile(checking->request), &quiet));
+    notices_free(quiet.notices);
+    job_free(&quiet);
+    return true;
+}
+
+/* The plan's graph needs nothing of the rules, so it is built beside them. The files that both need are read
+ * before, by all threads; the rules tell of a fault in them. */
+static void load_tiers_and_graph(Checking *checking) {
+    Profile *profile = requested_profile(checking->request);
+    const Source *source = profile_trace_source(profile);
+    Job part = job_part(checking->job);
+    Subject subject;
+    bool loaded = subject_load(&subject, profile, checking->request->scope, TIER_KERNELS, &part);
+    subject_free(&subject);
+    if (loaded && source)
+        trace_release(trace_acquire(source, &part));
+    bool builds = !job_stopped(&part) && graph_is_offered(profile, &part);
+    job_free(&part);
+    parallel_run(builds ? 2 : 1, check_or_build, checking, checking->job);
+}
+
 static Table *gather(const TableRequest *request, Tier last, Choice choice, bool replays, Job *job) {
+    const Profile *profile = requested_profile(request);
     Frame tiers[TIER_COUNT] = {0};
-    for (Tier tier = 0; tier <= last && tier < COUNT_OF(VERDICT_TABLES) && !job_stopped(job); tier++)
-        load_tier(request->catalog, request->scope, tier, &tiers[tier], job);
+    Checking checking = {request, last, tiers, job};
+    if (replays && rank_is_alone(profile) && !profile->summary && !scope_is_narrowed(request->scope) &&
+        !catalog_keeps(request->catalog, VERDICT_TABLES[TIER_TRACE], profile->number))
+        load_tiers_and_graph(&checking);
+    else
+        load_tiers(&checking);
     Blamed blamed = choice == FIRED_IN_JOB && !job_stopped(job) ? load_blamed(request, job) : (Blamed){0};
     Latest *latest = mem_alloc((1 + blamed.count) * RULE_COUNT, sizeof *latest);
-    size_t count = job_stopped(job) ? 0
-                                    : pick_rows(tiers, profile_vendor(requested_profile(request)),
-                                                choice != EVERY_RULE, latest);
+    size_t count =
+        job_stopped(job) ? 0 : pick_rows(tiers, profile_vendor(profile), choice != EVERY_RULE, latest);
     count += job_stopped(job) ? 0 : pick_blamed_rows(&blamed, latest + count);
     if (replays)
         take_savings(request, latest, count, job);
@@ -257,6 +309,10 @@ void findings_register(Profiles *profiles, Catalog *catalog) {
          .origin = no_origin,
          .columns = &EVIDENCE_STAKE,
          .column_count = 1},
+        {.name = ACTIVITY_TABLE,
+         .flags = OF_RULES | TABLE_INTERNAL,
+         .open = activity_open,
+         .origin = origin_in_rules},
         VERDICTS("kernel_verdicts", TIER_KERNELS),
         VERDICTS("trace_verdicts", TIER_TRACE),
         VERDICTS("job_verdicts", TIER_JOB),

@@ -177,20 +177,6 @@ static void load_kernels(Placer *placer) {
     placer->kinds = kernels_classify(&placer->kernels, draft->job);
 }
 
-static void sort_by_end(Draft *draft) {
-    int64_t *ends = budget_alloc(draft->device_end, sizeof *ends, draft->job);
-    Rows *rows = &draft->by_end;
-    rows->index = ends ? budget_alloc(draft->device_end, sizeof *rows->index, draft->job) : NULL;
-    for (uint32_t node = 0; rows->index && node < draft->device_end; node++) {
-        ends[node] = node > 0 ? draft_end(draft, node) : KEY_NULL;
-        if (node > 0 && draft->graph->nodes[node].kind != NODE_FINISH)
-            rows->index[rows->count++] = node;
-    }
-    if (rows->count > 0)
-        trace_sort(rows, ends, sizeof *ends, draft->device_end, false, false, draft->job);
-    budget_free(ends);
-}
-
 void draft_place_device(Draft *draft) {
     Graph *graph = draft->graph;
     Placer placer = {draft, .unnumbered = NO_INDEX};
@@ -212,5 +198,5 @@ void draft_place_device(Draft *draft) {
     id_map_free(&placer.stream_places);
     frame_free(&placer.kernels);
     if (!job_stopped(draft->job))
-        sort_by_end(draft);
+        draft_sort_by_end(draft);
 }

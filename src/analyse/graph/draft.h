@@ -67,6 +67,10 @@ void draft_add_edge(Draft *draft, Edge edge);
 /* How many of `by_end` have ended at `time`. */
 size_t draft_ended_by(const Draft *draft, int64_t time);
 
+/* by_time.c: ties keep the order of the nodes. */
+void draft_sort_by_end(Draft *draft);
+Rows draft_nodes_by_start(const Draft *draft);
+
 /* The stages, in order: periods.c, device.c, points.c, threads.c, streams.c, host.c, order.c, periods.c. */
 void draft_read_steps(Draft *draft);
 void draft_place_device(Draft *draft);

@@ -69,8 +69,7 @@ static void place_from(Sorter *sorter, uint32_t root) {
 void draft_order(Draft *draft) {
     Graph *graph = draft->graph;
     Job *job = draft->job;
-    Rows by_time = {graph->node_count, NULL};
-    SORT_BY(&by_time, graph->nodes, graph->node_count, start, job);
+    Rows by_time = draft_nodes_by_start(draft);
     Sorter sorter = {graph, budget_zeroed(graph->node_count, 1, job), .job = job};
     graph->order = budget_alloc(graph->node_count, sizeof *graph->order, job);
     for (size_t i = 0;

@@ -4,15 +4,6 @@
 
 #include "base/budget.h"
 
-static int64_t rounded(double time) {
-    const double most = (double)NUMBER_LIMIT / 4;
-    return (int64_t)MAX(MIN(time + (time < 0 ? -0.5 : 0.5), most), -most);
-}
-
-int64_t time_scaled(int64_t time, double factor) {
-    return rounded((double)time * factor);
-}
-
 static double saved_by(const PaceChange *change, int64_t time) {
     return change->saved + (1 - change->factor) * (double)(time - change->from);
 }
@@ -50,8 +41,8 @@ static double saved_before(const Pace *pace, int64_t time) {
 int64_t pace_length(const Pace *pace, Interval work) {
     if (pace->count == 0)
         return interval_length(work);
-    return MAX(interval_length(work) -
-                   (rounded(saved_before(pace, work.end)) - rounded(saved_before(pace, work.start))),
+    return MAX(interval_length(work) - (time_rounded(saved_before(pace, work.end)) -
+                                        time_rounded(saved_before(pace, work.start))),
                0);
 }
 

@@ -22,5 +22,12 @@ int64_t pace_length(const Pace *pace, Interval work);
 void pace_copy(Pace *copy, const Pace *pace, Job *job);
 void pace_free(Pace *pace);
 
+static inline int64_t time_rounded(double time) {
+    const double most = (double)NUMBER_LIMIT / 4;
+    return (int64_t)MAX(MIN(time + (time < 0 ? -0.5 : 0.5), most), -most);
+}
+
 /* Rounded, and kept far from overflow. */
-int64_t time_scaled(int64_t time, double factor);
+static inline int64_t time_scaled(int64_t time, double factor) {
+    return time_rounded((double)time * factor);
+}

@@ -21,23 +21,34 @@ static int64_t bounded(int64_t time) {
     return MIN(time, NUMBER_LIMIT);
 }
 
+/* What the loop over the nodes reads, where no store of an end can seem to change it. */
+typedef struct {
+    const Node *nodes;
+    const Edge *edges;
+    const int64_t *durations, *lags; /* as in a Tempo */
+    const Pace *paces;
+    const int64_t *ends;
+} Course;
+
+static inline int64_t duration_of(Course course, uint32_t at) {
+    return course.durations ? course.durations[at] : course.nodes[at].duration;
+}
+
 /* A kernel may overlap the one before it, but never by more than that lasts. */
-static int64_t earliest_start(const Runner *runner, uint32_t at) {
-    const Graph *graph = runner->graph;
-    const Node *node = &graph->nodes[at];
+static inline int64_t earliest_start(Course course, const Node *node) {
     int64_t start = KEY_NULL;
-    for (uint32_t i = node->first_edge; i < node[1].first_edge; i++) {
-        const Edge *edge = &graph->edges[i];
-        int64_t lag = tempo_lag(runner->tempo, i);
+    for (uint32_t i = node->first_edge, end = node[1].first_edge; i < end; i++) {
+        const Edge *edge = &course.edges[i];
+        int64_t lag = course.lags ? course.lags[i] : edge->lag;
         if (edge->role == LINK_NONE || lag == KEY_NULL)
             continue;
         if (edge->role == LINK_WORK) {
-            int64_t from = graph->nodes[edge->from].start;
-            lag = pace_length(&runner->tempo->paces[node->crew], (Interval){from, from + lag});
-        } else if (lag < 0 && edge->role == LINK_DEVICE && graph->nodes[edge->from].duration >= -lag) {
-            lag = MAX(lag, -tempo_duration(runner->tempo, edge->from));
+            int64_t from = course.nodes[edge->from].start;
+            lag = pace_length(&course.paces[node->crew], (Interval){from, from + lag});
+        } else if (lag < 0 && edge->role == LINK_DEVICE && course.nodes[edge->from].duration >= -lag) {
+            lag = MAX(lag, -duration_of(course, edge->from));
         }
-        start = MAX(start, runner->ends[edge->from] + lag);
+        start = MAX(start, course.ends[edge->from] + lag);
     }
     return start == KEY_NULL ? node->start : bounded(start);
 }
@@ -51,12 +62,14 @@ static Meeting *meeting_of(const Runner *runner, Meeting *meetings, const Node *
 /* Goes on until a collective lacks a member; with `insists`, past the first such. False if it got nowhere. */
 static bool advance(Runner *runner, Meeting *meetings, bool insists) {
     const Graph *graph = runner->graph;
-    size_t first = runner->next;
-    for (; runner->next < graph->node_count; runner->next++) {
-        uint32_t at = graph->order[runner->next];
-        const Node *node = &graph->nodes[at];
+    const Course course = {graph->nodes,        graph->edges,         runner->tempo->durations,
+                           runner->tempo->lags, runner->tempo->paces, runner->ends};
+    size_t first = runner->next, next = first;
+    for (size_t count = graph->node_count; next < count; next++) {
+        uint32_t at = graph->order[next];
+        const Node *node = &course.nodes[at];
         if (node->kind != NODE_FINISH) {
-            runner->ends[at] = bounded(earliest_start(runner, at) + tempo_duration(runner->tempo, at));
+            runner->ends[at] = bounded(earliest_start(course, node) + duration_of(course, at));
             Meeting *meeting = node->kind == NODE_ARRIVAL ? meeting_of(runner, meetings, node + 1) : NULL;
             if (meeting) {
                 meeting->shift = MAX(meeting->shift, runner->ends[at] - node->start -
@@ -67,13 +80,14 @@ static bool advance(Runner *runner, Meeting *meetings, bool insists) {
         }
         const Crossing *own = tempo_crossing(runner->tempo, node->item);
         const Meeting *meeting = meeting_of(runner, meetings, node);
-        if (meeting && meeting->awaited > 0 && !(insists && runner->next == first))
+        if (meeting && meeting->awaited > 0 && !(insists && next == first))
             break;
         int64_t ready = meeting && meeting->awaited == 0 ? node[-1].start + own->slack + meeting->shift
                                                          : runner->ends[at - 1] + own->slack;
         runner->ends[at] = bounded(bounded(ready + own->kept) + own->transfer);
     }
-    return runner->next > first;
+    runner->next = next;
+    return next > first;
 }
 
 static Meeting *list_meetings(const Cast *cast, const Tempo *tempos, Job *job) {
@@ -121,12 +135,18 @@ static int64_t *find_ends(const Runner *runner, Job *job) {
                       ? runner->ends[step->last] - tempo_duration(runner->tempo, step->last)
                       : runner->ends[step->last] + (step->start + step->period - node_end(last));
     }
-    for (size_t at = 1; ends && at < graph->node_count && graph->nodes[at].kind != NODE_POINT; at++) {
-        const Node *node = &graph->nodes[at];
-        const GraphStep *step = node->step == NO_INDEX ? NULL : &graph->steps[node->step];
-        if (step && step->basis == STEP_ON_DEVICE && !step->ends_at_start &&
-            node_end(node) <= step->start + step->period)
-            ends[node->step] = MAX(ends[node->step], runner->ends[at]);
+    const Node *nodes = graph->nodes;
+    for (size_t at = 1, count = graph->node_count; ends && at < count && nodes[at].kind != NODE_POINT;) {
+        uint32_t place = nodes[at].step;
+        const GraphStep *step = place == NO_INDEX ? NULL : &graph->steps[place];
+        if (!step || step->basis != STEP_ON_DEVICE || step->ends_at_start) {
+            at++;
+            continue;
+        }
+        int64_t end = ends[place], recorded = step->start + step->period;
+        for (; at < count && nodes[at].kind != NODE_POINT && nodes[at].step == place; at++)
+            end = node_end(&nodes[at]) <= recorded ? MAX(end, runner->ends[at]) : end;
+        ends[place] = end;
     }
     return ends;
 }
@@ -155,7 +175,6 @@ static void add_outcomes(const Runner *runner, const IdMap *places, Replay *repl
 }
 
 static void sum_up(Replay *replay) {
-
     for (size_t i = 0; i < replay->count; i++)
         replay->any_complete |= !replay->steps[i].is_incomplete;
     for (const Outcome *step = replay->steps; step < replay->steps + replay->count; step++) {

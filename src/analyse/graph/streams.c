@@ -150,7 +150,9 @@ static Cause cause_of_lag(const Draft *draft, uint32_t node, EdgeRole role, int6
 static void link_node(Linker *linker, uint32_t node) {
     Draft *draft = linker->draft;
     Graph *graph = draft->graph;
-    Sources sources = {0};
+    Sources sources; /* not zeroed: that would take longer than the rest */
+    sources.count = sources.binding = 0;
+    sources.lateness = sources.pause = 0;
     offer_stream(linker, &sources, node);
     for (; linker->next_wait < linker->waits.count && linker->waits.items[linker->next_wait].to == node;
          linker->next_wait++)

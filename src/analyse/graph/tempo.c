@@ -18,8 +18,9 @@ Tempo *tempos_new(const Cast *cast, const Tempo *from, Job *job) {
         *own = (Tempo){&cast->actors[i], .paces = mem_alloc(graph->crew_count, sizeof(Pace))};
         if (!from)
             continue;
-        own->durations = copy_of(from[i].durations, graph->node_count, sizeof *own->durations, job);
-        own->lags = copy_of(from[i].lags, graph->edge_count, sizeof *own->lags, job);
+        own->lender = &from[i];
+        own->durations = from[i].durations;
+        own->lags = from[i].lags;
         own->crossings = copy_of(from[i].crossings, graph->collective_count, sizeof *own->crossings, job);
         own->is_excused = from[i].is_excused;
         for (size_t crew = 0; crew < graph->crew_count; crew++)
@@ -28,10 +29,14 @@ Tempo *tempos_new(const Cast *cast, const Tempo *from, Job *job) {
     return tempos;
 }
 
+static bool borrows(const Tempo *tempo, const int64_t *times) {
+    return times && tempo->lender && (times == tempo->lender->durations || times == tempo->lender->lags);
+}
+
 void tempos_free(Tempo *tempos, const Cast *cast) {
     for (Tempo *own = tempos; tempos && own < tempos + cast->count; own++) {
-        budget_free(own->durations);
-        budget_free(own->lags);
+        budget_free(borrows(own, own->durations) ? NULL : own->durations);
+        budget_free(borrows(own, own->lags) ? NULL : own->lags);
         budget_free(own->crossings);
         for (size_t crew = 0; crew < own->actor->graph->crew_count; crew++)
             pace_free(&own->paces[crew]);
@@ -42,7 +47,9 @@ void tempos_free(Tempo *tempos, const Cast *cast) {
 
 static int64_t *own_durations(Tempo *tempo, Job *job) {
     const Graph *graph = tempo->actor->graph;
-    if (!tempo->durations && (tempo->durations = budget_alloc(graph->node_count, sizeof(int64_t), job)))
+    if (borrows(tempo, tempo->durations))
+        tempo->durations = copy_of(tempo->durations, graph->node_count, sizeof(int64_t), job);
+    else if (!tempo->durations && (tempo->durations = budget_alloc(graph->node_count, sizeof(int64_t), job)))
         for (size_t i = 0; i < graph->node_count; i++)
             tempo->durations[i] = graph->nodes[i].duration;
     return tempo->durations;
@@ -50,7 +57,9 @@ static int64_t *own_durations(Tempo *tempo, Job *job) {
 
 static int64_t *own_lags(Tempo *tempo, Job *job) {
     const Graph *graph = tempo->actor->graph;
-    if (!tempo->lags && (tempo->lags = budget_alloc(graph->edge_count, sizeof(int64_t), job)))
+    if (borrows(tempo, tempo->lags))
+        tempo->lags = copy_of(tempo->lags, graph->edge_count, sizeof(int64_t), job);
+    else if (!tempo->lags && (tempo->lags = budget_alloc(graph->edge_count, sizeof(int64_t), job)))
         for (size_t i = 0; i < graph->edge_count; i++)
             tempo->lags[i] = graph->edges[i].lag;
     return tempo->lags;
@@ -68,19 +77,18 @@ static bool contain(const Intervals *set, int64_t time) {
     return at < set->count && set->items[at].start <= time;
 }
 
-static bool is_in_steps(const Graph *graph, const Node *node) {
+static inline bool is_in_steps(const Graph *graph, const Node *node) {
     return (node->kind != NODE_POINT && node->step != NO_INDEX) || contain(&graph->periods, node->start);
 }
 
 /* NULL for a kernel that no change touches. */
-static const Node *node_of(const Tempo *tempo, size_t row) {
+static inline const Node *node_of(const Tempo *tempo, size_t row) {
     const Graph *graph = tempo->actor->graph;
     const Node *node = graph->node_of_row[row] == NO_INDEX ? NULL : &graph->nodes[graph->node_of_row[row]];
     return node && is_in_steps(graph, node) ? node : NULL;
 }
 
-void tempo_scale_kernel(Tempo *tempo, size_t row, double factor, Job *job) {
-    const Node *node = node_of(tempo, row);
+static inline void scale_node(Tempo *tempo, const Node *node, double factor, Job *job) {
     int64_t *time = NULL;
     if (node && node->kind == NODE_ARRIVAL && own_crossings(tempo, job))
         time = &tempo->crossings[node[1].item].transfer;
@@ -90,13 +98,17 @@ void tempo_scale_kernel(Tempo *tempo, size_t row, double factor, Job *job) {
         *time = time_scaled(*time, factor);
 }
 
+void tempo_scale_kernel(Tempo *tempo, size_t row, double factor, Job *job) {
+    scale_node(tempo, node_of(tempo, row), factor, job);
+}
+
 void tempo_shorten_kernel(Tempo *tempo, size_t row, int64_t time, Job *job) {
     const Node *node = node_of(tempo, row);
     int64_t whole = !node                        ? 0
                     : node->kind == NODE_ARRIVAL ? tempo->actor->crossings[node[1].item].transfer
                                                  : node->duration;
     if (whole > 0 && time > 0)
-        tempo_scale_kernel(tempo, row, (double)MAX(whole - time, 0) / (double)whole, job);
+        scale_node(tempo, node, (double)MAX(whole - time, 0) / (double)whole, job);
 }
 
 void tempo_close_gap(Tempo *tempo, size_t row, int64_t time, Job *job) {

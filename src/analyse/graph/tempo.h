@@ -6,25 +6,23 @@
 #include "analyse/graph/pace.h"
 
 /* One actor's. Each array is the graph's own figures while it is NULL. */
-typedef struct {
+typedef struct Tempo {
     const Actor *actor;
-    int64_t *durations;  /* by node */
-    int64_t *lags;       /* by edge; KEY_NULL for one that no longer holds */
-    Crossing *crossings; /* by collective */
-    Pace *paces;         /* by crew */
-    bool is_excused;     /* the others no longer wait for it, and its own steps do not count */
+    int64_t *durations;         /* by node */
+    int64_t *lags;              /* by edge; KEY_NULL for one that no longer holds */
+    Crossing *crossings;        /* by collective */
+    Pace *paces;                /* by crew */
+    bool is_excused;            /* the others no longer wait for it, and its own steps do not count */
+    const struct Tempo *lender; /* whose durations and lags it reads until it changes them; or NULL */
 } Tempo;
 
-/* One for each of the cast, with the changes of `from` unless that is NULL. Needs tempos_free either way. */
+/* One for each of the cast, with the changes of `from` unless that is NULL. `from` stays as it is while they
+ * last. Needs tempos_free either way. */
 NEVER_NULL Tempo *tempos_new(const Cast *cast, const Tempo *from, Job *job);
 void tempos_free(Tempo *tempos, const Cast *cast);
 
 static inline int64_t tempo_duration(const Tempo *tempo, uint32_t node) {
     return tempo->durations ? tempo->durations[node] : tempo->actor->graph->nodes[node].duration;
-}
-
-static inline int64_t tempo_lag(const Tempo *tempo, uint32_t edge) {
-    return tempo->lags ? tempo->lags[edge] : tempo->actor->graph->edges[edge].lag;
 }
 
 static inline const Crossing *tempo_crossing(const Tempo *tempo, size_t collective) {

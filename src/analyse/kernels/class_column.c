@@ -6,6 +6,7 @@
 #include "model/tables/match.h"
 
 static const ColumnSpec LAUNCHER[] = {INTERNAL_DERIVED(LAUNCHER_COLUMN, UNIT_TEXT)};
+static const ColumnSpec KIND[] = {INTERNAL_DERIVED(KIND_COLUMN, UNIT_ID)};
 static const ColumnSpec CLASS[] = {CLASS_COLUMN};
 
 static bool is_named(const Trace *trace, uint32_t span, const char *name) {
@@ -45,6 +46,14 @@ static void derive_launcher(Frame *kernels, const Profile *profile, Builder *out
     trace_release(trace);
 }
 
+static void derive_kind(Frame *kernels, const Profile *profile, Builder *out, Job *job) {
+    (void)profile;
+    KernelKind *kinds = derivation_load(kernels, CLASS_COLUMNS, job) ? kernels_classify(kernels, job) : NULL;
+    for (size_t row = 0; kinds && row < kernels->rows; row++)
+        builder_add_key(out, kind_key(kinds[row]));
+    budget_free(kinds);
+}
+
 static void derive_class(Frame *kernels, const Profile *profile, Builder *out, Job *job) {
     (void)profile;
     KernelKind *kinds = derivation_load(kernels, CLASS_COLUMNS, job) ? kernels_classify(kernels, job) : NULL;
@@ -57,4 +66,5 @@ static void derive_class(Frame *kernels, const Profile *profile, Builder *out, J
 }
 
 const Derivation LAUNCHER_DERIVATION = {LAUNCHER, COUNT_OF(LAUNCHER), derive_launcher};
+const Derivation KIND_DERIVATION = {KIND, COUNT_OF(KIND), derive_kind};
 const Derivation CLASS_DERIVATION = {CLASS, COUNT_OF(CLASS), derive_class};

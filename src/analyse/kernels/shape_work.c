@@ -1,4 +1,5 @@
 /* The internal columns that hold each kernel's work and bytes, as its shapes and types give them. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "analyse/kernels/derivation.h"
@@ -34,17 +35,14 @@ static ShapeWork work_in_row(const Frame *kernels, size_t row, KernelKind kind) 
 
 /* Kernels repeat, so each distinct description is read once. */
 static void add_from_tensors(Frame *kernels, Builder *out, Job *job) {
-    static const char *const DESCRIPTION[] = {"op_type",        "task_type",         "input_shapes",
-                                              "input_formats",  "input_data_types",  "output_shapes",
-                                              "output_formats", "output_data_types", "hf32_eligible"};
-    for (size_t i = 0; i < COUNT_OF(DESCRIPTION); i++)
-        frame_want(kernels, DESCRIPTION[i]);
-    KernelKind *kinds =
-        derivation_load(kernels, "task_duration " CLASS_COLUMNS, job) ? kernels_classify(kernels, job) : NULL;
-    Column *keys[COUNT_OF(DESCRIPTION)];
+    KernelKind *kinds = derivation_load(kernels, "task_duration " TENSOR_COLUMNS " " CLASS_COLUMNS, job)
+                            ? kernels_classify(kernels, job)
+                            : NULL;
+    Column **keys = mem_alloc(frame_width(kernels), sizeof *keys);
     size_t key_count = 0;
-    for (size_t i = 0; i < COUNT_OF(DESCRIPTION); i++)
-        key_count += (keys[key_count] = frame_column(kernels, DESCRIPTION[i])) != NULL;
+    for (size_t i = 0; i < frame_width(kernels); i++)
+        if (text_among(frame_spec(kernels, i)->name, "op_type task_type " TENSOR_COLUMNS))
+            keys[key_count++] = kernels->columns[i];
     Partition alike = {0};
     ShapeWork *work = kinds && partition_rows(&alike, &(Rows){kernels->rows, NULL}, keys, key_count, job)
                           ? budget_alloc(alike.firsts.count, sizeof *work, job)
@@ -57,6 +55,7 @@ static void add_from_tensors(Frame *kernels, Builder *out, Job *job) {
         add_work(out, work[alike.group_of[row]], column_key(durations, row));
     budget_free(work);
     budget_free(kinds);
+    free(keys);
     partition_free(&alike);
 }
 

@@ -78,3 +78,8 @@ ShapeWork work_of_kernel(const KernelTensors *kernel);
 /* operator_work.c: for kernels without output shapes. The kernels that a PyTorch operator launches share its
  * work. Fills `work`, which is zeroed and has an item for each row. A failure stays in the job. */
 void work_of_operators(Frame *kernels, const Profile *profile, ShapeWork *work, Job *job);
+
+/* The columns of `kernels` that describe its tensors, where a file has them. */
+#define TENSOR_COLUMNS                                                                            \
+    "input_shapes input_formats input_data_types output_shapes output_formats output_data_types " \
+    "hf32_eligible"

@@ -205,16 +205,16 @@ static void place_stored_symptoms(const Planner *planner) {
 }
 
 Prospect *treatments_order(const Treatments *treatments, const Cast *cast, StepRange steps, int64_t period,
-                           Job *job) {
+                           int64_t replayed, Job *job) {
     Planner planner = {treatments,
                        cast,
                        steps,
                        period,
+                       .replayed = replayed,
                        .fixed = tempos_new(cast, NULL, job),
                        .prospects = mem_alloc(treatments->count, sizeof(Prospect)),
                        .settled = mem_alloc(treatments->count, sizeof(bool)),
                        .job = job};
-    planner.replayed = treatments->count > 0 ? predict(&planner, planner.fixed) : 0;
     parallel_run(treatments->count, assess, &planner, job);
     for (size_t best; !job_stopped(job) && (best = pick(&planner)) != NO_TREATMENT;) {
         if (planner.entries > 0 && is_minor(&planner, best))

@@ -14,9 +14,10 @@ typedef struct {
     size_t symptom_of; /* the treatment whose entry has its time, or NO_TREATMENT */
 } Prospect;
 
-/* By treatment; the caller frees them. `period` is that of the steps. */
+/* By treatment; the caller frees them. `period` is that of the steps, and `replayed` what a replay without a
+ * fix makes of it. */
 NEVER_NULL Prospect *treatments_order(const Treatments *treatments, const Cast *cast, StepRange steps,
-                                      int64_t period, Job *job);
+                                      int64_t period, int64_t replayed, Job *job);
 
 /* Under 1% of the step. */
 static inline bool gain_is_small(int64_t gain, int64_t period) {

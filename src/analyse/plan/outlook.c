@@ -39,7 +39,7 @@ typedef struct {
     Company company;
     Treatments treatments;
     Prospect *prospects;
-    int64_t period; /* summed */
+    int64_t period, replayed; /* summed */
     size_t steps;
     int64_t members;
 } Outlook;
@@ -60,6 +60,7 @@ static void measure_steps(Outlook *outlook, StepRange range, Job *job) {
         Replay replay;
         replay_run(cast, tempos, range, &replay, job);
         outlook->period = replay.period;
+        outlook->replayed = replay.predicted;
         outlook->steps = replay.counted;
         budget_free(replay.steps);
         tempos_free(tempos, cast);
@@ -155,8 +156,8 @@ Table *outlook_make(const Profiles *all, Scope scope, bool of_job, Job *job) {
                         NULL, job))
         measure_steps(&outlook, scope.steps, job);
     if (outlook.period > 0 && !job_stopped(job))
-        outlook.prospects =
-            treatments_order(&outlook.treatments, &company->cast, scope.steps, outlook.period, job);
+        outlook.prospects = treatments_order(&outlook.treatments, &company->cast, scope.steps, outlook.period,
+                                             outlook.replayed, job);
     Sheet sheet;
     sheet_init(&sheet, OUTLOOK_COLUMNS, COUNT_OF(OUTLOOK_COLUMNS), job);
     for (size_t i = 0; outlook.prospects && i < outlook.treatments.count; i++)

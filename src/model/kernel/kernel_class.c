@@ -205,7 +205,7 @@ static Verdict launcher_verdict(Classifier *all, size_t row) {
     return *verdict;
 }
 
-KernelKind *kernels_classify(const Frame *kernels, Job *job) {
+static KernelKind *judge_all(const Frame *kernels, Job *job) {
     static const uint8_t BY_CORE[] = {[CORE_COPY] = CLASS_COPY,
                                       [CORE_CONTROL] = CLASS_OTHER,
                                       [CORE_COMMUNICATION] = CLASS_COMMUNICATION,
@@ -229,4 +229,19 @@ KernelKind *kernels_classify(const Frame *kernels, Job *job) {
         return kinds;
     budget_free(kinds);
     return NULL;
+}
+
+KernelKind *kernels_classify(const Frame *kernels, Job *job) {
+    const Column *kept = frame_column(kernels, KIND_COLUMN);
+    if (!kept)
+        return judge_all(kernels, job);
+    KernelKind by_key[CLASS_COUNT * VARIETY_COUNT];
+    for (size_t key = 0; key < COUNT_OF(by_key); key++)
+        by_key[key] = (KernelKind){(uint8_t)(key / VARIETY_COUNT), (uint8_t)(key % VARIETY_COUNT)};
+    KernelKind *kinds = job_stopped(job) ? NULL : budget_alloc(kept->rows, sizeof *kinds, job);
+    int64_t keys[BLOCK_ROWS];
+    for (size_t first = 0; kinds && first < kept->rows; first += BLOCK_ROWS)
+        for (size_t i = 0, count = column_read(kept, NULL, first, keys); i < count; i++)
+            kinds[first + i] = by_key[keys[i]];
+    return kinds;
 }
