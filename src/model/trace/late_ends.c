@@ -8,6 +8,7 @@ enum {
     MANY_COVERED = 5,
     TIMES_ITS_LIKE = 4,
     MOST_ROUNDS = 8, /* one late end can hide another */
+    FETCHED_AHEAD = 32,
 };
 
 /* Times are in nanoseconds. A kernel without a stream or a time plays no part. */
@@ -21,7 +22,8 @@ typedef struct {
     Run (*run_at)(const void *source, size_t row);
     const void *source;
     size_t name_count;
-    Rows by_start;
+    Rows by_start; /* in which each stream's kernels are in order, unless `disordered` is set */
+    bool disordered;
     int64_t *mended; /* by row: the duration plus 1, or 0; NULL until one is mended */
     Job *job;
 } Kernels;
@@ -32,6 +34,7 @@ typedef struct {
     int64_t end, launch;
     int64_t next_start;
     size_t covered, of_other_launches;
+    int64_t latest_start;
 } Cover;
 
 typedef struct {
@@ -39,7 +42,7 @@ typedef struct {
     size_t count;
 } Covers;
 
-static Run run_at(const Kernels *kernels, size_t row) {
+ALWAYS_INLINE Run run_at(const Kernels *kernels, size_t row) {
     Run run = kernels->run_at(kernels->source, row);
     run.duration = kernels->mended && kernels->mended[row] > 0 ? kernels->mended[row] - 1 : run.duration;
     return run;
@@ -50,7 +53,7 @@ static void keep_if_many(Covers *suspects, const Cover *cover, Job *job) {
         suspects->items[suspects->count++] = *cover;
 }
 
-static Covers find_suspects(const Kernels *kernels) {
+static Covers find_suspects(Kernels *kernels) {
     Job *job = kernels->job;
     Covers open = {0}, suspects = {0};
     IdMap streams = {0};
@@ -69,9 +72,12 @@ static Covers find_suspects(const Kernels *kernels) {
                 open.items[open.count++] = (Cover){0};
         }
         Cover *cover = &open.items[at];
+        if ((kernels->disordered = run.start < cover->latest_start))
+            break;
+        cover->latest_start = run.start;
         if (run.start + run.duration > cover->end) {
             keep_if_many(&suspects, cover, job);
-            *cover = (Cover){row, run.start + run.duration, run.launch, 0, 0, 0};
+            *cover = (Cover){row, run.start + run.duration, run.launch, .latest_start = run.start};
             continue;
         }
         cover->next_start = cover->covered++ == 0 ? run.start : cover->next_start;
@@ -103,7 +109,7 @@ static int64_t *usual_durations(const Kernels *kernels, Covers suspects) {
  * suspect must also be far longer than its like. Gives the number mended. */
 static uint64_t mend_round(Kernels *kernels) {
     Covers suspects = find_suspects(kernels);
-    int64_t *usual = suspects.count > 0 ? usual_durations(kernels, suspects) : NULL;
+    int64_t *usual = suspects.count > 0 && !kernels->disordered ? usual_durations(kernels, suspects) : NULL;
     uint64_t count = 0;
     for (size_t i = 0; usual && i < suspects.count; i++) {
         const Cover *suspect = &suspects.items[i];
@@ -129,12 +135,14 @@ static void mend(Kernels *kernels, const char *file) {
     job_warn_of(kernels->job, all, file,
                 "a kernel covers many later ones of its stream, so its end was recorded late: it is ended "
                 "where the next begins");
-    rows_free(&kernels->by_start);
 }
 
 static Run run_of_task(const void *source, size_t row) {
     const Trace *trace = source;
-    const DeviceTask *task = &trace->tasks[row];
+    const DeviceTask *task = &trace->tasks[row],
+                     *later = &trace->tasks[MIN(row + FETCHED_AHEAD, trace->task_count - 1)];
+    __builtin_prefetch(later);
+    __builtin_prefetch(&later->lane);
     bool on_stream = task->is_kernel && task->is_task && task->stream != KEY_NULL;
     /* A lane is of one process and one device. A database has no lanes of streams. */
     uint64_t place = (uint64_t)task->lane << 40 ^ (uint64_t)task->device << 32 ^ (uint64_t)task->stream;
@@ -144,13 +152,15 @@ static Run run_of_task(const void *source, size_t row) {
 }
 
 bool trace_mend_late_ends(Trace *trace, const char *file, Job *job) {
-    Kernels kernels = {run_of_task, trace, dict_size(trace->texts), {trace->task_count, NULL}, NULL, job};
-    if (trace->task_count > 0)
-        SORT_BY(&kernels.by_start, trace->tasks, trace->task_count, start, job);
+    Kernels kernels = {run_of_task, trace, dict_size(trace->texts), {trace->task_count, NULL}, .job = job};
+    /* Files mostly list each stream's kernels in turn, which spares the sort. */
     mend(&kernels, file);
+    if (kernels.disordered && SORT_BY(&kernels.by_start, trace->tasks, trace->task_count, start, job))
+        mend(&kernels, file);
     for (size_t row = 0; kernels.mended && row < trace->task_count; row++)
         trace->tasks[row].duration = run_at(&kernels, row).duration;
     budget_free(kernels.mended);
+    rows_free(&kernels.by_start);
     return !job_stopped(job);
 }
 
@@ -199,10 +209,11 @@ Column *durations_without_late_ends(const Frame *kernels, const char *file, Job 
                    frame_column(kernels, "stream_id"), frame_column(kernels, "op_name")};
     if (column_is_all_null(cells.streams) || column_is_all_null(cells.names) || is_plainly_sound(&cells, job))
         return column_hold(cells.durations);
-    Kernels runs = {run_of_row, &cells, dict_size(cells.names->encoding.dict), {kernels->rows, NULL},
-                    NULL,       job};
+    Kernels runs = {
+        run_of_row, &cells, dict_size(cells.names->encoding.dict), {kernels->rows, NULL}, .job = job};
     sort_rows(&runs.by_start, cells.starts, false, job);
     mend(&runs, file);
+    rows_free(&runs.by_start);
     for (size_t row = 0; runs.mended && row < kernels->rows; row++)
         runs.mended[row] = run_at(&runs, row).duration;
     Column *durations = job_stopped(job) ? NULL
