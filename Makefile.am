@@ -118,7 +118,8 @@ endif
 	$(RUN_TESTS) $(SHELL_TESTS) $(addprefix ./,$(check_PROGRAMS))
 
 # For a build with -fsanitize=thread, in which `make check` takes minutes: the tests that share work between threads.
-THREAD_UNITS = $(patsubst %,tests/%_test,app/cancel table/catalog read/csv query/fast_paths base/job query/sql)
+THREAD_UNITS = $(patsubst %,tests/%_test,app/cancel table/catalog read/csv read/database query/fast_paths \
+    base/job query/sql)
 THREAD_SHELL_TESTS = $(patsubst %,$(srcdir)/tests/%.sh,cli/jobs cli/usage formats/ascend/databases \
     formats/ascend/raw tui/core/loading)
 

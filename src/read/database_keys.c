@@ -3,6 +3,7 @@
 #include "read/database_keys.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/budget.h"
 #include "base/parallel.h"
@@ -12,6 +13,7 @@ enum { RANGE_ROWS = 4096, WAVE_RANGES = 16, LEAST_ROW_BYTES = 16 };
 typedef struct {
     int64_t *cells;
     size_t count, room;
+    size_t place; /* for key_scan_append: that of its first row among the items */
 } Range;
 
 typedef struct {
@@ -34,15 +36,17 @@ static void take_row(sqlite3_context *context, int count, sqlite3_value **cells)
     const Worker *worker = sqlite3_user_data(context);
     Range *range = worker->filling;
     if (range->count + (size_t)count > range->room) {
-        size_t room = range->count + (size_t)count * RANGE_ROWS / 8;
+        size_t room = range->count + (size_t)count * RANGE_ROWS;
         if (!BUDGET_RESERVE(range->cells, room, worker->database.job)) {
             sqlite3_result_error_nomem(context);
             return;
         }
         range->room = room;
     }
+    int64_t *keys = range->cells + range->count;
+    range->count += (size_t)count;
     for (int i = 0; i < count; i++)
-        range->cells[range->count++] = database_value_key(cells[i]);
+        keys[i] = database_value_key(cells[i]);
 }
 
 static void give_nothing(sqlite3_context *context) {
@@ -66,7 +70,8 @@ static bool read_range(void *context, size_t item) {
     if (!worker->statement && !start_worker(worker, scan))
         return false;
     Wide first = scan->next_rowid + scan->span * (Wide)item;
-    Range range = {scan->wave[item].cells, 0, scan->wave[item].room}; /* off its neighbours' cache line */
+    Range range = {scan->wave[item].cells,
+                   .room = scan->wave[item].room}; /* off its neighbours' cache line */
     worker->filling = &range;
     sqlite3_bind_int64(worker->statement, 1, (int64_t)first);
     sqlite3_bind_int64(worker->statement, 2, (int64_t)MIN(first + scan->span - 1, scan->last_rowid));
@@ -77,10 +82,14 @@ static bool read_range(void *context, size_t item) {
     return read;
 }
 
+static size_t next_wave_size(const KeyScan *scan) {
+    Wide left = scan->last_rowid - scan->next_rowid;
+    return left < 0 ? 0 : (size_t)MIN(left / scan->span + 1, WAVE_RANGES);
+}
+
 static bool read_wave(KeyScan *scan) {
-    if (scan->next_rowid > scan->last_rowid)
+    if ((scan->wave_size = next_wave_size(scan)) == 0)
         return false;
-    scan->wave_size = (size_t)MIN((scan->last_rowid - scan->next_rowid) / scan->span + 1, WAVE_RANGES);
     scan->range = scan->cell = 0;
     bool read = parallel_run(scan->wave_size, read_range, scan, scan->database->job);
     scan->next_rowid += scan->span * WAVE_RANGES;
@@ -135,6 +144,47 @@ const int64_t *key_scan_next(KeyScan *scan) {
     }
     key_scan_free(scan);
     return NULL;
+}
+
+typedef struct {
+    KeyScan *scan;
+    KeyItems items;
+    size_t reading; /* ranges of the next wave */
+} Appending;
+
+/* A range's place is known only once its whole wave is read, so its items are made during the next. */
+static bool turn_over_range(void *context, size_t item) {
+    const Appending *appending = context;
+    KeyScan *scan = appending->scan;
+    const KeyItems items = appending->items;
+    const Range range = scan->wave[item];
+    char *block;
+    memcpy(&block, items.slot, sizeof block);
+    for (size_t row = 0, rows = range.count / scan->width; row < rows; row++)
+        items.make(items.context, range.cells + row * scan->width, block + (range.place + row) * items.size);
+    scan->wave[item].count = 0;
+    return item >= appending->reading || read_range(scan, item);
+}
+
+void key_scan_append(KeyScan *scan, KeyItems items) {
+    for (size_t count = *items.count; scan; scan->next_rowid += scan->span * WAVE_RANGES) {
+        Job *job = scan->database->job;
+        Appending appending = {scan, items, next_wave_size(scan)};
+        if (!parallel_run(MAX(scan->wave_size, appending.reading), turn_over_range, &appending, job))
+            break;
+        *items.count = count;
+        scan->wave_size = appending.reading;
+        for (size_t i = 0; i < scan->wave_size; i++) {
+            scan->wave[i].place = count;
+            count += scan->wave[i].count / scan->width;
+        }
+        if (count > ROWS_LIMIT)
+            job_set_error(job, ERROR_LIMIT, "%s: a table holds at most %s rows", scan->database->path,
+                          number_format_count(ROWS_LIMIT).text);
+        if (scan->wave_size == 0 || (count > 0 && !budget_reserve(items.slot, count, items.size, job)))
+            break;
+    }
+    key_scan_free(scan);
 }
 
 void key_scan_free(KeyScan *scan) {

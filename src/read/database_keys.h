@@ -9,11 +9,26 @@
 
 typedef struct KeyScan KeyScan;
 
-/* `columns` as for database_select. NULL for an absent table, and once the job has stopped. */
+/* `columns` as for database_select; SQLite is a tenth faster if the one stored last comes first. NULL for an
+ * absent table, and once the job has stopped. */
 KeyScan *key_scan_new(const Database *database, const char *table, const char *columns);
 /* The cells of the next row in the order of rowids, valid until the next call. At the end, or once the job
  * has stopped, it frees the scan and returns NULL. */
 const int64_t *key_scan_next(KeyScan *scan);
+
+/* An array from the budget, and how a row becomes an item of it. */
+typedef struct {
+    void *slot; /* as for budget_reserve */
+    size_t *count, size;
+    void (*make)(void *context, const int64_t *row, void *item); /* on several threads at once */
+    void *context;
+} KeyItems;
+
+#define KEY_ITEMS(items, count, make, context) \
+    ((KeyItems){&(items), &(count), sizeof *(items), make, context})
+
+/* In place of key_scan_next: appends an item for each row, in the same order, and frees the scan. */
+void key_scan_append(KeyScan *scan, KeyItems items);
 /* To leave before the end. */
 void key_scan_free(KeyScan *scan);
 

@@ -1,6 +1,7 @@
 /* A table's integers, read by ranges on threads, are those that stepping through it gives. */
 #include <stdlib.h>
 
+#include "base/budget.h"
 #include "base/parallel.h"
 #include "read/database_keys.h"
 #include "support.h"
@@ -15,20 +16,37 @@ static const char *write_database(const char *statements) {
     return path;
 }
 
+typedef struct {
+    int64_t keys[3];
+} Item;
+
+static void make_item(void *context, const int64_t *row, void *item) {
+    (void)context;
+    *(Item *)item = (Item){{row[0], row[1], row[2]}};
+}
+
 static size_t expect_twins_to_agree(const char *path) {
     static const char COLUMNS[] = "id, absent, other|cell";
     Database database;
     SUCCEEDS(database_open(&database, path, JOB));
     KeyScan *scan = key_scan_new(&database, "T", COLUMNS);
-    size_t rows = 0;
+    size_t rows = 0, count = 0;
+    Item *items = NULL;
+    BUDGET_APPEND(items, count, JOB, (Item){{7}});
+    key_scan_append(key_scan_new(&database, "T", COLUMNS), KEY_ITEMS(items, count, make_item, NULL));
     EACH_ROW (&database, "T", COLUMNS) {
         const int64_t *keys = key_scan_next(scan);
-        CHECK(keys, "row %zu is missing", rows);
-        for (int i = 0; i < 3; i++)
-            assert_int_equal(keys[i], database_key(row, i));
+        CHECK(keys && rows + 1 < count, "row %zu is missing", rows);
         rows++;
+        for (int i = 0; i < 3; i++) {
+            assert_int_equal(keys[i], database_key(row, i));
+            assert_int_equal(items[rows].keys[i], keys[i]);
+        }
     }
     assert_null(key_scan_next(scan));
+    assert_int_equal(count, rows + 1);
+    assert_int_equal(items[0].keys[0], 7);
+    budget_free(items);
     database_close(&database);
     return rows;
 }
