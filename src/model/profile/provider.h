@@ -90,8 +90,8 @@ struct Provider {
     /* What its kernel table lacks, or NULL. The caller frees it. */
     char *(*caveat)(const Profile *profile);
     bool (*read_trace)(const Source *source, Trace *trace, Job *job);
-    /* The same tasks without the host's side, where that saves reading it. On a GPU it may give only the
-     * kernels, at the same indexes, and leave out what their launches gave them. */
+    /* The same tasks to the trace's `extent`, where that saves reading the rest. On a GPU it may give only
+     * the kernels, at the same indexes, and leave out what their launches gave them. */
     bool (*read_tasks)(const Source *source, Trace *trace, Job *job);
     /* When a step starts on the host, or KEY_NULL; for much less than reading the trace. */
     int64_t (*find_step)(const Source *source, int64_t step, Job *job);

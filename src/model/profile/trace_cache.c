@@ -16,8 +16,8 @@ struct TraceCache {
     pthread_mutex_t reading;
     Input *inputs; /* the files as first read: tables rely on a second reading giving the same rows */
     size_t input_count;
-    Trace *trace;    /* guarded by `caches_lock` */
-    bool only_tasks; /* guarded by `reading` */
+    Trace *trace;       /* guarded by `caches_lock` */
+    TraceExtent extent; /* of that; guarded by `reading` */
     TraceCache *next;
 };
 
@@ -99,7 +99,7 @@ static bool check_unchanged(TraceCache *cache, const Strings *files, Job *job) {
 }
 
 typedef struct {
-    bool host;  /* and not only the tasks */
+    TraceExtent extent;
     bool whole; /* every part of the file */
 } Need;
 
@@ -120,7 +120,8 @@ static bool finish_trace(Trace *trace, const Source *source, Job *job) {
 
 static bool read_file(Trace *trace, TraceCache *cache, const Source *source, Need need, Job *job) {
     return check_unchanged(cache, &source->files, job) &&
-           (need.host ? source->provider->read_trace : source->provider->read_tasks)(source, trace, job);
+           (need.extent == TRACE_IN_FULL ? source->provider->read_trace
+                                         : source->provider->read_tasks)(source, trace, job);
 }
 
 /* Discovery did not read this trace, and made one profile of it. That gets the first process's main device.
@@ -139,7 +140,7 @@ static bool fill_trace(Trace **trace, TraceCache *cache, const Source *source, N
     Trace *whole = NULL;
     size_t part = cache->part;
     if (cache->whole) {
-        whole = acquire(cache->whole, source, (Need){need.host, true}, job);
+        whole = acquire(cache->whole, source, (Need){need.extent, true}, job);
     } else if (read_file(*trace, cache, source, need, job)) {
         const TraceParts *parts = (*trace)->parts;
         if (!source->of_one_part || parts->count == 1) {
@@ -151,6 +152,7 @@ static bool fill_trace(Trace **trace, TraceCache *cache, const Source *source, N
         part = choose_part(parts, source->files.items[0], job);
         whole = *trace;
         *trace = trace_new();
+        (*trace)->extent = need.extent;
     }
     bool taken = whole && trace_take_part(*trace, whole, part, job);
     trace_release(whole);
@@ -159,6 +161,7 @@ static bool fill_trace(Trace **trace, TraceCache *cache, const Source *source, N
 
 static Trace *read_trace(TraceCache *cache, const Source *source, Need need, Job *job) {
     Trace *trace = trace_new();
+    trace->extent = need.extent;
     Job part = job_part(job);
     part.notices = notices_new();
     bool filled = fill_trace(&trace, cache, source, need, &part);
@@ -186,11 +189,11 @@ static Trace *exchange(TraceCache *cache, Trace *read) {
 static Trace *acquire(TraceCache *cache, const Source *source, Need need, Job *job) {
     if (!job_lock(job, &cache->reading))
         return NULL;
-    if (cache->only_tasks && need.host)
+    if (cache->extent > need.extent)
         trace_cache_forget(cache);
     Trace *trace = exchange(cache, NULL);
     if (!trace) {
-        cache->only_tasks = !need.host;
+        cache->extent = need.extent;
         trace = exchange(cache, read_trace(cache, source, need, job));
     }
     pthread_mutex_unlock(&cache->reading);
@@ -200,13 +203,17 @@ static Trace *acquire(TraceCache *cache, const Source *source, Need need, Job *j
 }
 
 Trace *trace_acquire(const Source *source, Job *job) {
-    return acquire(source->cache, source, (Need){.host = true}, job);
+    return acquire(source->cache, source, (Need){TRACE_IN_FULL, false}, job);
 }
 
-Trace *trace_acquire_tasks(const Source *source, Job *job) {
-    return acquire(source->cache, source, (Need){.host = !source->provider->read_tasks}, job);
+static TraceExtent extent_offered(const Source *source, TraceExtent extent) {
+    return source->provider->read_tasks ? extent : TRACE_IN_FULL;
+}
+
+Trace *trace_acquire_at_least(const Source *source, TraceExtent extent, Job *job) {
+    return acquire(source->cache, source, (Need){extent_offered(source, extent), false}, job);
 }
 
 Trace *trace_acquire_whole(const Source *source, Job *job) {
-    return acquire(source->cache, source, (Need){!source->provider->read_tasks, true}, job);
+    return acquire(source->cache, source, (Need){extent_offered(source, TRACE_OF_TASKS), true}, job);
 }

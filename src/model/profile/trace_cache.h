@@ -5,8 +5,8 @@
 #include "model/trace/trace.h"
 
 Trace *trace_acquire(const Source *source, Job *job);
-/* The same, but maybe with only the tasks, which then lack their steps and links. */
-Trace *trace_acquire_tasks(const Source *source, Job *job);
+/* The same, but maybe with no more than that. */
+Trace *trace_acquire_at_least(const Source *source, TraceExtent extent, Job *job);
 NEVER_NULL TraceCache *trace_cache_new(void);
 /* Those who hold its trace keep it. `cache` may be NULL. */
 void trace_cache_forget(TraceCache *cache);

@@ -16,7 +16,8 @@
 enum { WAIT_COLUMN = 6, INDEX_COLUMN = KERNEL_CORE_COLUMNS + 1 };
 enum { LAUNCHED_COLUMN = INDEX_COLUMN + 2, FIRST_GPU_COLUMN };
 
-enum { FETCHED_AHEAD = 32 };
+/* Tasks are large. This many stay in the cache while each column takes its field of them. */
+enum { PIECE_ROWS = 2048 };
 
 #define FIELD(name) \
     { offsetof(DeviceTask, name), sizeof((DeviceTask *)NULL)->name == sizeof(uint32_t) }
@@ -53,7 +54,7 @@ static int64_t wait_before(const Reading *reading, size_t position) {
     return before->duration == KEY_NULL ? KEY_NULL : MAX(task->start - before->start - before->duration, 0);
 }
 
-static int64_t task_cell(Reading *reading, size_t position, size_t column) {
+ALWAYS_INLINE int64_t task_cell(Reading *reading, size_t position, size_t column) {
     size_t index = rows_at(reading->rows, position);
     const DeviceTask *task = &reading->trace->tasks[index];
     if (column >= FIRST_GPU_COLUMN)
@@ -63,9 +64,6 @@ static int64_t task_cell(Reading *reading, size_t position, size_t column) {
     if (column == LAUNCHED_COLUMN)
         return task->arguments != NO_INDEX ? text_key(reading->trace->arguments[task->arguments].type)
                                            : KEY_NULL;
-    /* Tasks are large, so each cell is on a cache line of its own. */
-    size_t later = rows_at(reading->rows, MIN(position + FETCHED_AHEAD, reading->rows->count - 1));
-    __builtin_prefetch((const char *)&reading->trace->tasks[later] + TASK_FIELDS[column].offset);
     const void *field = (const char *)task + TASK_FIELDS[column].offset;
     return TASK_FIELDS[column].is_text ? text_key(*(const uint32_t *)field) : *(const int64_t *)field;
 }
@@ -127,24 +125,41 @@ static bool tidy_text(void *spec, Slice text, Buffer *out) {
     return out->length > 0 || !text_equal(column, "input_data_types");
 }
 
-static Column *read_column(const TraceTable *table, const Trace *trace, const ColumnSpec *spec, size_t column,
-                           Job *job) {
-    const Shape *shape = table->shape;
-    Rows rows = shape->rows ? shape->rows(trace) : *(const Rows *)((const char *)trace + shape->list);
-    Reading reading = {trace, &rows, .job = job};
-    stack_writer_init(&reading.stacks, trace, job);
+typedef struct {
+    const TraceTable *table;
+    const Trace *trace;
+    Frame *frame;
+    Rows rows;
+    Column **pieces; /* of a table of tasks: by column, then by piece */
+    size_t piece_count;
+    Job *job;
+} Load;
+
+static Encoding encoding_of(const ColumnSpec *spec, Dict *texts) {
     Encoding encoding = unit_encoding(spec->unit);
-    if (spec->unit == UNIT_TEXT)
-        encoding.dict = text_among(spec->name, "stack source layer") ? reading.stacks.texts : trace->texts;
+    encoding.dict = spec->unit == UNIT_TEXT ? texts : NULL;
+    return encoding;
+}
+
+static Column *join_pieces(Column *const *pieces, size_t count, const ColumnSpec *spec, Job *job) {
+    return column_concat(pieces, count, &(TextMap){tidy_text, (void *)spec}, job);
+}
+
+static Column *read_column(const Load *load, size_t column) {
+    const ColumnSpec *spec = frame_spec(load->frame, column);
+    Job *job = load->job;
+    Reading reading = {load->trace, &load->rows, .job = job};
+    stack_writer_init(&reading.stacks, load->trace, job);
+    Dict *texts = text_among(spec->name, "stack source layer") ? reading.stacks.texts : load->trace->texts;
     Builder builder;
-    builder_init(&builder, encoding, job);
-    for (size_t position = 0; position < reading.rows->count && job->error == ERROR_NONE; position++)
-        builder_add_key(&builder, shape->cell(&reading, position, column));
+    builder_init(&builder, encoding_of(spec, texts), job);
+    for (size_t position = 0; position < load->rows.count && job->error == ERROR_NONE; position++)
+        builder_add_key(&builder, load->table->shape->cell(&reading, position, column));
     Column *keys = builder_finish(&builder), *result = NULL;
     if (keys && text_equal(spec->name, "source"))
-        result = sources_of_stacks(keys, table->profile, job);
+        result = sources_of_stacks(keys, load->table->profile, job);
     else if (keys)
-        result = column_concat(&keys, 1, &(TextMap){tidy_text, (void *)spec}, job);
+        result = join_pieces(&keys, 1, spec, job);
     column_release(keys);
     stack_writer_free(&reading.stacks);
     budget_free(reading.callers);
@@ -152,38 +167,76 @@ static Column *read_column(const TraceTable *table, const Trace *trace, const Co
     return result;
 }
 
-typedef struct {
-    const TraceTable *table;
-    const Trace *trace;
-    Frame *frame;
-    Job *job;
-} Load;
+static bool read_piece(void *context, size_t piece) {
+    const Load *load = context;
+    Reading reading = {load->trace, &load->rows, .job = load->job};
+    size_t first = piece * PIECE_ROWS, count = MIN(load->rows.count - first, (size_t)PIECE_ROWS);
+    int64_t keys[PIECE_ROWS];
+    for (size_t column = 0; column < frame_width(load->frame); column++) {
+        if (!frame_lacks(load->frame, column))
+            continue;
+        for (size_t i = 0; i < count; i++)
+            keys[i] = task_cell(&reading, first + i, column);
+        load->pieces[column * load->piece_count + piece] = column_from_keys(
+            encoding_of(frame_spec(load->frame, column), load->trace->texts), keys, count, load->job);
+    }
+    return true;
+}
 
 static bool load_column(void *context, size_t column) {
     const Load *load = context;
     if (frame_lacks(load->frame, column))
         load->frame->columns[column] =
-            read_column(load->table, load->trace, frame_spec(load->frame, column), column, load->job);
+            load->pieces ? join_pieces(load->pieces + column * load->piece_count, load->piece_count,
+                                       frame_spec(load->frame, column), load->job)
+                         : read_column(load, column);
     return true;
+}
+
+static void load_columns(Load *load) {
+    const Shape *shape = load->table->shape;
+    size_t width = frame_width(load->frame);
+    load->rows =
+        shape->rows ? shape->rows(load->trace) : *(const Rows *)((const char *)load->trace + shape->list);
+    load->piece_count = shape->cell == task_cell ? (load->rows.count + PIECE_ROWS - 1) / PIECE_ROWS : 0;
+    if (load->piece_count > 0 &&
+        !(load->pieces = budget_zeroed(width * load->piece_count, sizeof(Column *), load->job)))
+        return;
+    if (parallel_run(load->piece_count, read_piece, load, load->job))
+        parallel_run(width, load_column, load, load->job);
+    for (size_t i = 0; i < width * load->piece_count; i++)
+        column_release(load->pieces[i]);
+    budget_free(load->pieces);
+}
+
+static bool lacks_any(const Frame *frame, const char *columns) {
+    for (size_t i = 0; i < frame_width(frame); i++)
+        if (frame_lacks(frame, i) && text_among(frame_spec(frame, i)->name, columns))
+            return true;
+    return false;
 }
 
 /* On a GPU a kernel has its grid from its launch, and its inputs and its operation from the operator around
  * that. */
-static bool needs_host(const TraceTable *table, const Frame *frame) {
-    bool on_gpu = profile_vendor(table->profile) != VENDOR_ASCEND;
-    const char *columns =
-        on_gpu ? "step block_dim registers shared_memory input_shapes input_data_types " LAUNCHED_OPERATION
-               : "step";
-    bool needs = table->shape->cell != task_cell || (on_gpu && table->shape == &TASKS_SHAPE);
-    for (size_t i = 0; !needs && i < frame_width(frame); i++)
-        needs = frame_lacks(frame, i) && text_among(frame_spec(frame, i)->name, columns);
-    return needs;
+static TraceExtent extent_needed(const TraceTable *table, const Frame *frame) {
+    if (table->shape->cell != task_cell || lacks_any(frame, "step"))
+        return TRACE_IN_FULL;
+    if (profile_vendor(table->profile) == VENDOR_ASCEND)
+        return lacks_any(frame, "task_id model_id block_dim input_shapes") ? TRACE_OF_TASKS
+                                                                           : TRACE_IN_OUTLINE;
+    return table->shape == &TASKS_SHAPE ||
+                   lacks_any(
+                       frame,
+                       "block_dim registers shared_memory input_shapes input_data_types " LAUNCHED_OPERATION)
+               ? TRACE_IN_FULL
+               : TRACE_OF_TASKS;
 }
 
 static bool load_from_trace(void *state, Frame *frame, Job *job) {
     const TraceTable *table = state;
-    Trace *trace = (needs_host(table, frame) ? trace_acquire : trace_acquire_tasks)(table->source, job);
-    parallel_run(frame_width(frame), load_column, &(Load){table, trace, frame, job}, job);
+    Trace *trace = trace_acquire_at_least(table->source, extent_needed(table, frame), job);
+    if (trace)
+        load_columns(&(Load){table, trace, frame, .job = job});
     trace_release(trace);
     return !job_stopped(job);
 }

@@ -154,8 +154,16 @@ typedef struct {
     int64_t host_self, device_self, device_total;
 } OperatorTimes;
 
+/* How much of its file a trace is sure to have. */
+typedef enum {
+    TRACE_IN_FULL,
+    TRACE_OF_TASKS,   /* maybe not the host's side, and then the tasks lack their steps and links */
+    TRACE_IN_OUTLINE, /* nor their `task_id`, `model_id`, `blocks` and `shapes` */
+} TraceExtent;
+
 struct Trace {
     atomic_uint holders;
+    TraceExtent extent;
     Notices *notices;  /* from reading it; each who acquires it gets them */
     TraceParts *parts; /* as its provider listed them, or NULL */
     Dict *texts;

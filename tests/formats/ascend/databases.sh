@@ -115,13 +115,34 @@ test_the_order_of_a_chains_rows_changes_nothing() {
     done
 }
 
-test_the_kernels_are_the_same_with_and_without_the_hosts_side() {
-    local columns=op_name,op_type,task_start_time,task_duration,task_wait_time,input_shapes
-    export_db $FILE
-    "$OPSCOPE" query job -t kernels --columns $columns --format csv --debug >alone 2>log
-    "$OPSCOPE" query job -t kernels --columns step,$columns --format csv | cut -d, -f2- >linked
-    grep -q 'linked 0 host spans' log || fail 'the host was read for columns that do not need it'
-    cmp alone linked || fail 'the kernels differ'
+# many_tasks COUNT ORDER: further runs of the first kernel, 10 us apart and 2 us long, in the ORDER of n.
+many_tasks() {
+    echo "WITH RECURSIVE up(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM up LIMIT $1)
+        INSERT INTO TASK SELECT 20000 + n * 10000, 22000 + n * 10000, 1, NULL, 1, 3, 2, 4 + n, 7 FROM up ORDER BY $2;"
+}
+
+test_the_kernels_are_the_same_however_little_is_read() {
+    local columns
+    export_db $FILE "$(many_tasks 9000 'n % 7')"
+    for columns in op_type,task_type,task_start_time,task_duration,task_wait_time,stream_id \
+        input_shapes block_dim task_id model_id; do
+        "$OPSCOPE" query job -t kernels --columns op_name,$columns --format csv --debug >alone 2>log
+        "$OPSCOPE" query job -t kernels --columns step,op_name,$columns --format csv | cut -d, -f2- >linked
+        grep -q 'linked 0 host spans' log || fail "the host was read for $columns"
+        cmp alone linked || fail "the kernels differ in $columns"
+    done
+    query job kernels task_id,task_start_time --where 'task_id = 9003'
+    expect_rows 9003,90010.000
+}
+
+test_a_late_end_is_found_in_any_order_of_the_rows() {
+    local order
+    for order in n -n 'n = 3'; do
+        rm -f $FILE
+        export_db $FILE "$(many_tasks 9 "$order") UPDATE TASK SET endNs = 200000 WHERE taskId = 6"
+        query job kernels duration --where 'task_id = 6'
+        expect_rows 10.000
+    done
 }
 
 test_each_device_is_a_profile() {

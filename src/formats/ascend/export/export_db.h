@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/profile/provider.h"
+#include "model/trace/trace.h"
 #include "read/database_keys.h"
 #include "table/id_map.h"
 #include "table/schema.h"
@@ -25,17 +26,16 @@ static inline uint32_t db_string_of(const DbStrings *strings, int64_t id) {
 /* That string, or NULL. */
 const char *db_text(const DbStrings *strings, sqlite3_stmt *row, int column);
 
-/* The two tables below are read on connections of their own and add no string, so they can be read beside the
- * rest. Each needs its free whatever the outcome. */
-
 /* export_db_descriptions.c: the names, types and shapes that make tasks kernels. Ready to use when zeroed. */
 typedef struct {
     struct DbDescription *items;
     IdMap by_record;
 } DbDescriptions;
 
-void db_descriptions_read(DbDescriptions *descriptions, const char *path, const DbStrings *strings, Job *job);
-void db_descriptions_attach(const DbDescriptions *descriptions, Trace *trace);
+/* Shapes and blocks only if `detailed`. Needs db_descriptions_free whatever the outcome. */
+void db_descriptions_read(DbDescriptions *descriptions, const Database *database, DbStrings *strings,
+                          bool detailed);
+void db_descriptions_apply(const DbDescriptions *descriptions, DeviceTask *task);
 void db_descriptions_free(DbDescriptions *descriptions);
 
 /* export_db_drivers.c: names the tasks that drive collectives, and makes them kernels. */
@@ -47,6 +47,8 @@ typedef struct {
     IdMap list_of_chain;
 } DbStacks;
 
+/* On a connection of its own, and it adds no string, so it can run beside the rest. Needs db_stacks_free
+ * whatever the outcome. */
 void db_stacks_read(DbStacks *stacks, const char *path, const DbStrings *strings, Job *job);
 /* Gives each operator the stack of the chain in its `link`, and clears that. */
 void db_stacks_attach(const DbStacks *stacks, Trace *trace, Job *job);

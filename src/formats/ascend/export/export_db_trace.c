@@ -15,11 +15,11 @@ typedef struct {
     Trace *trace;
     DbStrings strings;
     DbStacks stacks;
-    bool with_host;
+    bool with_host, detailed;
     DbDescriptions descriptions;
     IdMap lanes;
-    IdMap operators;    /* by their own connection id, which is a key of CONNECTION_IDS */
-    uint64_t backwards; /* rows that end before they start */
+    IdMap operators;            /* by their own connection id, which is a key of CONNECTION_IDS */
+    _Atomic uint64_t backwards; /* rows that end before they start */
     Job *job;
 } Reader;
 
@@ -28,7 +28,8 @@ static int64_t duration_of(Reader *reader, const int64_t *row) {
     int64_t start = row[0], end = row[1];
     if (start == KEY_NULL || end == KEY_NULL)
         return KEY_NULL;
-    reader->backwards += end < start;
+    if (end < start)
+        reader->backwards++;
     return MIN(MAX(end - start, 0), NUMBER_LIMIT - 1);
 }
 
@@ -50,37 +51,34 @@ static uint32_t group_lane(Reader *reader, uint32_t name, int64_t device) {
                    (Lane){name, .device = device, .thread = KEY_NULL});
 }
 
-static void read_tasks(Reader *reader) {
-    Trace *trace = reader->trace;
-    EACH_KEY_ROW (
-        &reader->database, "TASK",
-        "startNs, endNs, connectionId, globalTaskId, deviceId, streamId, taskId, modelId, taskType") {
-        DeviceTask task = BLANK_TASK;
-        task.start = row[0];
-        task.duration = duration_of(reader, row);
-        int64_t *const numbers[] = {&task.link,   &task.record,  &task.device,
-                                    &task.stream, &task.task_id, &task.model_id};
-        for (size_t i = 0; i < COUNT_OF(numbers); i++)
-            *numbers[i] = row[i + 2];
-        task.name = task.type = task.core = db_string_of(&reader->strings, row[8]);
-        trace_add_task(trace, &task, reader->job);
-    }
-}
+#define TASK_OUTLINE "streamId, startNs, endNs, connectionId, globalTaskId, deviceId, taskType"
 
-static bool read_task_table(void *context, size_t table) {
+static void make_task(void *context, const int64_t *row, void *item) {
     Reader *reader = context;
-    if (table == 0)
-        read_tasks(reader);
-    else
-        db_descriptions_read(&reader->descriptions, reader->database.path, &reader->strings, reader->job);
-    return true;
+    DeviceTask *task = item;
+    *task = BLANK_TASK;
+    task->stream = row[0];
+    task->start = row[1];
+    task->duration = duration_of(reader, row + 1);
+    task->link = row[3];
+    task->record = row[4];
+    task->device = row[5];
+    task->name = task->type = task->core = db_string_of(&reader->strings, row[6]);
+    if (reader->detailed) {
+        task->task_id = row[7];
+        task->model_id = row[8];
+    }
+    db_descriptions_apply(&reader->descriptions, task);
 }
 
 static void read_kernels(Reader *reader) {
-    if (parallel_run(2, read_task_table, reader, reader->job))
-        db_descriptions_attach(&reader->descriptions, reader->trace);
+    Trace *trace = reader->trace;
+    db_descriptions_read(&reader->descriptions, &reader->database, &reader->strings, reader->detailed);
+    key_scan_append(key_scan_new(&reader->database, "TASK",
+                                 reader->detailed ? TASK_OUTLINE ", taskId, modelId" : TASK_OUTLINE),
+                    KEY_ITEMS(trace->tasks, trace->task_count, make_task, reader));
     db_descriptions_free(&reader->descriptions);
-    db_drivers_attach(&reader->database, &reader->strings, reader->trace);
+    db_drivers_attach(&reader->database, &reader->strings, trace);
 }
 
 static void read_collectives(Reader *reader) {
@@ -279,8 +277,10 @@ static bool read_side(void *context, size_t side) {
     return true;
 }
 
-static bool read_export(const Source *source, Trace *trace, bool with_host, Job *job) {
-    Reader reader = {.trace = trace, .with_host = with_host, .job = job};
+bool export_db_read(const Source *source, Trace *trace, Job *job) {
+    bool with_host = trace->extent == TRACE_IN_FULL;
+    Reader reader = {
+        .trace = trace, .with_host = with_host, .detailed = trace->extent != TRACE_IN_OUTLINE, .job = job};
     if (database_open(&reader.database, source->files.items[0], job) &&
         db_strings_read(&reader.strings, &reader.database, trace->texts) &&
         parallel_run(with_host ? 2 : 1, read_side, &reader, job) && with_host)
@@ -292,12 +292,4 @@ static bool read_export(const Source *source, Trace *trace, bool with_host, Job 
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         id_map_free(maps[i]);
     return !job_stopped(job) && trace_order_spans(trace, job);
-}
-
-bool export_db_read(const Source *source, Trace *trace, Job *job) {
-    return read_export(source, trace, true, job);
-}
-
-bool export_db_read_tasks(const Source *source, Trace *trace, Job *job) {
-    return read_export(source, trace, false, job);
 }

@@ -31,7 +31,6 @@ bool export_db_list_devices(const Source *source, Devices *devices, Job *job);
 void export_db_identify(Profile *profile, const Source *source, Job *job);
 void export_db_witness(Profile *profile, const Source *source, Evidence *evidence, Job *job);
 bool export_db_read(const Source *source, Trace *trace, Job *job);
-bool export_db_read_tasks(const Source *source, Trace *trace, Job *job);
 bool export_db_mentions(const Source *source, const char *const *texts, Job *job);
 Table *export_db_open(Profile *profile, const Source *source, const char *table, Job *job);
 
