@@ -8,7 +8,7 @@
 #include "base/budget.h"
 #include "base/parallel.h"
 
-enum { RANGE_ROWS = 4096, WAVE_RANGES = 16, LEAST_ROW_BYTES = 16 };
+enum { RANGE_ROWS = 2048, WAVE_RANGES = 32, LEAST_ROW_BYTES = 16 };
 
 typedef struct {
     int64_t *cells;
