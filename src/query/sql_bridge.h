@@ -69,7 +69,7 @@ char *sql_fields_open(SqlTable *table);
 const ColumnSpec *sql_field_declared_as(const Sql *sql, const char *type);
 void sql_field_want(SqlTable *table, int field);
 /* Loads it, with all else that is wanted, unless it is loaded. NULL when the job fails. */
-const Column *sql_field_column(SqlTable *table, int field);
+Column *sql_field_column(SqlTable *table, int field);
 /* The field's column must be loaded. */
 SqlValue sql_field_value(const SqlTable *table, int field, size_t row);
 /* The fast path for a scan: the same values, from position `first` of `rows` on. False when the job fails. */

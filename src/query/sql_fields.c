@@ -120,7 +120,7 @@ static Column *number_rows(size_t rows, Job *job) {
     return column;
 }
 
-const Column *sql_field_column(SqlTable *table, int field) {
+Column *sql_field_column(SqlTable *table, int field) {
     Job *job = table->sql->job;
     if (field == ROWID_FIELD)
         return table->rowids ? table->rowids : (table->rowids = number_rows(table->frame.rows, job));

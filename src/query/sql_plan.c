@@ -2,13 +2,14 @@
  *
  * SQLite builds no index on a virtual table, so a join would be quadratic. A plan that is asked for rows a
  * second time sorts them by its constrained fields, and from then on searches them. It may give too many
- * rows, since SQLite tests each again. It also does the sorting of ORDER BY, GROUP BY and windows, at 20
- * bytes a row where SQLite's sorter would copy every cell. */
+ * rows, since SQLite tests each again. It also does the sorting of ORDER BY, GROUP BY and windows, at no more
+ * than 20 bytes a row where SQLite's sorter would copy every cell. */
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/budget.h"
+#include "query/partition.h"
 #include "query/sort.h"
 #include "query/sql_bridge.h"
 
@@ -124,13 +125,50 @@ void sql_plan_choose(SqlTable *table, sqlite3_index_info *info) {
 }
 
 /* The sort is stable, so the last term goes first. */
-static bool sort_by(SqlTable *table, const Term *terms, size_t count, Rows *rows) {
-    for (size_t i = count; i-- > 0;) {
-        const Column *column = sql_field_column(table, terms[i].field);
-        if (!column || !sort_rows(rows, column, terms[i].descending, table->sql->job))
+static bool sort_by_each(Column *const *keys, const Term *terms, size_t count, Rows *rows, Job *job) {
+    for (size_t i = count; i-- > 0;)
+        if (!sort_rows(rows, keys[i], terms[i].descending, job))
             return false;
-    }
     return true;
+}
+
+/* The same for rows that have no index yet. Only the first of each group is sorted, and the rest follow it.
+ */
+static bool sort_by_groups(Column *const *keys, const Term *terms, size_t count, Rows *rows, Job *job) {
+    Partition groups;
+    bool sorted = partition_rows(&groups, rows, keys, count, job) &&
+                  sort_by_each(keys, terms, count, &groups.firsts, job) &&
+                  BUDGET_RESERVE(rows->index, rows->count, job);
+    uint32_t *places = sorted ? budget_zeroed(groups.firsts.count, sizeof *places, job) : NULL;
+    if (places) {
+        for (size_t row = 0; row < rows->count; row++)
+            places[groups.group_of[row]]++;
+        for (uint32_t i = 0, end = 0; i < groups.firsts.count; i++) {
+            uint32_t *place = &places[groups.group_of[groups.firsts.index[i]]];
+            end += *place;
+            *place = end - *place;
+        }
+        for (uint32_t row = 0; row < rows->count; row++)
+            rows->index[places[groups.group_of[row]]++] = row;
+    }
+    budget_free(places);
+    partition_free(&groups);
+    return places != NULL;
+}
+
+static bool sort_by(SqlTable *table, const Term *terms, size_t count, Rows *rows) {
+    Column **keys = mem_alloc(count, sizeof(Column *));
+    double most_groups = 1;
+    size_t loaded = 0;
+    for (; loaded < count && (keys[loaded] = sql_field_column(table, terms[loaded].field)); loaded++) {
+        KeyRange range = keys[loaded]->range;
+        most_groups *= MAX((double)range.max - (double)range.min + 1, 0) + range.has_nulls;
+    }
+    bool has_few_groups = count > 1 && !rows->index && most_groups <= (double)rows->count / 2;
+    bool sorted = loaded == count &&
+                  (has_few_groups ? sort_by_groups : sort_by_each)(keys, terms, count, rows, table->sql->job);
+    free(keys);
+    return sorted;
 }
 
 #define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b)))

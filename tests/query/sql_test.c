@@ -258,6 +258,28 @@ TEST(blocks_of_cells_are_the_cells_one_by_one) {
     }
 }
 
+/* A unary plus hides the columns from the plan, so that SQLite sorts. */
+TEST(few_groups_are_ordered_as_sqlite_orders_them) {
+    static const char *const FEW[] = {"op_name", "op_type", "stream"};
+    FOR_EACH_CASE(150) {
+        Model model = model_random();
+        Table *table = model_table(&model);
+        Catalog *catalog = catalog_around(table);
+        const char *first = RANDOM_ITEM(FEW), *second = RANDOM_ITEM(FEW),
+                   *way = random_one_in(2) ? "DESC" : "";
+        char *planned = mem_format("SELECT rowid FROM t ORDER BY %s %s, %s", first, way, second);
+        char *plain = mem_format("SELECT rowid FROM t ORDER BY +%s %s, +%s, +rowid", first, way, second);
+        char *expected = sql_answer(catalog, plain);
+        expect_text(sql_answer(catalog, planned), expected);
+        free(expected);
+        free(plain);
+        free(planned);
+        catalog_free(catalog);
+        table_release(table);
+        model_free(&model);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RUN(only_the_named_columns_load_and_in_one_pass),
@@ -269,6 +291,7 @@ int main(void) {
         RUN(an_endless_statement_can_be_cancelled),
         RUN(a_long_result_keeps_its_values_when_its_type_changes),
         RUN(plans_give_the_answers_of_sqlite_itself),
+        RUN(few_groups_are_ordered_as_sqlite_orders_them),
         RUN(blocks_of_cells_are_the_cells_one_by_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
