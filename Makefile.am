@@ -119,7 +119,7 @@ endif
 
 # For a build with -fsanitize=thread, in which `make check` takes minutes: the tests that share work between threads.
 THREAD_UNITS = $(patsubst %,tests/%_test,app/cancel table/catalog read/csv read/database query/fast_paths \
-    base/job query/sql)
+    base/job query/sql formats/chrome/ahead)
 THREAD_SHELL_TESTS = $(patsubst %,$(srcdir)/tests/%.sh,cli/jobs cli/usage formats/ascend/databases \
     formats/ascend/raw tui/core/loading)
 

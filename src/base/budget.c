@@ -6,12 +6,6 @@
 #include "base/allowance.h"
 #include "base/number.h"
 
-/* Precedes every block. */
-typedef union {
-    size_t bytes;
-    max_align_t alignment;
-} Header;
-
 static size_t limit = SIZE_MAX;
 static atomic_size_t used, peak;
 static void (*_Atomic reclaimers[BUDGET_RECLAIMERS])(void);
@@ -83,7 +77,7 @@ void budget_fail_refused(size_t bytes, Job *job) {
 
 /* Grows `block`, which may be NULL, to `count` items. */
 static void *grow(void *block, size_t count, size_t size, bool zeroed, Job *job) {
-    Header *header = block ? (Header *)block - 1 : NULL;
+    BudgetHeader *header = block ? (BudgetHeader *)block - 1 : NULL;
     size_t before = header ? header->bytes : 0, bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         bytes = SIZE_MAX / 2;
@@ -107,12 +101,10 @@ void *budget_zeroed(size_t count, size_t size, Job *job) {
     return grow(NULL, count, size, true, job);
 }
 
-bool budget_reserve(void *slot, size_t count, size_t size, Job *job) {
+bool budget_enlarge(void *slot, size_t count, size_t size, Job *job) {
     void *block;
     memcpy(&block, slot, sizeof block);
-    size_t bytes = block ? ((Header *)block - 1)->bytes : 0, needed;
-    if (block && !__builtin_mul_overflow(count, size, &needed) && needed <= bytes)
-        return true;
+    size_t bytes = block ? ((BudgetHeader *)block - 1)->bytes : 0;
     block = grow(block, MAX(count, bytes / size * 3 / 2 + 8), size, false, job);
     if (block)
         memcpy(slot, &block, sizeof block);
@@ -122,7 +114,7 @@ bool budget_reserve(void *slot, size_t count, size_t size, Job *job) {
 void budget_free(void *block) {
     if (!block)
         return;
-    Header *header = (Header *)block - 1;
+    BudgetHeader *header = (BudgetHeader *)block - 1;
     used -= header->bytes;
     free(header);
 }

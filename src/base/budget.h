@@ -2,6 +2,8 @@
  * Past the limit it fails the job, instead of waking the OOM killer beside a training run. */
 #pragma once
 
+#include <string.h>
+
 #include "base/job.h"
 
 /* Half of what the host and the process's cgroups have available, in bytes. */
@@ -17,9 +19,6 @@ size_t budget_peak(void);
 
 void *budget_alloc(size_t count, size_t size, Job *job);
 void *budget_zeroed(size_t count, size_t size, Job *job);
-/* Makes the block at `*slot` (a pointer variable, maybe NULL) hold `count` items, keeping its content.
- * On failure the block stays as it was. */
-bool budget_reserve(void *slot, size_t count, size_t size, Job *job);
 void budget_free(void *block);
 /* Counts, and stops counting, bytes that the caller allocates in another way. */
 bool budget_charge(size_t bytes, Job *job);
@@ -28,6 +27,28 @@ void budget_note(size_t bytes);
 void budget_refund(size_t bytes);
 /* Fails the job, since the system has refused bytes that the budget allowed. */
 void budget_fail_refused(size_t bytes, Job *job);
+
+/* Precedes every block. With the C library's own 16 bytes it fills a cache line, so that the items of a large
+ * block start on one. */
+typedef union {
+    size_t bytes;
+    char line[48];
+    max_align_t alignment;
+} BudgetHeader;
+
+/* For budget_reserve alone. */
+bool budget_enlarge(void *slot, size_t count, size_t size, Job *job);
+
+/* Makes the block at `*slot` (a pointer variable, maybe NULL) hold `count` items, keeping its content.
+ * On failure the block stays as it was. */
+static inline bool budget_reserve(void *slot, size_t count, size_t size, Job *job) {
+    const void *block;
+    size_t needed;
+    memcpy(&block, slot, sizeof block);
+    return (block && !__builtin_mul_overflow(count, size, &needed) &&
+            needed <= ((const BudgetHeader *)block - 1)->bytes) ||
+           budget_enlarge(slot, count, size, job);
+}
 
 #define BUDGET_RESERVE(items, count, job) budget_reserve(&(items), (count), sizeof *(items), (job))
 /* As ARRAY_APPEND. A failure stays in the job. */

@@ -2,10 +2,6 @@
 
 #include <strings.h>
 
-Slice slice_of(const char *text) {
-    return (Slice){text, strlen(text)};
-}
-
 static bool is_blank(char c) {
     return c == ' ' || c == '\t' || c == '\r' || c == '\n';
 }

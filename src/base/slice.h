@@ -9,12 +9,15 @@ typedef struct {
     size_t length;
 } Slice;
 
-Slice slice_of(const char *text);
 /* Without the spaces, tabs and line ends around it. */
 Slice slice_trim(Slice slice);
 bool slice_is_any_case(Slice slice, const char *text);
 
-/* Inline, so that the length of a literal costs nothing. */
+/* These two are inline, so that the length of a literal costs nothing. */
+static inline Slice slice_of(const char *text) {
+    return (Slice){text, strlen(text)};
+}
+
 static inline bool slice_is(Slice slice, const char *text) {
     return slice.bytes && strlen(text) == slice.length && memcmp(slice.bytes, text, slice.length) == 0;
 }

@@ -44,5 +44,5 @@ void text_wrap(Strings *lines, const char *text, size_t cells);
 
 /* Inline, so that the length of a literal costs nothing. */
 static inline bool text_starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
+    return (*text == *prefix || !*prefix) && strncmp(text, prefix, strlen(prefix)) == 0;
 }

@@ -23,6 +23,25 @@ static inline const char *number_scan_scalar(const char *at) {
     return at;
 }
 
+/* The same, but it steps over \r and \n, which stand between the frames of a stack. */
+static inline const char *lines_scan_scalar(const char *at) {
+    while (*(at = string_scan_scalar(at)) == '\\' && (at[1] == 'r' || at[1] == 'n'))
+        at++;
+    return at;
+}
+
+/* For each of 64 bytes, the lowest value that it may have, and how much higher. */
+typedef struct {
+    _Alignas(16) unsigned char lowest[64], leeway[64];
+} ByteRanges;
+
+static inline bool within_ranges_scalar(const char *at, const ByteRanges *ranges) {
+    bool within = true;
+    for (size_t i = 0; i < sizeof ranges->lowest; i++)
+        within &= (unsigned char)((unsigned char)at[i] - ranges->lowest[i]) <= ranges->leeway[i];
+    return within;
+}
+
 #ifdef BASE_VECTOR_NAME
 typedef signed char Bytes __attribute__((vector_size(16)));
 
@@ -43,11 +62,16 @@ ALWAYS_INLINE bool step_to_mark(const char **at, Bytes marks) {
     return true;
 }
 
+/* The quote changes places with the space, which puts it beside the control characters. */
+ALWAYS_INLINE Bytes ends_plain_text(Bytes bytes) {
+    return (bytes ^ ('"' ^ ' ')) <= ' ';
+}
+
 ALWAYS_INLINE const char *string_scan(const char *at) {
     Bytes bytes;
     do
         memcpy(&bytes, at, sizeof bytes);
-    while (!step_to_mark(&at, (bytes == '"') | (bytes == '\\') | (bytes < ' ')));
+    while (!step_to_mark(&at, ends_plain_text(bytes) | (bytes == '\\')));
     return at;
 }
 
@@ -58,7 +82,35 @@ ALWAYS_INLINE const char *number_scan(const char *at) {
     while (!step_to_mark(&at, (bytes < '.') | (bytes == '/') | (bytes > '9')));
     return at;
 }
+
+ALWAYS_INLINE const char *lines_scan(const char *at) {
+    Bytes bytes, next;
+    do {
+        memcpy(&bytes, at, sizeof bytes);
+        memcpy(&next, at + 1, sizeof next);
+    } while (
+        !step_to_mark(&at, ends_plain_text(bytes) | ((bytes == '\\') & ~((next == 'r') | (next == 'n')))));
+    return at;
+}
+
+ALWAYS_INLINE bool within_ranges(const char *at, const ByteRanges *ranges) {
+    Bytes excess = {0};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < sizeof ranges->lowest; i += sizeof excess) {
+#if defined(__x86_64__)
+        __m128i above = _mm_sub_epi8(_mm_loadu_si128((const void *)(at + i)),
+                                     _mm_load_si128((const void *)(ranges->lowest + i)));
+        excess |= (Bytes)_mm_subs_epu8(above, _mm_load_si128((const void *)(ranges->leeway + i)));
 #else
+        uint8x16_t above = vsubq_u8(vld1q_u8((const uint8_t *)at + i), vld1q_u8(ranges->lowest + i));
+        excess |= (Bytes)vqsubq_u8(above, vld1q_u8(ranges->leeway + i));
+#endif
+    }
+    return !step_to_mark(&at, excess != 0);
+}
+#else
+#define lines_scan lines_scan_scalar
+#define within_ranges within_ranges_scalar
 #define string_scan string_scan_scalar
 #define number_scan number_scan_scalar
 #endif

@@ -1,13 +1,14 @@
 /* The blocks go round a ring. Every thread fetches and parses them, the scanner's too while the one that it
- * needs is not ready. Gzip is inflated by one thread at a time, which leaves the parsing to the others for as
- * long as there is room to inflate into. */
+ * needs is not ready. A thread parses what it has fetched, which is in its cache. But gzip is inflated by one
+ * thread at a time, so that one leaves the parsing to any other that is idle. */
 #include "read/trace_ahead.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/parallel.h"
 
-enum { RING_SLOTS = 16 };
+enum { RING_SLOTS = 2 * TRACE_MOST_THREADS };
 
 typedef enum { SLOT_BUSY, SLOT_FETCHED, SLOT_PARSED } SlotState;
 
@@ -21,12 +22,14 @@ typedef struct {
 
 struct TraceAhead {
     Stream file;
+    const TraceSink *sink;
     const ArgIndex *args;
     size_t block_size;
     void (*scan)(void *context, TraceAhead *ahead);
     void *context;
     Job *job;
     atomic_bool has_scanner;
+    BlockParser *parsers[TRACE_MOST_THREADS];
 
     Stream *stream; /* this and `current` belong to the scanner's thread */
     Slot *current;
@@ -35,7 +38,10 @@ struct TraceAhead {
     pthread_cond_t changed;
     size_t oldest, claimed; /* the numbers of the blocks in the ring run from one up to the other */
     bool inflating, all_claimed, finished;
+    size_t idle;
     Slot slots[RING_SLOTS];
+    TraceBlock spares[RING_SLOTS]; /* the memory of blocks that are done with; the last is the warmest */
+    size_t spare_count;
 };
 
 static void fetch(TraceAhead *ahead, size_t number) {
@@ -55,7 +61,7 @@ static void fetch(TraceAhead *ahead, size_t number) {
 static void parse_slot(TraceAhead *ahead, Slot *slot) {
     slot->state = SLOT_BUSY;
     pthread_mutex_unlock(&ahead->lock);
-    trace_block_parse(&slot->block, ahead->args, ahead->job);
+    trace_block_parse(&slot->block, ahead->parsers[parallel_worker()], ahead->job);
     pthread_mutex_lock(&ahead->lock);
     slot->state = SLOT_PARSED;
     pthread_cond_broadcast(&ahead->changed);
@@ -66,6 +72,7 @@ static void fetch_next(TraceAhead *ahead) {
     Slot *slot = &ahead->slots[number % RING_SLOTS];
     bool is_gzip = ahead->file.inflater != NULL;
     slot->state = SLOT_BUSY;
+    slot->block = ahead->spare_count > 0 ? ahead->spares[--ahead->spare_count] : (TraceBlock){0};
     ahead->inflating = is_gzip;
     pthread_mutex_unlock(&ahead->lock);
     fetch(ahead, number);
@@ -75,8 +82,8 @@ static void fetch_next(TraceAhead *ahead) {
     slot->state = SLOT_FETCHED;
     if (is_gzip)
         pthread_cond_broadcast(&ahead->changed);
-    else
-        parse_slot(ahead, slot); /* while it is in this core's cache */
+    if (!is_gzip || ahead->idle == 0)
+        parse_slot(ahead, slot);
 }
 
 static void work_or_wait(TraceAhead *ahead, bool parses_first) {
@@ -85,18 +92,24 @@ static void work_or_wait(TraceAhead *ahead, bool parses_first) {
         if (ahead->slots[number % RING_SLOTS].state == SLOT_FETCHED)
             fetched = &ahead->slots[number % RING_SLOTS];
     bool may_fetch = !ahead->inflating && !ahead->all_claimed && ahead->claimed - ahead->oldest < RING_SLOTS;
-    if (fetched && (parses_first || !may_fetch))
+    if (fetched && (parses_first || !may_fetch || ahead->idle == 0)) {
         parse_slot(ahead, fetched);
-    else if (may_fetch)
+    } else if (may_fetch) {
         fetch_next(ahead);
-    else
+    } else {
+        ahead->idle++;
         pthread_cond_wait(&ahead->changed, &ahead->lock);
+        ahead->idle--;
+    }
 }
 
 /* Lets go of the current block, and waits for the next. */
 static void take_next_block(TraceAhead *ahead) {
     pthread_mutex_lock(&ahead->lock);
-    ahead->oldest += ahead->current != NULL;
+    if (ahead->current) {
+        ahead->spares[ahead->spare_count++] = ahead->current->block;
+        ahead->oldest++;
+    }
     pthread_cond_broadcast(&ahead->changed);
     ahead->current = &ahead->slots[ahead->oldest % RING_SLOTS];
     while (ahead->oldest == ahead->claimed || ahead->current->state != SLOT_PARSED)
@@ -143,6 +156,10 @@ size_t trace_ahead_gap(TraceAhead *ahead) {
 static bool take_part(void *context, size_t item) {
     (void)item;
     TraceAhead *ahead = context;
+    BlockParser *parser = ahead->parsers[parallel_worker()] = mem_alloc(1, sizeof *parser);
+    parser->sink = ahead->sink;
+    parser->args = ahead->args;
+    parser->worker = parallel_worker();
     bool scans = !atomic_exchange(&ahead->has_scanner, true);
     if (scans)
         ahead->scan(ahead->context, ahead);
@@ -152,13 +169,16 @@ static bool take_part(void *context, size_t item) {
     while (!ahead->finished)
         work_or_wait(ahead, false);
     pthread_mutex_unlock(&ahead->lock);
+    free(parser);
     return false;
 }
 
-bool trace_ahead_run(const Input *input, const ArgIndex *args, size_t block_size, Stream *stream,
-                     void (*scan)(void *context, TraceAhead *ahead), void *context, Job *job) {
-    enum { MOST_THREADS = RING_SLOTS / 2, GZIP_THREADS = 3 };
-    TraceAhead ahead = {.args = args,
+bool trace_ahead_run(const Input *input, const TraceSink *sink, const ArgIndex *args, size_t block_size,
+                     Stream *stream, void (*scan)(void *context, TraceAhead *ahead), void *context,
+                     Job *job) {
+    enum { GZIP_THREADS = 4 };
+    TraceAhead ahead = {.sink = sink,
+                        .args = args,
                         .block_size = block_size,
                         .scan = scan,
                         .context = context,
@@ -169,10 +189,12 @@ bool trace_ahead_run(const Input *input, const ArgIndex *args, size_t block_size
     *stream = (Stream){.input = input, .supply = copy_text, .supplier = &ahead};
     if (stream_open(&ahead.file, input, job) && stream_advance(stream, 0, 0, job)) {
         uint64_t threads = ahead.file.inflater ? GZIP_THREADS : input->size / block_size + 1;
-        parallel_run((size_t)MIN(threads, (uint64_t)MOST_THREADS), take_part, &ahead, job);
+        parallel_run((size_t)MIN(threads, (uint64_t)TRACE_MOST_THREADS), take_part, &ahead, job);
     }
-    for (size_t i = 0; i < RING_SLOTS; i++)
-        trace_block_free(&ahead.slots[i].block);
+    for (size_t number = ahead.oldest; number < ahead.claimed; number++)
+        trace_block_free(&ahead.slots[number % RING_SLOTS].block);
+    for (size_t i = 0; i < ahead.spare_count; i++)
+        trace_block_free(&ahead.spares[i]);
     stream_close(&ahead.file);
     pthread_cond_destroy(&ahead.changed);
     return !job_stopped(job);

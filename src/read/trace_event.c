@@ -6,10 +6,7 @@
 #include "read/plain_number.h"
 #include "table/column.h"
 
-static int64_t scaled_field(const TraceEvent *event, size_t field, int decimals) {
-    if (!event_has(event, field))
-        return KEY_NULL;
-    Slice text = event->fields[field];
+ALWAYS_INLINE int64_t scaled(Slice text, int decimals) {
     PlainNumber plain;
     uint64_t product;
     bool is_plain = plain_number_parse(text.bytes, text.length, &plain);
@@ -21,20 +18,20 @@ static int64_t scaled_field(const TraceEvent *event, size_t field, int decimals)
         !__builtin_mul_overflow(plain.digits, (uint64_t)POWERS_OF_TEN[decimals - plain.decimals], &product))
         return product < NUMBER_LIMIT ? (int64_t)product : KEY_NULL;
     Decimal number;
-    int64_t scaled;
+    int64_t value;
     text = slice_trim(text);
     return decimal_parse(text.bytes, text.length, &number) &&
-                   decimal_scale(number, decimals, ROUND_NEAREST, &scaled)
-               ? scaled
+                   decimal_scale(number, decimals, ROUND_NEAREST, &value)
+               ? value
                : KEY_NULL;
 }
 
-int64_t event_integer(const TraceEvent *event, size_t field) {
-    return scaled_field(event, field, 0);
+int64_t field_integer(Slice text) {
+    return slice_is(text, "-1") ? -1 : scaled(text, 0);
 }
 
-int64_t event_nanoseconds(const TraceEvent *event, size_t field) {
-    return scaled_field(event, field, TIME_DECIMALS);
+int64_t field_nanoseconds(Slice text) {
+    return scaled(text, TIME_DECIMALS);
 }
 
 static const char ESCAPED[] = "\"\\/bfnrt", UNESCAPED[] = "\"\\/\b\f\n\r\t";

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "table/column.h"
 
 typedef enum {
     FIELD_PH,
@@ -37,8 +38,16 @@ static inline Slice event_text(const TraceEvent *event, size_t field) {
 }
 
 /* Both take a number or a string that holds one, and give KEY_NULL otherwise. */
-int64_t event_integer(const TraceEvent *event, size_t field);
-int64_t event_nanoseconds(const TraceEvent *event, size_t field);
+int64_t field_integer(Slice text);
+int64_t field_nanoseconds(Slice text);
+
+static inline int64_t event_integer(const TraceEvent *event, size_t field) {
+    return event_has(event, field) ? field_integer(event->fields[field]) : KEY_NULL;
+}
+
+static inline int64_t event_nanoseconds(const TraceEvent *event, size_t field) {
+    return event_has(event, field) ? field_nanoseconds(event->fields[field]) : KEY_NULL;
+}
 
 /* Adds a string's content as valid UTF-8. One with a bad escape is taken for a Windows path, whose
  * backslashes are all its own. */

@@ -22,7 +22,7 @@ static void note(TraceParser *parser, Damage kind, const char *at) {
 
 /* From the first byte that string_scan stopped at, to the closing quote. */
 static const char *finish_string(TraceParser *parser, const char *at) {
-    for (; at < parser->end; at = string_scan(at)) {
+    for (; at < parser->end; at = lines_scan(at)) {
         size_t length = 1;
         if (*at == '"')
             return at;

@@ -219,12 +219,8 @@ static void scan_event(Scanner *scanner) {
 static bool take_parsed_events(Scanner *scanner) {
     TraceBlock *block = scanner->ahead ? trace_ahead_block(scanner->ahead) : NULL;
     uint64_t first = offset_of(scanner, here(scanner)), offset = first;
-    while (block && trace_block_seek(block, offset) == offset && scanner->job->error == ERROR_NONE) {
-        TraceEvent event;
-        offset = trace_block_take(block, &event);
-        scanner->events++;
-        scanner->sink->event(scanner->sink->context, &event);
-    }
+    if (block)
+        scanner->events += trace_block_deliver(block, &offset, scanner->sink, scanner->job);
     Window *window = &scanner->stream.window;
     if (offset > window_end_offset(window)) {
         *window = (Window){window->bytes, offset, 0};
@@ -329,7 +325,8 @@ static bool scan(const Input *input, const TraceSink *sink, bool parses_ahead, J
         scanner.args.by_length[strlen(sink->arg_names[i])] |= UINT64_C(1) << i;
     job_expect(job, input->size);
     if (parses_ahead)
-        trace_ahead_run(input, &scanner.args, block_size_of(sink), &scanner.stream, scan_all, &scanner, job);
+        trace_ahead_run(input, sink, &scanner.args, block_size_of(sink), &scanner.stream, scan_all, &scanner,
+                        job);
     else if (stream_open(&scanner.stream, input, job))
         scan_all(&scanner, NULL);
     trace_report_damage(&scanner.damage, input, scanner.events, job);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/budget.h"
+#include "table/text_hash.h"
 
 enum { FIRST_SLOTS = 64 };
 
@@ -56,39 +57,6 @@ void dict_release(Dict *dict) {
     free(dict);
 }
 
-static uint64_t load(const char *bytes, size_t size) {
-    uint64_t word = 0;
-    memcpy(&word, bytes, size);
-    return word;
-}
-
-static uint64_t mix(uint64_t a, uint64_t b) {
-    __extension__ unsigned __int128 product = a ^ 0x9E3779B97F4A7C15;
-    product *= b ^ 0xD6E8FEB86659FD93;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
-/* Sixteen bytes to a multiplication. The last words overlap those before them instead of being padded. */
-ALWAYS_INLINE uint32_t hash_of(Slice text) {
-    const char *at = text.bytes, *end = at + text.length;
-    uint64_t state = text.length, first = 0, last = 0;
-    if (text.length > 16) {
-        for (; end - at > 16; at += 16)
-            state = mix(load(at, 8), load(at + 8, 8) ^ state);
-        at = end - 16;
-    }
-    if (text.length >= 8) {
-        first = load(at, 8);
-        last = load(end - 8, 8);
-    } else if (text.length >= 4) {
-        first = load(at, 4) << 32;
-        last = load(end - 4, 4) << 32;
-    } else if (text.length > 0) {
-        first = load(at, 1) << 16 | load(at + text.length / 2, 1) << 8 | load(end - 1, 1);
-    }
-    return (uint32_t)((mix(first, last ^ state) * 0x9E3779B97F4A7C15) >> 32);
-}
-
 size_t dict_size(const Dict *dict) {
     return dict->paths ? paths_size(dict->paths) : dict->size;
 }
@@ -103,17 +71,6 @@ Slice dict_text(const Dict *dict, int64_t code) {
 
 Slice dict_spell(const Dict *dict, int64_t code, Buffer *scratch) {
     return dict->paths ? paths_spell(dict->paths, code, scratch) : held_text(dict, code);
-}
-
-/* Most texts are too short to pay for a call of memcmp. */
-ALWAYS_INLINE bool same_bytes(const char *a, const char *b, size_t length) {
-    if (length > 16)
-        return memcmp(a, b, length) == 0;
-    if (length >= 8)
-        return ((load(a, 8) ^ load(b, 8)) | (load(a + length - 8, 8) ^ load(b + length - 8, 8))) == 0;
-    if (length >= 4)
-        return ((load(a, 4) ^ load(b, 4)) | (load(a + length - 4, 4) ^ load(b + length - 4, 4))) == 0;
-    return length == 0 || (a[0] == b[0] && a[length / 2] == b[length / 2] && a[length - 1] == b[length - 1]);
 }
 
 /* The slot that holds the text, or the empty one where it belongs. */
@@ -167,7 +124,7 @@ ALWAYS_INLINE int64_t intern(Dict *dict, Slice text, uint32_t hash, Job *job) {
 }
 
 int64_t dict_intern(Dict *dict, Slice text, Job *job) {
-    return dict->paths ? paths_intern(dict->paths, text, job) : intern(dict, text, hash_of(text), job);
+    return dict->paths ? paths_intern(dict->paths, text, job) : intern(dict, text, text_hash(text), job);
 }
 
 void dict_intern_all(Dict *dict, const Slice *texts, size_t count, int64_t *codes, Job *job) {
@@ -176,7 +133,7 @@ void dict_intern_all(Dict *dict, const Slice *texts, size_t count, int64_t *code
         codes[i] = paths_intern(dict->paths, texts[i], job);
     for (size_t i = 0; !dict->paths && i < count + AHEAD; i++) {
         if (i < count)
-            codes[i] = hash_of(texts[i]);
+            codes[i] = text_hash(texts[i]);
         if (i < count && dict->slots)
             __builtin_prefetch(&dict->slots[(size_t)codes[i] & (dict->slot_count - 1)]);
         if (i >= AHEAD)
@@ -187,7 +144,7 @@ void dict_intern_all(Dict *dict, const Slice *texts, size_t count, int64_t *code
 int64_t dict_find(const Dict *dict, Slice text) {
     if (dict->paths)
         return paths_find(dict->paths, text);
-    return dict->size > 0 ? (int64_t)slot_for(dict, text, hash_of(text))->code_after - 1 : -1;
+    return dict->size > 0 ? (int64_t)slot_for(dict, text, text_hash(text))->code_after - 1 : -1;
 }
 
 const uint32_t *dict_ranks(Dict *dict, Job *job) {

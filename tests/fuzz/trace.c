@@ -12,7 +12,8 @@ static void compare_scans(Slice content) {
     char *text = mem_alloc(content.length + 1 + INPUT_PADDING, 1);
     memcpy(text, content.bytes, content.length);
     for (const char *at = text; at < text + content.length; at = string_scan(at) + 1)
-        REQUIRE(string_scan(at) == string_scan_scalar(at) && number_scan(at) == number_scan_scalar(at),
+        REQUIRE(string_scan(at) == string_scan_scalar(at) && number_scan(at) == number_scan_scalar(at) &&
+                    lines_scan(at) == lines_scan_scalar(at),
                 "a vector scan differs at byte %td", at - text);
     free(text);
 }
@@ -39,7 +40,7 @@ static Buffer read_with(bool (*scan)(const Input *, const TraceSink *, Job *), c
                         size_t block_size) {
     static const char *const ARGS[] = {"name", "correlation", "Input Dims", "Call stack"};
     Buffer events = {0};
-    TraceSink sink = {ARGS, COUNT_OF(ARGS), add_event, add_member, &events, block_size};
+    TraceSink sink = {ARGS, COUNT_OF(ARGS), add_event, add_member, &events, .block_size = block_size};
     Job job;
     attempt_begin(&job);
     Input input;

@@ -187,34 +187,86 @@ static void expect_same_event(const TraceEvent *fast, const TraceEvent *plain) {
             assert_memory_equal(&fast->fields[field], &plain->fields[field], sizeof(Slice));
 }
 
+/* Most repeat one of a few, with a byte changed, added or left out. */
+static void add_random_objects(Buffer *text) {
+    static const char *const USUAL[] = {"{\"ph\": \"X\", \"cat\": \"op1\", \"pid\": 42, \"tid\": 7, \"ts\": "
+                                        "17.25, \"args\": {\"grid\": -1, \"x\": 80}}",
+                                        "{\"name\":\"a\",\"ts\":\"1736408883704643.212\",\"dur\":0.5,"
+                                        "\"args\":{\"grid\":1,\"name\":2,\"grid\":33},\"id\":9}",
+                                        "{\n  \"id\": 1234567890123456789, \"pid\": 1234567890123456789, "
+                                        "\"tid\": 12,\n  \"args\": {\n  }\n}"};
+    static const char *const GAPS[] = {", ", ", ", ", ", ",\n  ", "\n", " ", "], ", "]}"};
+    static const char BYTES[] = "00999.-e\"\\ ,}{:aZ";
+    for (size_t i = 0; i < 300; i++) {
+        const char *usual = RANDOM_ITEM(USUAL);
+        size_t at = random_below(strlen(usual));
+        if (random_one_in(3))
+            add_random_object(text, false);
+        else if (random_one_in(3))
+            buffer_add(text, usual);
+        else
+            buffer_format(text, "%.*s%.*s%s", (int)at, usual, !random_one_in(4),
+                          &BYTES[random_below(strlen(BYTES))], usual + at + random_below(2));
+        buffer_add(text, RANDOM_ITEM(GAPS));
+    }
+}
+
 TEST(an_event_read_by_its_layout_is_that_of_the_plain_parser) {
     static const char *const NAMES[] = {"name", "grid", "a key of over sixteen bytes"};
     ArgIndex args = {NAMES, {[4] = 1 | 2, [27] = 4}};
-    size_t taken = 0;
+    Layouts *layouts = mem_alloc(1, sizeof *layouts);
+    size_t taken = 0, sound = 0;
     FOR_EACH_CASE(200) {
         Buffer text = {0};
-        for (size_t i = 0; i < 200; i++)
-            add_random_object(&text, false);
+        add_random_objects(&text);
         size_t length = text.length - random_below(20);
         buffer_truncate(&text, length);
         buffer_add_bytes(&text, (const char[INPUT_PADDING]){0}, INPUT_PADDING);
-        Layouts layouts;
-        layouts_init(&layouts);
-        for (const char *at = text.data; (at = strchr(at, '{')); at++) {
+        for (const char *at = text.data, *next; (at = strchr(at, '{')); at++) {
             TraceParser fast, plain;
             TraceEvent by_layout, parsed;
             trace_parser_init(&fast, at, text.data + length, &args);
             trace_parser_init(&plain, at, text.data + length, &args);
-            if (!layouts_parse_event(&layouts, &fast, &by_layout))
+            bool is_event = trace_parse_event(&plain, &parsed);
+            sound += is_event && parsed.present >> FIRST_ARG != 0;
+            if (!layouts_parse_event(layouts, &fast, &by_layout))
                 continue;
-            CHECK(trace_parse_event(&plain, &parsed), "the plain parser refuses %.80s", at);
+            CHECK(is_event, "the plain parser refuses %.80s", at);
             assert_true(fast.at == plain.at && fast.damage == plain.damage);
             expect_same_event(&by_layout, &parsed);
             taken += by_layout.present >> FIRST_ARG != 0;
+            const char *after = skip_space(plain.at + (*plain.at == ','));
+            assert_int_equal(layouts_follow_event(layouts, &fast, &next), trace_is_followed_well(&plain));
+            assert_true(fast.at == plain.at && next == after);
         }
         buffer_free(&text);
     }
-    assert_true(taken > 100);
+    free(layouts);
+    CHECK(taken > sound * 9 / 10, "only %zu of %zu events took the fast path", taken, sound);
+}
+
+static int compare_keyed(const void *left, const void *right) {
+    const KeyedRow *a = left, *b = right;
+    return a->key != b->key ? (a->key < b->key ? -1 : 1) : a->row < b->row ? -1 : 1;
+}
+
+TEST(merging_runs_sorts_as_qsort_does) {
+    FOR_EACH_CASE(300) {
+        size_t count = random_below(random_one_in(10) ? 5000 : 300);
+        uint64_t jitter = 1 + random_below(100), run = 1 + random_below(200);
+        KeyedRow *items = mem_alloc(count, sizeof *items);
+        int64_t key = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            key = random_one_in(run) ? (int64_t)random_below(count) - 50 : key + (int64_t)random_below(3);
+            items[i] = (KeyedRow){random_one_in(99) ? KEY_NULL : key + (int64_t)random_below(jitter), i};
+        }
+        KeyedRow *plain = mem_copy(items, count, sizeof *items);
+        qsort(plain, count, sizeof *plain, compare_keyed);
+        SUCCEEDS(sort_keyed(items, count, JOB));
+        assert_true(memcmp(items, plain, count * sizeof *items) == 0);
+        free(items);
+        free(plain);
+    }
 }
 
 TEST(an_events_times_are_rounded_as_decimals_are) {
@@ -266,6 +318,7 @@ int main(void) {
         RUN(stripes_that_are_each_in_order_are_still_sorted),
         RUN(the_contenders_give_the_first_rows_of_a_full_sort),
         RUN(an_event_read_by_its_layout_is_that_of_the_plain_parser),
+        RUN(merging_runs_sorts_as_qsort_does),
         RUN(an_events_times_are_rounded_as_decimals_are),
         RUN(texts_get_the_same_codes_together_as_one_by_one),
         RUN(a_search_from_any_guess_ends_where_a_plain_one_does),

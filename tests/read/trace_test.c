@@ -84,9 +84,10 @@ static Outcome scan_with(Scan *scanner, Slice content, size_t block_size) {
     job_init(&job, notices);
     const char *path = scratch_file("trace.json", content);
     outcome.succeeded =
-        input_open(&input, path, &job) &&
-        scanner(&input, &(TraceSink){ARGS, COUNT_OF(ARGS), take_event, take_member, &outcome, block_size},
-                &job);
+        input_open(&input, path, &job) && scanner(&input,
+                                                  &(TraceSink){ARGS, COUNT_OF(ARGS), take_event, take_member,
+                                                               &outcome, .block_size = block_size},
+                                                  &job);
     Notice *list = notices_list(notices, &outcome.notices);
     for (size_t i = 0; i < outcome.notices; i++)
         buffer_format(&outcome.log, "\n%zu from %zu: %s", (size_t)list[i].count, (size_t)list[i].byte - 1,
@@ -309,17 +310,26 @@ static void expect_rules(const Written *written, const Outcome *outcome, size_t 
 }
 
 TEST(the_vector_scans_agree_with_their_scalar_twins) {
-    static const char MARKS[] = {'.',  '/', '-', '0', '9', ':', '"',  '\\',       '\n',
-                                 0x1F, ' ', '!', '#', '[', ']', 0x7F, (char)0x80, (char)0xFF};
+    static const char MARKS[] = {'.', '/', '-', '0', '9',  ':',        '"',        '\\', '\n', 0x1F, ' ',
+                                 '!', '#', '[', ']', 0x7F, (char)0x80, (char)0xFF, 'r',  'n',  '\\'};
     FOR_EACH_CASE(2000) {
         size_t length = random_below(70);
         char *text = mem_alloc(length + INPUT_PADDING, 1);
         for (size_t at = 0; at < length; at++)
-            text[at] = (char)(random_one_in(12) ? RANDOM_ITEM(MARKS) : '5');
+            text[at] = (char)(random_one_in(case_number % 2 ? 12 : 3) ? RANDOM_ITEM(MARKS) : '5');
         for (size_t at = 0; at <= length; at++) {
             assert_ptr_equal(string_scan(text + at), string_scan_scalar(text + at));
             assert_ptr_equal(number_scan(text + at), number_scan_scalar(text + at));
+            assert_ptr_equal(lines_scan(text + at), lines_scan_scalar(text + at));
         }
+        ByteRanges ranges;
+        for (size_t at = 0; at < sizeof ranges.lowest; at++) {
+            ranges.leeway[at] = (unsigned char)random_below(256);
+            ranges.lowest[at] = (unsigned char)((unsigned char)text[at] -
+                                                (random_one_in(64) ? ranges.leeway[at] + 1U
+                                                                   : random_below(ranges.leeway[at] + 1U)));
+        }
+        assert_int_equal(within_ranges(text, &ranges), within_ranges_scalar(text, &ranges));
         free(text);
     }
 }

@@ -29,13 +29,15 @@ typedef struct {
     uint32_t *spans_before; /* by task that an event gave: the spans that precede it in the file */
     bool hosts_mingle;      /* several pids launch tasks, and it cannot be told which launched which */
     Buffer header;          /* for TraceParts */
+    Rows unplaced;          /* the named spans whose kind waits for their process's name */
     Flow *flows;
     size_t flow_count;
     Bracket *brackets;
     size_t bracket_count;
     int64_t base;             /* to add to every time */
     int64_t earliest, latest; /* of the times above 0 */
-    Notice zero_times;        /* where events at time 0 were met */
+    bool has_negative_times;
+    Notice zero_times; /* where events at time 0 were met */
     const char *file;
     Job *job;
 } ChromeTrace;
@@ -45,7 +47,7 @@ typedef struct {
     int64_t rank, stage;
 } ChromeProcess;
 
-/* chrome.c: the first whole number in a text such as "stream 7", or KEY_NULL. */
+/* texts.c: the first whole number in a text such as "stream 7", or KEY_NULL. */
 int64_t chrome_number_in(Slice text);
 /* finish.c: settles times and kinds, and follows the flows. */
 bool chrome_finish(ChromeTrace *chrome);

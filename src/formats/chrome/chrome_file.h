@@ -20,6 +20,8 @@ void peek_close(Peek *peek);
 
 /* `base` is added to every time unless the file names its own. It may be KEY_NULL. */
 bool chrome_read(const Source *source, int64_t base, Trace *trace, Job *job);
+/* The plain twin, which defines the result: one thread takes each event as it comes to it. */
+bool chrome_read_plainly(const Source *source, int64_t base, Trace *trace, Job *job);
 /* As Provider.find_step, for torch_npu's marks. It reads no further than the mark. */
 int64_t chrome_step_start(const Source *source, int64_t step, Job *job);
 bool chrome_mentions(const Source *source, const char *const *texts, Job *job);

@@ -4,64 +4,65 @@
 #include "base/budget.h"
 #include "formats/chrome/reader.h"
 
-void chrome_take_comm_task(ChromeReader *reader, const TraceEvent *event) {
+void chrome_take_comm_task(Taker *taker, const TraceEvent *event) {
     int64_t duration = event_nanoseconds(event, FIELD_DUR);
-    CommTask task = {event_nanoseconds(event, FIELD_TS),
-                     duration == KEY_NULL ? KEY_NULL : MAX(duration, 0),
-                     event_integer(event, ARG_SIZE),
-                     trace_position(event_integer(event, ARG_SOURCE)),
-                     trace_position(event_integer(event, ARG_DESTINATION)),
-                     chrome_text(reader, event, FIELD_NAME),
-                     chrome_text(reader, event, ARG_TRANSPORT),
-                     chrome_text(reader, event, ARG_LINK),
-                     chrome_lane(reader, event, true),
-                     NO_INDEX};
-    if (task.lane != NO_INDEX)
-        trace_add_comm_task(reader->chrome.trace, &task, reader->chrome.job);
+    *TAKER_ENTRY(taker, ENTRY_COMM_TASK, comm_task) =
+        (CommTask){event_nanoseconds(event, FIELD_TS),
+                   duration == KEY_NULL ? KEY_NULL : MAX(duration, 0),
+                   event_integer(event, ARG_SIZE),
+                   trace_position(event_integer(event, ARG_SOURCE)),
+                   trace_position(event_integer(event, ARG_DESTINATION)),
+                   chrome_text(taker, event, FIELD_NAME),
+                   chrome_text(taker, event, ARG_TRANSPORT),
+                   chrome_text(taker, event, ARG_LINK),
+                   chrome_lane(taker, event, true),
+                   NO_INDEX};
 }
 
-void chrome_take_counter(ChromeReader *reader, const TraceEvent *event) {
+void chrome_take_counter(Taker *taker, const TraceEvent *event) {
     static const char CLOCK[] = "AI Core Freq";
     Slice name = event_text(event, FIELD_NAME);
     if (!event_has(event, ARG_MEGAHERTZ) ||
-        !slice_is((Slice){name.bytes, MIN(name.length, strlen(CLOCK))}, CLOCK))
+        !slice_is((Slice){name.bytes, MIN(name.length, strlen(CLOCK))}, CLOCK) || taker_defers(taker))
         return;
     /* The process's lane stands in for its device, which may be named later. */
-    uint32_t process = chrome_lane(reader, event, false);
+    uint32_t process = chrome_lane(taker, event, false);
     if (process != NO_INDEX)
         trace_add_clock(
-            reader->chrome.trace,
+            taker->reader->chrome.trace,
             (ClockSample){event_nanoseconds(event, FIELD_TS), event_integer(event, ARG_MEGAHERTZ), process},
-            reader->chrome.job);
+            taker->reader->chrome.job);
 }
 
-uint32_t chrome_take_arguments(ChromeReader *reader, const TraceEvent *event) {
+uint32_t chrome_take_arguments(Taker *taker, const TraceEvent *event) {
+    if ((!event_has(event, ARG_COLLECTIVE) && !event_has(event, ARG_GROUP) &&
+         !event_has(event, ARG_ELEMENTS)) ||
+        taker_defers(taker))
+        return NO_INDEX;
     const CollectiveArguments arguments = {
-        event_integer(event, ARG_ELEMENTS),          event_integer(event, ARG_GROUP_SIZE),
-        chrome_text(reader, event, ARG_COLLECTIVE),  chrome_text(reader, event, ARG_GROUP),
-        chrome_text(reader, event, ARG_DATA_TYPE),   chrome_text(reader, event, ARG_GROUP_DESCRIPTION),
-        chrome_text(reader, event, ARG_GROUP_RANKS), event_integer(event, ARG_ELEMENTS_OUT)};
+        event_integer(event, ARG_ELEMENTS),         event_integer(event, ARG_GROUP_SIZE),
+        chrome_text(taker, event, ARG_COLLECTIVE),  chrome_text(taker, event, ARG_GROUP),
+        chrome_text(taker, event, ARG_DATA_TYPE),   chrome_text(taker, event, ARG_GROUP_DESCRIPTION),
+        chrome_text(taker, event, ARG_GROUP_RANKS), event_integer(event, ARG_ELEMENTS_OUT)};
     return arguments.type == NO_INDEX && arguments.group == NO_INDEX && arguments.elements == KEY_NULL
                ? NO_INDEX
-               : trace_add_arguments(reader->chrome.trace, &arguments, reader->chrome.job);
+               : trace_add_arguments(taker->reader->chrome.trace, &arguments, taker->reader->chrome.job);
 }
 
-void chrome_take_instant(ChromeReader *reader, const TraceEvent *event) {
+void chrome_take_instant(Taker *taker, const TraceEvent *event) {
     Slice name = event_text(event, FIELD_NAME);
     bool failed = slice_is(name, "[OutOfMemory]");
     if (!failed && !slice_is(name, "[memory]"))
         return;
-    MemoryEvent taken = {event_nanoseconds(event, FIELD_TS),
-                         event_integer(event, ARG_ADDRESS),
-                         event_integer(event, ARG_BYTES),
-                         event_integer(event, ARG_ALLOCATED),
-                         event_integer(event, ARG_RESERVED),
-                         event_integer(event, ARG_DEVICE_TYPE),
-                         event_integer(event, ARG_DEVICE_ID),
-                         chrome_lane(reader, event, true),
-                         failed};
-    if (taken.lane != NO_INDEX)
-        trace_add_memory_event(reader->chrome.trace, &taken, reader->chrome.job);
+    *TAKER_ENTRY(taker, ENTRY_MEMORY, memory) = (MemoryEvent){event_nanoseconds(event, FIELD_TS),
+                                                              event_integer(event, ARG_ADDRESS),
+                                                              event_integer(event, ARG_BYTES),
+                                                              event_integer(event, ARG_ALLOCATED),
+                                                              event_integer(event, ARG_RESERVED),
+                                                              event_integer(event, ARG_DEVICE_TYPE),
+                                                              event_integer(event, ARG_DEVICE_ID),
+                                                              chrome_lane(taker, event, true),
+                                                              failed};
 }
 
 /* A group's planes follow it by thread id; in 2023 the only group came after them. */

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/parallel.h"
 #include "formats/chrome/chrome.h"
 #include "model/kernel/op_type.h"
 #include "model/tables/kernels.h"
@@ -53,6 +54,25 @@ static void settle(int64_t *time, int64_t base, bool zero_is_missing) {
     *time = zero_is_missing && *time == 0 ? KEY_NULL : trace_time_from_base(*time, base);
 }
 
+enum { STRETCH = 1 << 16 };
+
+typedef struct {
+    const ChromeTrace *chrome;
+    bool zero_is_missing;
+} Settling;
+
+static bool settle_stretch(void *context, size_t stretch) {
+    const Settling settling = *(const Settling *)context;
+    const Trace *trace = settling.chrome->trace;
+    int64_t base = settling.chrome->base;
+    size_t first = stretch * STRETCH;
+    for (size_t i = first; i < MIN(first + STRETCH, trace->span_count); i++)
+        settle(&trace->spans[i].start, base, settling.zero_is_missing);
+    for (size_t i = first; i < MIN(first + STRETCH, trace->task_count); i++)
+        settle(&trace->tasks[i].start, base, settling.zero_is_missing);
+    return true;
+}
+
 static void settle_times(ChromeTrace *chrome) {
     const int64_t far_later = 60 * POWERS_OF_TEN[9];
     Trace *trace = chrome->trace;
@@ -61,10 +81,9 @@ static void settle_times(ChromeTrace *chrome) {
     if (zero_is_missing)
         notices_add(chrome->job->notices, chrome->zero_times,
                     "a timestamp is 0 among far later ones: the event counts, but has no place in time");
-    for (size_t i = 0; i < trace->span_count; i++)
-        settle(&trace->spans[i].start, chrome->base, zero_is_missing);
-    for (size_t i = 0; i < trace->task_count; i++)
-        settle(&trace->tasks[i].start, chrome->base, zero_is_missing);
+    if (chrome->base != KEY_NULL || zero_is_missing || chrome->has_negative_times)
+        parallel_run(MAX(trace->span_count, trace->task_count) / STRETCH + 1, settle_stretch,
+                     &(Settling){chrome, zero_is_missing}, chrome->job);
     for (size_t i = 0; i < chrome->flow_count; i++)
         settle(&chrome->flows[i].time, chrome->base, zero_is_missing);
     for (size_t i = 0; i < trace->comm_order.count; i++)
@@ -123,9 +142,8 @@ static void place_span(ChromeTrace *chrome, Span *span) {
 static void place_by_process(ChromeTrace *chrome) {
     Trace *trace = chrome->trace;
     Devices working = {0};
-    for (size_t i = 0; i < trace->span_count; i++)
-        if (trace->spans[i].kind == SPAN_IGNORED && trace->spans[i].name != NO_INDEX)
-            place_span(chrome, &trace->spans[i]);
+    for (size_t i = 0; i < chrome->unplaced.count; i++)
+        place_span(chrome, &trace->spans[chrome->unplaced.index[i]]);
     for (size_t i = 0; !trace->launches_nest && i < trace->task_count; i++) {
         DeviceTask *task = &trace->tasks[i];
         const char *process = process_name(chrome, task->lane);
@@ -149,12 +167,20 @@ static bool has_backward_flows(const ChromeTrace *chrome) {
     return false;
 }
 
+/* Neither reads what the other writes. */
+static bool finish_side(void *context, size_t side) {
+    ChromeTrace *chrome = context;
+    if (side > 0)
+        return chrome_list_parts(chrome);
+    if (chrome_follow_flows(chrome) && !has_backward_flows(chrome))
+        trace_pair_by_sequence(chrome->trace, chrome->job);
+    return true;
+}
+
 bool chrome_finish(ChromeTrace *chrome) {
     pair_brackets(chrome);
     settle_times(chrome);
     place_by_process(chrome);
     chrome_group_planes(chrome);
-    if (chrome_follow_flows(chrome) && !has_backward_flows(chrome))
-        trace_pair_by_sequence(chrome->trace, chrome->job);
-    return !job_stopped(chrome->job) && chrome_list_parts(chrome);
+    return parallel_run(2, finish_side, chrome, chrome->job);
 }

@@ -1,13 +1,12 @@
 /* How many blocks a Kineto kernel has. CUDA's traces give the grid on the kernel. ROCm's give the launch
  * call's own arguments, on the call and since 2024 on the kernel too, and two of its calls take threads. */
-#include <string.h>
-
 #include "formats/chrome/reader.h"
 
 /* Steps over the first number of a list such as [8, 1, 1]. */
 static int64_t take_side(Slice *list) {
-    const char *comma = memchr(list->bytes, ',', list->length);
-    size_t length = comma ? (size_t)(comma - list->bytes) + 1 : list->length;
+    size_t length = 0;
+    while (length < list->length && list->bytes[length++] != ',')
+        continue;
     int64_t side = chrome_number_in((Slice){list->bytes, length});
     *list = (Slice){list->bytes + length, list->length - length};
     return side;
@@ -20,7 +19,8 @@ static int64_t blocks_in_grid(const TraceEvent *event, bool of_threads) {
     while (grid.length > 0) {
         int64_t side = take_side(&grid), per_block = of_threads ? take_side(&block) : 1;
         if (side <= 0 || per_block <= 0 ||
-            __builtin_mul_overflow(blocks, (side - 1) / per_block + 1, &blocks) || blocks >= NUMBER_LIMIT)
+            __builtin_mul_overflow(blocks, per_block == 1 ? side : (side - 1) / per_block + 1, &blocks) ||
+            blocks >= NUMBER_LIMIT)
             return KEY_NULL;
     }
     return blocks;

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "formats/chrome/reader.h"
-#include "model/trace/operators.h"
 
 /* ["", "[2, 2]", "False"] is ;2,2;0 */
 static void write_values(Slice values, Buffer *out) {
@@ -34,26 +33,39 @@ static void write_types(Slice types, Buffer *out) {
     }
 }
 
-/* Values differ from call to call, so they are kept only where they decide how much work is done. */
-static bool needs_values(const char *name) {
-    return name && (strstr(name, "convolution") || strstr(name, "attention") || strstr(name, "attn") ||
-                    strstr(name, "::_scaled_"));
+static uint32_t intern_types(ChromeReader *reader, Slice types) {
+    return chrome_intern_rewritten(reader, types, write_types);
 }
 
-void chrome_take_inputs(ChromeReader *reader, const TraceEvent *event, Span *span) {
-    Trace *trace = reader->chrome.trace;
+/* Values differ from call to call, so they are kept only where they decide how much work is done. */
+static uint32_t needs_values(ChromeReader *reader, Slice name) {
+    static const char *const WORDS[] = {"convolution", "attention", "attn", "::_scaled_"};
+    (void)reader;
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++)
+        if (memmem(name.bytes, name.length, WORDS[i], strlen(WORDS[i])))
+            return true;
+    return false;
+}
+
+static uint32_t intern_values(ChromeReader *reader, Slice types, Slice values) {
+    Buffer *both = &reader->scratch;
+    buffer_truncate(both, 0);
+    write_types(types, both);
+    buffer_add(both, VALUES_MARK);
+    write_values(values, both);
+    return chrome_intern(reader, (Slice){both->data, both->length});
+}
+
+void chrome_take_inputs(Taker *taker, const TraceEvent *event, Span *span) {
     Slice dims = event_text(event, ARG_DIMS), types = event_text(event, ARG_TYPES);
     if (dims.length <= strlen("[]") || *dims.bytes != '[')
         return;
-    span->shapes = chrome_intern_rewritten(reader, dims, operator_write_shapes);
-    if (event_has(event, ARG_VALUES) && needs_values(trace_text(trace, span->name))) {
-        Buffer both = {0};
-        write_types(types, &both);
-        buffer_add(&both, VALUES_MARK);
-        write_values(event_text(event, ARG_VALUES), &both);
-        span->values = trace_intern(trace, slice_of(buffer_text(&both)), reader->chrome.job);
-        buffer_free(&both);
+    span->shapes = chrome_recall(taker, AS_SHAPES, dims, chrome_intern_shapes);
+    if (event_has(event, ARG_VALUES) &&
+        chrome_recall(taker, AS_OPERATOR, event_text(event, FIELD_NAME), needs_values)) {
+        if (!taker_defers(taker))
+            span->values = intern_values(taker->reader, types, event_text(event, ARG_VALUES));
     } else if (memchr(types.bytes, '"', types.length)) {
-        span->values = chrome_intern_rewritten(reader, types, write_types);
+        span->values = chrome_recall(taker, AS_TYPES, types, intern_types);
     }
 }

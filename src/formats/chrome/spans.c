@@ -4,7 +4,6 @@
 #include "base/budget.h"
 #include "formats/chrome/reader.h"
 #include "model/tables/kernels.h"
-#include "model/trace/operators.h"
 
 typedef enum {
     IS_UNKNOWN,
@@ -47,94 +46,101 @@ static const struct {
     {"mtia_ccp_events", IS_MTIA},
 };
 
-static void count_at(Notice *place, const ChromeReader *reader, const TraceEvent *event) {
-    if (place->count++ == 0)
-        *place = (Notice){SEVERITY_WARNING, reader->chrome.file, .byte = event->offset + 1, .count = 1};
+/* A copy with a NUL, until the reader's next use of its scratch. */
+static const char *spelled(ChromeReader *reader, Slice text) {
+    buffer_truncate(&reader->scratch, 0);
+    buffer_add_bytes(&reader->scratch, text.bytes, text.length);
+    return buffer_text(&reader->scratch);
 }
 
-static Role role_of(ChromeReader *reader, const TraceEvent *event) {
+static uint32_t role_of_category(ChromeReader *reader, Slice text) {
+    const char *category = spelled(reader, text);
+    for (size_t i = 0; i < COUNT_OF(ROLES); i++)
+        if (text_among(category, ROLES[i].categories))
+            return ROLES[i].role;
+    return text_equal(category, "Iteration Time") ? IS_ITERATION : *category ? IS_OTHER : IS_UNKNOWN;
+}
+
+static Role role_of(Taker *taker, const TraceEvent *event) {
     if (!event_has(event, FIELD_CAT)) {
         Slice pid = event_text(event, FIELD_PID);
         return slice_is(pid, "CPU functions")    ? IS_OPERATOR
                : slice_is(pid, "CUDA functions") ? IS_KERNEL
                                                  : IS_UNKNOWN;
     }
-    size_t known = dict_size(reader->categories);
-    int64_t code = dict_intern(reader->categories, event->fields[FIELD_CAT], reader->chrome.job);
-    if (code < 0 || !BUDGET_RESERVE(reader->roles, known + 1, reader->chrome.job))
-        return IS_OTHER;
-    if ((size_t)code == known) {
-        const char *category = dict_text(reader->categories, code).bytes;
-        reader->roles[code] = text_equal(category, "Iteration Time") ? IS_ITERATION
-                              : *category                            ? IS_OTHER
-                                                                     : IS_UNKNOWN;
-        for (size_t i = 0; i < COUNT_OF(ROLES); i++)
-            reader->roles[code] =
-                text_among(category, ROLES[i].categories) ? (uint8_t)ROLES[i].role : reader->roles[code];
-    }
-    return reader->roles[code];
+    uint32_t role = chrome_recall(taker, AS_CATEGORY, event->fields[FIELD_CAT], role_of_category);
+    return role != NO_INDEX ? (Role)role : IS_OTHER;
+}
+
+static uint32_t is_kernels_type(ChromeReader *reader, Slice task_type) {
+    const char *core = kernel_core_name(spelled(reader, task_type));
+    return core && !text_equal(core, COMMUNICATION);
+}
+
+static bool starts_with(Slice text, const char *head) {
+    return slice_is((Slice){text.bytes, MIN(text.length, strlen(head))}, head);
 }
 
 /* The kind of a Kineto task. MTIA's are told apart by name, as Holistic Trace Analysis does. */
-static const char *core_of(Role role, const char *name) {
+static const char *core_of(Role role, Slice name) {
     static const char *const NOT_COMPUTE[] = {
         "pe_exe", "job_exe", "packet", "runFunction", "cpum_exe_subgraph", "collective_subgraph_execution"};
-    if (role == IS_MEMCPY || role == IS_FILL || (role == IS_MTIA && text_starts_with(name, "dma")))
+    if (role == IS_MEMCPY || role == IS_FILL || (role == IS_MTIA && starts_with(name, "dma")))
         return role == IS_FILL ? "MEMSET" : "MEMCPY";
     for (size_t i = 0; role == IS_MTIA && i < COUNT_OF(NOT_COMPUTE); i++)
-        if (text_starts_with(name, NOT_COMPUTE[i]))
+        if (starts_with(name, NOT_COMPUTE[i]))
             return "CONTROL";
     return GPU_CORE;
 }
 
 /* What `opscope slice` says of a kernel, since the rest of the trace may not tell. */
-static void take_sliced(ChromeReader *reader, const TraceEvent *event, DeviceTask *task) {
+static void take_sliced(Taker *taker, const TraceEvent *event, DeviceTask *task) {
     Slice dims = event_text(event, ARG_DIMS);
     task->step = event_integer(event, ARG_STEP);
-    task->type = chrome_text(reader, event, ARG_OP_TYPE);
-    task->core = chrome_text(reader, event, ARG_CORE);
+    task->type = chrome_text(taker, event, ARG_OP_TYPE);
+    task->core = chrome_text(taker, event, ARG_CORE);
     if (dims.length > 0 && *dims.bytes == '[')
-        task->shapes = chrome_intern_rewritten(reader, dims, operator_write_shapes);
+        task->shapes = chrome_recall(taker, AS_SHAPES, dims, chrome_intern_shapes);
 }
 
-static void add_task(ChromeReader *reader, const TraceEvent *event, Role role, const Span *span) {
-    Trace *trace = reader->chrome.trace;
-    Job *job = reader->chrome.job;
-    DeviceTask task = BLANK_TASK;
-    task.start = span->start;
-    task.duration = span->duration;
-    task.lane = span->lane;
-    task.name = chrome_text(reader, event, FIELD_NAME);
-    task.stream = event_has(event, ARG_STREAM) ? event_integer(event, ARG_STREAM)
-                                               : chrome_number_in(event_text(event, FIELD_TID));
+typedef struct {
+    int64_t start, duration;
+    uint32_t lane;
+} Place;
+
+static void take_task(Taker *taker, const TraceEvent *event, Role role, Place place) {
+    DeviceTask *task = TAKER_ENTRY(taker, role == IS_UNKNOWN ? ENTRY_TASK : ENTRY_GPU_TASK, task);
+    *task = BLANK_TASK;
+    task->start = place.start;
+    task->duration = place.duration;
+    task->lane = place.lane;
+    task->name = chrome_text(taker, event, FIELD_NAME);
+    task->stream = event_has(event, ARG_STREAM) ? event_integer(event, ARG_STREAM)
+                                                : chrome_number_in(event_text(event, FIELD_TID));
     if (role == IS_UNKNOWN) {
-        task.core = chrome_text(reader, event, ARG_TASK_TYPE);
-        const char *core = task.core != NO_INDEX ? kernel_core_name(trace_text(trace, task.core)) : NULL;
-        task.is_kernel = core && !text_equal(core, COMMUNICATION);
-        task.link = event_integer(event, ARG_CONNECTION);
-        task.task_id = event_integer(event, ARG_TASK_ID);
-        task.model_id = event_integer(event, ARG_MODEL_ID);
+        task->core = chrome_text(taker, event, ARG_TASK_TYPE);
+        task->is_kernel =
+            chrome_recall(taker, AS_TASK_TYPE, event_text(event, ARG_TASK_TYPE), is_kernels_type);
+        task->link = event_integer(event, ARG_CONNECTION);
+        task->task_id = event_integer(event, ARG_TASK_ID);
+        task->model_id = event_integer(event, ARG_MODEL_ID);
     } else {
-        task.core = trace_intern(
-            trace, slice_of(core_of(role, task.name != NO_INDEX ? trace_text(trace, task.name) : "")), job);
-        task.is_kernel = role == IS_KERNEL || role == IS_MTIA;
-        task.link = event_integer(event, ARG_CORRELATION);
-        task.device =
+        task->core = chrome_recall(taker, AS_WRITTEN, slice_of(core_of(role, event_text(event, FIELD_NAME))),
+                                   chrome_intern);
+        task->is_kernel = role == IS_KERNEL || role == IS_MTIA;
+        task->link = event_integer(event, ARG_CORRELATION);
+        task->device =
             event_has(event, ARG_DEVICE) ? event_integer(event, ARG_DEVICE) : chrome_pid_number(event);
-        chrome_take_kernel_grid(event, &task);
-        task.copied = role == IS_KERNEL ? KEY_NULL : event_integer(event, ARG_COPIED);
-        task.shared_memory = trace_position(event_integer(event, ARG_SHARED_MEMORY));
-        task.registers = trace_position(event_integer(event, ARG_REGISTERS));
-        task.occupancy = trace_position(event_integer(event, ARG_OCCUPANCY));
-        task.arguments = chrome_take_arguments(reader, event);
-        trace->launches_nest = true;
+        chrome_take_kernel_grid(event, task);
+        task->copied = role == IS_KERNEL ? KEY_NULL : event_integer(event, ARG_COPIED);
+        task->shared_memory = trace_position(event_integer(event, ARG_SHARED_MEMORY));
+        task->registers = trace_position(event_integer(event, ARG_REGISTERS));
+        task->occupancy = trace_position(event_integer(event, ARG_OCCUPANCY));
+        task->arguments = chrome_take_arguments(taker, event);
     }
-    task.type = task.is_kernel ? NO_INDEX : task.core;
+    task->type = task->is_kernel ? NO_INDEX : task->core;
     if (role == IS_KERNEL && (event_has(event, ARG_OP_TYPE) || event_has(event, ARG_CORE)))
-        take_sliced(reader, event, &task);
-    if (BUDGET_RESERVE(reader->chrome.spans_before, trace->task_count + 1, job))
-        reader->chrome.spans_before[trace->task_count] = (uint32_t)trace->span_count;
-    trace_add_task(trace, &task, job);
+        take_sliced(taker, event, task);
 }
 
 /* The frame of each of vLLM's iterations. */
@@ -145,17 +151,25 @@ static bool enters_iteration(Slice name) {
            memcmp(bracket, ENTRY, strlen(ENTRY)) == 0;
 }
 
-/* Of Ascend's events without a category, many are derived lanes. */
-static bool is_needless(const Trace *trace, const TraceEvent *event, Role role) {
+/* Of Python's frames, modules and iterations are needed even where operators carry their stacks. */
+static bool is_mere_frame(const TraceEvent *event, Role role) {
     Slice name = event_text(event, FIELD_NAME);
-    if (role == IS_PYTHON)
-        return trace->has_call_stacks && (name.length == 0 || *name.bytes != 'n') && !enters_iteration(name);
+    return role == IS_PYTHON && (name.length == 0 || *name.bytes != 'n') && !enters_iteration(name);
+}
+
+/* Of Ascend's events without a category, many are derived lanes. */
+static bool is_needless(const TraceEvent *event, Role role) {
+    Slice name = event_text(event, FIELD_NAME);
     return role == IS_OTHER || role == IS_WAIT ||
            (role == IS_UNKNOWN && (slice_is(name, "Computing") || slice_is(name, "Free")));
 }
 
-static void add_span(ChromeReader *reader, const TraceEvent *event, Role role, Span *span) {
-    Trace *trace = reader->chrome.trace;
+static void take_host_span(Taker *taker, const TraceEvent *event, Role role, Place place, EntryKind kind) {
+    Span *span = TAKER_ENTRY(taker, kind, span);
+    *span = BLANK_SPAN;
+    span->start = place.start;
+    span->duration = place.duration;
+    span->lane = place.lane;
     bool is_gc = role == IS_GC || (role == IS_PYTHON && slice_is(event_text(event, FIELD_NAME), "Python GC"));
     bool is_mstx = role == IS_MSTX || (role == IS_UNKNOWN && event_has(event, ARG_EVENT_TYPE));
     span->kind = is_gc                                       ? SPAN_GC
@@ -167,24 +181,21 @@ static void add_span(ChromeReader *reader, const TraceEvent *event, Role role, S
                  : role == IS_ENQUEUE                        ? SPAN_ENQUEUE
                  : role == IS_DEQUEUE                        ? SPAN_DEQUEUE
                                                              : SPAN_IGNORED;
-    span->name = chrome_text(reader, event, FIELD_NAME);
+    span->name = chrome_text(taker, event, FIELD_NAME);
     span->link = event_integer(event, role == IS_OPERATOR          ? ARG_SEQUENCE
                                       : role == IS_CALL            ? ARG_CORRELATION
                                       : span->kind >= SPAN_ENQUEUE ? ARG_QUEUED
                                                                    : ARG_CONNECTION);
-    span->detail = chrome_text(reader, event,
+    span->detail = chrome_text(taker, event,
                                role == IS_OPERATOR ? ARG_CALL_STACK
                                : role == IS_CALL   ? FIELD_CAT
                                : is_mstx           ? ARG_DOMAIN
                                                    : ARG_LEVEL);
-    chrome_take_inputs(reader, event, span);
+    chrome_take_inputs(taker, event, span);
     if (role == IS_CALL)
         chrome_take_launch_grid(event, span);
     if (role == IS_CALL || (role == IS_UNKNOWN && slice_is(event_text(event, FIELD_NAME), "Node@launch")))
-        span->kernel = chrome_text(reader, event, role == IS_CALL ? ARG_KERNEL : ARG_ITEM);
-    trace->has_call_stacks |= role == IS_OPERATOR && span->detail != NO_INDEX;
-    trace->launches_nest |= role == IS_CALL;
-    trace_add_span(trace, span, reader->chrome.job);
+        span->kernel = chrome_text(taker, event, role == IS_CALL ? ARG_KERNEL : ARG_ITEM);
 }
 
 /* Kineto writes -1, or that as an unsigned number, for what it does not know. */
@@ -193,7 +204,7 @@ static int64_t known_id(const TraceEvent *event, size_t field) {
     return id >= 0 && id != UINT32_MAX ? id : KEY_NULL;
 }
 
-static void add_wait(ChromeReader *reader, const TraceEvent *event) {
+static void add_wait(Taker *taker, const TraceEvent *event) {
     Slice name = event_text(event, FIELD_NAME);
     bool of_stream = slice_is(name, "Stream Wait Event"),
          for_event = of_stream || slice_is(name, "Event Sync");
@@ -202,72 +213,61 @@ static void add_wait(ChromeReader *reader, const TraceEvent *event) {
                          known_id(event, for_event ? ARG_AWAITED : ARG_STREAM),
                          known_id(event, for_event ? ARG_RECORDED_BY : ARG_CORRELATION),
                          event_integer(event, ARG_DEVICE),
-                         chrome_lane(reader, event, false)};
+                         chrome_lane(taker, event, false)};
     if (wait.call != KEY_NULL && wait.given_by != KEY_NULL && wait.lane != NO_INDEX &&
         (!for_event || wait.awaited != KEY_NULL) && (!of_stream || wait.stream != KEY_NULL))
-        trace_add_wait(reader->chrome.trace, &wait, reader->chrome.job);
+        trace_add_wait(taker->reader->chrome.trace, &wait, taker->reader->chrome.job);
 }
 
-static void add_bracket(ChromeReader *reader, Bracket bracket) {
-    ChromeTrace *chrome = &reader->chrome;
+static void add_bracket(Taker *taker, Bracket bracket) {
+    ChromeTrace *chrome = &taker->reader->chrome;
     if (bracket.lane != NO_INDEX && bracket.time != KEY_NULL &&
         BUDGET_RESERVE(chrome->brackets, chrome->bracket_count + 1, chrome->job))
         chrome->brackets[chrome->bracket_count++] = bracket;
 }
 
-static void read_times(ChromeReader *reader, const TraceEvent *event, bool only_opens, Span *span) {
-    ChromeTrace *chrome = &reader->chrome;
-    span->start = event_nanoseconds(event, FIELD_TS);
-    span->duration = only_opens ? 0 : event_nanoseconds(event, FIELD_DUR);
-    if (span->start == KEY_NULL || span->duration == KEY_NULL)
-        count_at(&reader->untimed, reader, event);
-    if (span->duration < 0 && span->duration != KEY_NULL) {
-        count_at(&reader->negative, reader, event);
-        span->duration = 0;
-    }
-    if (span->start == 0)
-        count_at(&chrome->zero_times, reader, event);
-    if (span->start > 0) {
-        chrome->earliest = MIN(chrome->earliest, span->start);
-        chrome->latest =
-            MAX(chrome->latest, span->start + MIN(MAX(span->duration, 0), NUMBER_LIMIT - 1 - span->start));
-    }
-}
-
-void chrome_take_span(ChromeReader *reader, const TraceEvent *event, bool only_opens) {
-    Trace *trace = reader->chrome.trace;
-    Role role = role_of(reader, event);
+void chrome_take_span(Taker *taker, const TraceEvent *event, bool only_opens) {
+    Role role = role_of(taker, event);
+    if ((only_opens || role == IS_WAIT || role == IS_ITERATION) && taker_defers(taker))
+        return;
     if (role == IS_UNKNOWN && !only_opens && event_has(event, ARG_DESTINATION) &&
         !event_has(event, ARG_TASK_TYPE)) {
-        chrome_take_comm_task(reader, event);
+        chrome_take_comm_task(taker, event);
         return;
     }
     if (role == IS_WAIT)
-        add_wait(reader, event);
-    bool needless = is_needless(trace, event, role);
-    Span span = BLANK_SPAN;
-    if ((needless && !only_opens) || (span.lane = chrome_lane(reader, event, true)) == NO_INDEX)
+        add_wait(taker, event);
+    bool is_frame = is_mere_frame(event, role);
+    bool needless = is_frame ? taker->known->has_call_stacks : is_needless(event, role);
+    if (needless && !only_opens)
         return;
-    read_times(reader, event, only_opens, &span);
+    Place place = {event_nanoseconds(event, FIELD_TS), only_opens ? 0 : event_nanoseconds(event, FIELD_DUR),
+                   chrome_lane(taker, event, true)};
+    if (place.lane == NO_INDEX)
+        return;
     bool is_task =
         (role >= IS_KERNEL && role <= IS_MTIA) || (role == IS_UNKNOWN && event_has(event, ARG_TASK_TYPE));
-    uint32_t index = needless || role == IS_ITERATION
-                         ? NO_INDEX
-                         : (uint32_t)(is_task ? trace->task_count : trace->span_count);
+    if (needless || role == IS_ITERATION)
+        place.duration = chrome_check_times(taker->reader, place.start, place.duration, event->offset);
+    else if (is_task)
+        take_task(taker, event, role, place);
+    else
+        take_host_span(taker, event, role, place, is_frame ? ENTRY_FRAME : ENTRY_SPAN);
     if (role == IS_ITERATION)
-        trace_add_mark(trace,
-                       (StepMark){event_integer(event, ARG_ITERATION), span.start, span.duration,
-                                  .on_device = true, .lane = span.lane},
-                       reader->chrome.job);
-    else if (is_task && !needless)
-        add_task(reader, event, role, &span);
-    else if (!needless)
-        add_span(reader, event, role, &span);
-    if (only_opens)
-        add_bracket(reader, (Bracket){span.start, KEY_NULL, span.lane, index, true, is_task});
+        trace_add_mark(taker->reader->chrome.trace,
+                       (StepMark){event_integer(event, ARG_ITERATION), place.start, place.duration,
+                                  .on_device = true, .lane = place.lane},
+                       taker->reader->chrome.job);
+    if (only_opens) {
+        const Trace *trace = taker->reader->chrome.trace;
+        size_t opened = taker->entry_size == 0 ? NO_INDEX : is_task ? trace->task_count : trace->span_count;
+        add_bracket(taker, (Bracket){place.start, KEY_NULL, place.lane, (uint32_t)opened, true, is_task});
+    }
 }
 
-void chrome_take_end(ChromeReader *reader, const TraceEvent *event) {
-    add_bracket(reader, (Bracket){event_nanoseconds(event, FIELD_TS), event_integer(event, ARG_CORRELATION),
-                                  chrome_lane(reader, event, true), NO_INDEX, false, false});
+void chrome_take_end(Taker *taker, const TraceEvent *event) {
+    if (!taker_defers(taker))
+        add_bracket(taker,
+                    (Bracket){event_nanoseconds(event, FIELD_TS), event_integer(event, ARG_CORRELATION),
+                              chrome_lane(taker, event, true), NO_INDEX, false, false});
 }

@@ -26,13 +26,12 @@ static void take_member(void *context, Slice key, Slice value) {
 }
 
 int64_t chrome_step_start(const Source *source, int64_t step, Job *job) {
-    enum { BLOCK_BYTES = 256 << 10 };
     Job part = job_part(job);
     part.notices = notices_new();
     Search search = {mem_format(STEP_FRAME "#%" PRId64, step), KEY_NULL, &part};
     Input input;
     if (input_open(&input, source->files.items[0], &part))
-        trace_scan_plain(&input, &(TraceSink){NULL, 0, take_event, take_member, &search, BLOCK_BYTES}, &part);
+        trace_scan_plain(&input, &(TraceSink){NULL, 0, take_event, take_member, .context = &search}, &part);
     input_free(&input);
     free(search.name);
     notices_free(part.notices);

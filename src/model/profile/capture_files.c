@@ -5,7 +5,6 @@
 #include "base/path.h"
 #include "base/pattern.h"
 #include "model/trace/graph_captures.h"
-#include "model/trace/late_ends.h"
 #include "model/trace/parts.h"
 #include "read/stream.h"
 
@@ -165,9 +164,7 @@ static void read_capture(GraphCaptures *captures, Trace *trace, const Source *li
     Notices *unsaid = notices_new();
     Job part = job_part(job);
     part.notices = unsaid;
-    if (like->provider->read_trace(&source, capture, &part) &&
-        trace_mend_late_ends(capture, file->path, &part) && trace_nest(capture, &part) &&
-        trace_link(capture, &part))
+    if (like->provider->read_trace(&source, capture, &part) && trace_link(capture, file->path, &part))
         graph_captures_add(captures, trace, capture, file->size, &part);
     part.notices = job->notices;
     job_free_optional(&part, file->path, "the kernels of graphs do without this capture");

@@ -5,7 +5,6 @@
 #include "base/budget.h"
 #include "base/debug.h"
 #include "model/profile/capture_files.h"
-#include "model/trace/late_ends.h"
 #include "model/trace/parts.h"
 #include "read/input.h"
 
@@ -108,9 +107,9 @@ static Trace *acquire(TraceCache *cache, const Source *source, Need need, Job *j
 static bool finish_trace(Trace *trace, const Source *source, Job *job) {
     const char *file = source->files.items[0];
     double started = clock_ms();
-    if (!trace_mend_late_ends(trace, file, job) || !trace_mark_iterations(trace, file, job) ||
-        !trace_nest(trace, job) || !trace_link(trace, job) || !trace_adopt_captures(trace, source, job) ||
-        !trace_mark_collectives(trace, file, job) || !trace_find_losses(trace, file, job))
+    if (!trace_mark_iterations(trace, file, job) || !trace_link(trace, file, job) ||
+        !trace_adopt_captures(trace, source, job) || !trace_mark_collectives(trace, file, job) ||
+        !trace_find_losses(trace, file, job))
         return false;
     trace_find_backlog(trace, file, job);
     debug_log("linked %zu host spans and %zu device tasks in %.1f ms", trace->span_count, trace->task_count,

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/budget.h"
+#include "base/parallel.h"
 #include "model/profile/trace_cache.h"
 #include "model/tables/match.h"
 #include "model/trace/frames.h"
@@ -104,19 +105,69 @@ static uint32_t operator_around(const Trace *trace, uint32_t span) {
     return span;
 }
 
-static void add_row(Builder *builders, StackWriter *writer, StackWriter *layers, const DeviceTask *task,
-                    const char *name) {
+typedef struct {
+    const Trace *trace;
+    const uint32_t *tasks; /* each row's in the trace, or NO_INDEX; NULL when there is no trace */
+    const Column *names;
+    Frame *frame;
+    Column *stacks;
+    Job *job;
+} Load;
+
+static const DeviceTask *task_of(const Load *load, size_t row) {
+    static const DeviceTask UNLINKED = {.launch = NO_INDEX, .owner = NO_INDEX, .captured = NO_INDEX};
+    if (!load->tasks || load->tasks[row] == NO_INDEX)
+        return &UNLINKED;
+    size_t last = load->names->rows - 1;
+    uint32_t soon = load->tasks[MIN(row + SPANS_AHEAD, last)],
+             later = load->tasks[MIN(row + 2 * (size_t)SPANS_AHEAD, last)];
+    if (soon != NO_INDEX && later != NO_INDEX) {
+        __builtin_prefetch(&load->trace->tasks[later].owner);
+        trace_fetch_span(load->trace, load->trace->tasks[soon].launch);
+        trace_fetch_span(load->trace, load->trace->tasks[soon].owner);
+    }
+    return &load->trace->tasks[load->tasks[row]];
+}
+
+static void add_cell(const Load *load, Builder *builder, StackWriter *writer, LaunchColumn column,
+                     size_t row) {
     static const char *const ORIGINS[] = {
         [ORIGIN_NONE] = NULL, [ORIGIN_OWN] = "own", [ORIGIN_FORWARD] = "forward"};
-    const Trace *trace = writer->trace;
+    const Trace *trace = load->trace;
+    const DeviceTask *task = task_of(load, row);
     uint32_t anchor = task_anchor(trace, task);
-    int64_t layer = stack_writer_layer(layers, anchor);
-    builder_add_text(&builders[HOST_OP], name_of(trace, operator_around(trace, task->owner)));
-    builder_add_text(&builders[STACK_ORIGIN],
-                     task->captured != NO_INDEX ? "capture" : ORIGINS[stack_origin(trace, anchor)]);
-    builder_add_text(&builders[LAUNCH_CALL], name_of(trace, task->launch));
-    builder_add_key(&builders[LAYER], layer != KEY_NULL ? layer : scope_layer(layers, name));
-    builder_add_key(&builders[STACK], stack_writer_stack(writer, anchor));
+    if (column == STACK) {
+        builder_add_key(builder, stack_writer_stack(writer, anchor));
+    } else if (column == LAYER) {
+        int64_t layer = stack_writer_layer(writer, anchor);
+        builder_add_key(builder,
+                        layer != KEY_NULL ? layer : scope_layer(writer, column_text(load->names, row)));
+    } else if (column == STACK_ORIGIN) {
+        builder_add_text(builder,
+                         task->captured != NO_INDEX ? "capture" : ORIGINS[stack_origin(trace, anchor)]);
+    } else {
+        builder_add_text(
+            builder, name_of(trace, column == HOST_OP ? operator_around(trace, task->owner) : task->launch));
+    }
+}
+
+static bool load_column(void *context, size_t item) {
+    Load *load = context;
+    LaunchColumn column = (LaunchColumn)(COLUMN_COUNT - 1 - item); /* the costliest first */
+    bool needed =
+        frame_lacks(load->frame, column) ||
+        (column == STACK && (frame_lacks(load->frame, SOURCE) || frame_lacks(load->frame, STACK_ID)));
+    if (!needed || column == SOURCE || column == STACK_ID)
+        return true;
+    StackWriter writer;
+    Builder builder;
+    stack_writer_init(&writer, load->trace, load->job);
+    builder_init(&builder, (Encoding){STORE_TEXT, 0, column >= LAYER ? writer.texts : NULL}, load->job);
+    for (size_t row = 0; row < load->names->rows && load->job->error == ERROR_NONE; row++)
+        add_cell(load, &builder, &writer, column, row);
+    *(column == STACK ? &load->stacks : &load->frame->columns[column]) = builder_finish(&builder);
+    stack_writer_free(&writer);
+    return true;
 }
 
 static Column *ids_of_stacks(const Column *stacks, Job *job) {
@@ -125,36 +176,6 @@ static Column *ids_of_stacks(const Column *stacks, Job *job) {
     for (size_t row = 0; stacks && row < stacks->rows; row++)
         builder_add_key(&ids, column_key(stacks, row));
     return builder_finish(&ids);
-}
-
-/* `tasks` holds each row's task in the trace, or NO_INDEX; it is NULL when there is no trace. */
-static void fill_columns(Column **columns, const Frame *kernels, const Trace *trace, const uint32_t *tasks,
-                         Job *job) {
-    const DeviceTask unlinked = BLANK_TASK;
-    const Column *names = frame_column(kernels, "op_name");
-    StackWriter writer, layers;
-    stack_writer_init(&writer, trace, job);
-    stack_writer_init(&layers, trace, job);
-    Builder builders[COLUMN_COUNT];
-    for (LaunchColumn column = 0; column < COLUMN_COUNT; column++)
-        builder_init(&builders[column],
-                     (Encoding){STORE_TEXT, 0,
-                                column == LAYER   ? layers.texts
-                                : column == STACK ? writer.texts
-                                                  : NULL},
-                     job);
-    for (size_t row = 0; row < kernels->rows && job->error == ERROR_NONE; row++)
-        add_row(builders, &writer, &layers,
-                tasks && tasks[row] != NO_INDEX ? &trace->tasks[tasks[row]] : &unlinked,
-                column_text(names, row));
-    for (LaunchColumn column = 0; column < COLUMN_COUNT; column++) {
-        Column *built = builder_finish(&builders[column]);
-        if (column != SOURCE && column != STACK_ID)
-            columns[column] = column_hold(built);
-        column_release(built);
-    }
-    stack_writer_free(&writer);
-    stack_writer_free(&layers);
 }
 
 static bool load_launches(void *state, Frame *frame, Job *job) {
@@ -167,21 +188,24 @@ static bool load_launches(void *state, Frame *frame, Job *job) {
         frame_open(&kernels, frame->table->base, needs_match ? MATCH_COLUMNS : "op_name " TASK_INDEX, job);
     Trace *trace = loaded && source ? trace_acquire(source, job) : NULL;
     uint32_t *tasks = trace ? trace_match(trace, &kernels, source->files.items[0], job) : NULL;
-    Column *columns[COLUMN_COUNT] = {0};
-    if (!job_stopped(job))
-        fill_columns(columns, &kernels, trace ? trace : &NO_TRACE, tasks, job);
-    if (columns[STACK] && !job_stopped(job)) {
+    Load load = {trace ? trace : &NO_TRACE,
+                 tasks,
+                 loaded ? frame_column(&kernels, "op_name") : NULL,
+                 frame,
+                 NULL,
+                 job};
+    if (parallel_run(COLUMN_COUNT, load_column, &load, job) && !(trace && trace->has_python) &&
+        kernels.rows > 0)
+        job_inform(job, profile->path, "%s", launches_advice(profile));
+    if (load.stacks && !job_stopped(job)) {
         if (frame_lacks(frame, SOURCE))
-            columns[SOURCE] = sources_of_stacks(columns[STACK], profile, job);
-        columns[STACK_ID] = ids_of_stacks(columns[STACK], job);
-        if (!(trace && trace->has_python) && kernels.rows > 0)
-            job_inform(job, profile->path, "%s", launches_advice(profile));
+            frame->columns[SOURCE] = sources_of_stacks(load.stacks, profile, job);
+        if (!frame->columns[STACK_ID])
+            frame->columns[STACK_ID] = ids_of_stacks(load.stacks, job);
+        if (!frame->columns[STACK])
+            frame->columns[STACK] = column_hold(load.stacks);
     }
-    for (LaunchColumn column = 0; column < COLUMN_COUNT; column++) {
-        if (!frame->columns[column] && !job_stopped(job))
-            frame->columns[column] = column_hold(columns[column]);
-        column_release(columns[column]);
-    }
+    column_release(load.stacks);
     budget_free(tasks);
     trace_release(trace);
     frame_free(&kernels);

@@ -50,39 +50,60 @@ const ColumnSpec HOST_CALL_COLUMNS[] = {
      "The part of device_total that is kernels, not copies", NULL},
 };
 
-/* By span. */
-static int64_t *time_kernels(const Trace *trace, Job *job) {
-    int64_t *times = budget_zeroed(trace->span_count, sizeof *times, job);
-    for (size_t i = 0; times && i < trace->kernels.count; i++) {
-        const DeviceTask *task = &trace->tasks[trace->kernels.index[i]];
-        if (task->duration == KEY_NULL || !trace_counts_task(trace, task))
-            continue;
-        for (uint32_t span = task->owner; span != NO_INDEX; span = trace->spans[span].parent)
-            times[span] = MIN(times[span] + task->duration, NUMBER_LIMIT - 1);
+enum { HOST_SELF = 3, DEVICE_TOTAL, DEVICE_SELF, FIRST_STACK, LAYER = 9, STARTED, ON_THREAD, KERNEL_TOTAL };
+
+static void add_time(int64_t *sum, int64_t time) {
+    *sum = time == KEY_NULL ? *sum : MIN(*sum + time, NUMBER_LIMIT - 1);
+}
+
+/* By span: the time of the operators directly inside it, or that of the tasks which the column counts. */
+static int64_t *sum_times(const Trace *trace, size_t column, Job *job) {
+    int64_t *sums = budget_zeroed(trace->span_count, sizeof *sums, job);
+    for (size_t i = 0; sums && column == HOST_SELF && i < trace->operators.count; i++) {
+        const Span *span = trace_span_in_turn(trace, &trace->operators, i);
+        if (span->parent != NO_INDEX)
+            add_time(&sums[span->parent], span->duration);
     }
-    return times;
+    for (size_t i = 0; sums && column != HOST_SELF && i < trace->task_count; i++) {
+        const DeviceTask *task = &trace->tasks[i];
+        if (!trace_counts_task(trace, task) || (column == KERNEL_TOTAL && !task->is_kernel))
+            continue;
+        for (uint32_t span = task->owner; span != NO_INDEX; span = trace->spans[span].parent) {
+            add_time(&sums[span], task->duration);
+            /* The operators of a graph's capture have no times, and are no calls. */
+            if (column == DEVICE_SELF && !(task->is_replayed && trace->spans[span].start == KEY_NULL))
+                break;
+        }
+    }
+    return sums;
+}
+
+static int64_t summed_cell(Reading *reading, size_t position, size_t column) {
+    const Trace *trace = reading->trace;
+    /* Ascend's exporter writes the host's events first, and can fail after them. */
+    if (position == 0 && (column == HOST_SELF || trace->task_count > 0 || trace->launches_nest))
+        reading->sums = sum_times(trace, column, reading->job);
+    int64_t sum = reading->sums ? reading->sums[reading->rows->index[position]] : KEY_NULL;
+    if (column != HOST_SELF || sum == KEY_NULL)
+        return sum;
+    int64_t duration = trace_span_in_turn(trace, reading->rows, position)->duration;
+    return duration == KEY_NULL ? KEY_NULL : MAX(duration - sum, 0);
 }
 
 static int64_t host_call_cell(Reading *reading, size_t position, size_t column) {
-    enum { FIRST_STACK_COLUMN = 6, LAYER_COLUMN = 9, START_COLUMN, THREAD_COLUMN, KERNELS_COLUMN };
+    if (column == KERNEL_TOTAL || (column >= HOST_SELF && column <= DEVICE_SELF))
+        return summed_cell(reading, position, column);
     const Trace *trace = reading->trace;
     uint32_t index = reading->rows->index[position];
-    const Span *span = &trace->spans[index];
-    const OperatorTimes *times = &trace->times[position];
-    if (column == KERNELS_COLUMN) {
-        if (position == 0)
-            reading->kernel_times = time_kernels(trace, reading->job);
-        return reading->kernel_times && times->device_total != KEY_NULL ? reading->kernel_times[index]
-                                                                        : KEY_NULL;
-    }
-    if (column >= START_COLUMN)
-        return column == THREAD_COLUMN ? thread_of(trace, span) : span->start;
-    if (column >= FIRST_STACK_COLUMN)
-        return column == LAYER_COLUMN ? stack_writer_layer(&reading->stacks, index)
-                                      : stack_writer_stack(&reading->stacks, index);
-    const int64_t cells[] = {KEY_NULL,         text_key(span->name), span->duration,
-                             times->host_self, times->device_total,  times->device_self};
-    return column == 0 ? trace_step_at(trace, span->start) : cells[column];
+    const Span *span = trace_span_in_turn(trace, reading->rows, position);
+    if (column >= STARTED)
+        return column == ON_THREAD ? thread_of(trace, span) : span->start;
+    if (column >= FIRST_STACK)
+        return column == LAYER ? stack_writer_layer(&reading->stacks, index)
+                               : stack_writer_stack(&reading->stacks, index);
+    return column == 0   ? trace_step_at(trace, span->start)
+           : column == 1 ? text_key(span->name)
+                         : span->duration;
 }
 
 const Shape HOST_CALLS_SHAPE = {"host_calls",      "call",

@@ -10,7 +10,7 @@ typedef struct {
     StackWriter stacks;
     /* From budget_alloc, by the cell reader that needs one. */
     uint32_t *callers;
-    int64_t *kernel_times;
+    int64_t *sums;
     Job *job;
 } Reading;
 

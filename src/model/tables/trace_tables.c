@@ -163,7 +163,7 @@ static Column *read_column(const Load *load, size_t column) {
     column_release(keys);
     stack_writer_free(&reading.stacks);
     budget_free(reading.callers);
-    budget_free(reading.kernel_times);
+    budget_free(reading.sums);
     return result;
 }
 

@@ -41,7 +41,7 @@ bool trace_mark_collectives(Trace *trace, const char *file, Job *job) {
     uint64_t disputed = 0;
     bool has_clues = trace->launches_nest && (trace->calls.count > 0 || trace->arguments);
     for (size_t i = 0; has_clues && i < trace->kernels.count && job->error == ERROR_NONE; i++) {
-        DeviceTask *task = &trace->tasks[trace->kernels.index[i]];
+        DeviceTask *task = trace_task_in_turn(trace, &trace->kernels, i);
         CollectiveArguments *given = task->arguments != NO_INDEX ? &trace->arguments[task->arguments] : NULL;
         CollectiveKind launch = kind_of_launch(&finder, task->owner);
         if ((!given && launch.role != ROLE_COLLECTIVE) ||

@@ -51,7 +51,7 @@ Rows trace_replayed_kernels(const Trace *trace, Job *job) {
     bool needed = false;
     uint8_t *kinds = budget_zeroed(dict_size(trace->texts), sizeof *kinds, job);
     for (size_t i = 0; kinds && trace->calls.count > 0 && i < trace->kernels.count; i++) {
-        const DeviceTask *task = &trace->tasks[trace->kernels.index[i]];
+        const DeviceTask *task = trace_task_in_turn(trace, &trace->kernels, i);
         if (!lacks_operator(trace, task, kinds) || !BUDGET_RESERVE(rows.index, rows.count + 1, job))
             continue;
         rows.index[rows.count++] = trace->kernels.index[i];

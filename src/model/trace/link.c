@@ -3,7 +3,9 @@
 
 #include "base/budget.h"
 #include "base/parallel.h"
+#include "model/trace/frames.h"
 #include "model/trace/lane_search.h"
+#include "model/trace/late_ends.h"
 #include "model/trace/trace.h"
 
 static void append(Rows *rows, size_t row, Job *job) {
@@ -37,11 +39,6 @@ static void list_spans(Trace *trace, Job *job) {
     ARRAY_SORT(trace->marks, trace->mark_count, compare_marks);
 }
 
-static void order_operators(Trace *trace, Job *job) {
-    if (trace->operators.count > 0)
-        SORT_BY(&trace->operators, trace->spans, trace->span_count, start, job);
-}
-
 static void settle_blocks(const Trace *trace, DeviceTask *task, const Span *call) {
     if (call->blocks != NO_INDEX)
         task->blocks = call->blocks;
@@ -56,9 +53,16 @@ static void find_launches(Trace *trace, Job *job) {
         if (call->link != KEY_NULL)
             id_map_offer(&calls, call->link, trace->calls.index[i], job);
     }
-    for (DeviceTask *task = trace->tasks; task && task < trace->tasks + trace->task_count; task++) {
-        task->launch = id_map_get(&calls, task->link);
-        if (task->launch == NO_INDEX || !trace->launches_nest)
+    for (size_t i = 0; trace->calls.count > 0 && i < trace->task_count; i++)
+        trace->tasks[i].launch = id_map_get(&calls, trace->tasks[i].link);
+    id_map_free(&calls);
+}
+
+static void take_from_launches(Trace *trace) {
+    for (size_t i = 0; trace->launches_nest && trace->calls.count > 0 && i < trace->task_count; i++) {
+        DeviceTask *task = &trace->tasks[i];
+        trace_fetch_span(trace, trace->tasks[MIN(i + SPANS_AHEAD, trace->task_count - 1)].launch);
+        if (task->launch == NO_INDEX)
             continue;
         task->owner = trace->spans[task->launch].parent;
         if (task->is_kernel)
@@ -67,7 +71,15 @@ static void find_launches(Trace *trace, Job *job) {
                            ? trace->spans[task->owner].shapes
                            : task->shapes;
     }
-    id_map_free(&calls);
+}
+
+/* As trace_step_at. It first tries `*mark`, the last one found. */
+static int64_t step_near(const Trace *trace, int64_t time, uint32_t *mark) {
+    const StepMark *last = *mark != NO_INDEX ? &trace->marks[*mark] : NULL;
+    if (!last || time < last->start || time - last->start > last->duration + last->tail ||
+        (*mark + 1 < trace->mark_count && last[1].start <= time))
+        *mark = trace_mark_at(trace, time);
+    return *mark != NO_INDEX ? trace->marks[*mark].number : KEY_NULL;
 }
 
 /* A task is of the step in which it was launched, since the device can lag by more than a step. On Ascend,
@@ -76,13 +88,14 @@ static void find_launches(Trace *trace, Job *job) {
 static void assign_steps(Trace *trace, const Rows *by_start, Job *job) {
     uint32_t *leaders = trace_link_replays(trace, by_start, job);
     int64_t current = KEY_NULL;
+    uint32_t mark = NO_INDEX;
     size_t unsettled = 0; /* the first task after the last one with a known launch */
     for (size_t i = 0; trace->mark_count > 0 && i < by_start->count; i++) {
-        DeviceTask *task = &trace->tasks[rows_at(by_start, i)];
+        DeviceTask *task = trace_task_in_turn(trace, by_start, i);
         uint32_t launcher = trace->launches_nest ? task->launch : trace_launcher(task);
         bool launched = launcher != NO_INDEX && !trace->marks[0].on_device;
         if (task->step == KEY_NULL && (launched || !trace->launches_nest || trace->steps_by_time))
-            task->step = trace_step_at(trace, launched ? trace->spans[launcher].start : task->start);
+            task->step = step_near(trace, launched ? trace->spans[launcher].start : task->start, &mark);
         if (!launched || trace->launches_nest)
             continue;
         for (; task->step == current && current != KEY_NULL && unsettled < i; unsettled++)
@@ -96,19 +109,14 @@ static void assign_steps(Trace *trace, const Rows *by_start, Job *job) {
     budget_free(leaders);
 }
 
-static void list_tasks(Trace *trace, Job *job) {
-    Rows by_start = {trace->task_count, NULL};
-    if (trace->task_count > 0 &&
-        trace_sort(&by_start, &trace->tasks->start, sizeof(DeviceTask), trace->task_count, false, false, job))
-        assign_steps(trace, &by_start, job);
-    for (size_t i = 0; i < by_start.count && job->error == ERROR_NONE; i++) {
-        size_t task = rows_at(&by_start, i);
+static void list_tasks(Trace *trace, const Rows *by_start, Job *job) {
+    for (size_t i = 0; i < by_start->count && job->error == ERROR_NONE; i++) {
+        size_t task = rows_at(by_start, i);
         if (trace->tasks[task].is_kernel)
             append(&trace->kernels, task, job);
         if (trace->tasks[task].is_task)
             append(&trace->device_tasks, task, job);
     }
-    rows_free(&by_start);
 }
 
 /* A part belongs to the collective of its group that is under way at its middle. */
@@ -132,71 +140,50 @@ static void find_collectives(Trace *trace, Job *job) {
 }
 
 static void order_by_time(Trace *trace, Job *job) {
+    if (trace->operators.count > 0)
+        SORT_BY(&trace->operators, trace->spans, trace->span_count, start, job);
     if (trace->comm_order.count > 0)
         SORT_BY(&trace->comm_order, trace->comm_tasks, trace->comm_order.count, start, job);
     if (trace->clock_order.count > 0)
         SORT_BY(&trace->clock_order, trace->clocks, trace->clock_order.count, time, job);
 }
 
-static int64_t add_bounded(int64_t sum, int64_t time) {
-    return time == KEY_NULL ? sum : MIN(sum + time, NUMBER_LIMIT - 1);
-}
-
-static void time_operators(Trace *trace, Job *job) {
-    uint32_t *position = budget_alloc(trace->span_count, sizeof *position, job);
-    OperatorTimes *times = trace->times =
-        position ? budget_zeroed(trace->operators.count, sizeof *times, job) : NULL;
-    for (size_t i = 0; times && i < trace->span_count; i++)
-        position[i] = NO_INDEX;
-    for (size_t i = 0; times && i < trace->operators.count; i++)
-        position[trace->operators.index[i]] = (uint32_t)i;
-    /* host_self first collects the children's time. */
-    for (size_t i = 0; times && i < trace->operators.count; i++) {
-        const Span *span = trace_span_in_turn(trace, &trace->operators, i);
-        if (span->parent != NO_INDEX)
-            times[position[span->parent]].host_self =
-                add_bounded(times[position[span->parent]].host_self, span->duration);
-    }
-    for (size_t i = 0; times && i < trace->operators.count; i++) {
-        int64_t duration = trace_span_in_turn(trace, &trace->operators, i)->duration;
-        times[i].host_self = duration == KEY_NULL ? KEY_NULL : MAX(duration - times[i].host_self, 0);
-        /* Ascend's exporter writes the host's events first, and can fail after them. */
-        if (trace->task_count == 0 && !trace->launches_nest)
-            times[i].device_self = times[i].device_total = KEY_NULL;
-    }
-    for (const DeviceTask *task = trace->tasks; times && task && task < trace->tasks + trace->task_count;
-         task++) {
-        if (!trace_counts_task(trace, task))
-            continue;
-        for (uint32_t span = task->owner; span != NO_INDEX && position[span] != NO_INDEX;
-             span = trace->spans[span].parent) {
-            OperatorTimes *own = &times[position[span]];
-            own->device_self = add_bounded(own->device_self, span == task->owner ? task->duration : 0);
-            own->device_total = add_bounded(own->device_total, task->duration);
-        }
-    }
-    budget_free(position);
-}
-
 typedef struct {
     Trace *trace;
+    const char *file;
+    uint32_t step_name;
+    Rows tasks_by_start;
     Job *job;
 } Linking;
 
-/* Neither side reads what the other writes. */
-static bool finish_side(void *context, size_t side) {
-    static void (*const STAGES[][4])(Trace *, Job *) = {{list_tasks, find_collectives, order_by_time, NULL},
-                                                        {order_operators, time_operators, NULL}};
-    const Linking *linking = context;
-    for (size_t i = 0; STAGES[side][i] && !job_stopped(linking->job); i++)
-        STAGES[side][i](linking->trace, linking->job);
+/* No stage reads what another writes. */
+static bool prepare(void *context, size_t stage) {
+    Linking *linking = context;
+    Trace *trace = linking->trace;
+    Job *job = linking->job;
+    if (stage == 0) {
+        trace_nest(trace, linking->step_name, job);
+    } else if (stage == 1) {
+        list_spans(trace, job);
+        find_launches(trace, job);
+        order_by_time(trace, job);
+    } else if (trace_mend_late_ends(trace, linking->file, job) && trace->task_count > 0) {
+        SORT_BY(&linking->tasks_by_start, trace->tasks, trace->task_count, start, job);
+    }
     return true;
 }
 
-bool trace_link(Trace *trace, Job *job) {
+bool trace_link(Trace *trace, const char *file, Job *job) {
+    enum { STAGES = 3 };
+    Linking linking = {
+        trace, file, trace_intern(trace, slice_of(STEP_FRAME), job), {trace->task_count, NULL}, job};
+    if (parallel_run(STAGES, prepare, &linking, job)) {
+        take_from_launches(trace);
+        assign_steps(trace, &linking.tasks_by_start, job);
+        list_tasks(trace, &linking.tasks_by_start, job);
+        find_collectives(trace, job);
+    }
     rows_free(&trace->order);
-    list_spans(trace, job);
-    if (trace->calls.count > 0 && !job_stopped(job))
-        find_launches(trace, job);
-    return parallel_run(2, finish_side, &(Linking){trace, job}, job);
+    rows_free(&linking.tasks_by_start);
+    return !job_stopped(job);
 }

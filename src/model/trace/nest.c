@@ -20,19 +20,24 @@ typedef struct {
 static const Surroundings OUTERMOST = {INT64_MAX, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, false};
 
 typedef struct {
+    int64_t end;
     uint32_t span;
     uint32_t call_stack, forward; /* its own, before it inherits any */
     Surroundings inside;
 } Open;
 
+typedef enum { NAME_UNJUDGED, NAME_EMPTY, NAME_PLAIN, NAME_OF_STEP, NAME_OF_MODULE } NameKind;
+
 typedef struct {
     Trace *trace;
+    uint8_t *name_kinds; /* by text */
     IdMap nodes;
     uint32_t last_node, *followers; /* by node: the one that was last asked for after it */
     uint32_t step_name;
     Open open[DEPTH_CAP];
     size_t depth;
     uint64_t too_deep;
+    bool has_python;
     Job *job;
 } Sweep;
 
@@ -55,7 +60,7 @@ static uint32_t look_up_node(Sweep *sweep, uint32_t parent, uint32_t name) {
 }
 
 /* A program repeats itself, so the node that followed the last one before is tried first. */
-static uint32_t child_node(Sweep *sweep, uint32_t parent, uint32_t name) {
+ALWAYS_INLINE uint32_t child_node(Sweep *sweep, uint32_t parent, uint32_t name) {
     uint32_t last = sweep->last_node, node = last != NO_INDEX ? sweep->followers[last] : NO_INDEX;
     const PathNode *nodes = sweep->trace->nodes;
     if (node == NO_INDEX || nodes[node].parent != parent || nodes[node].name != name)
@@ -65,18 +70,27 @@ static uint32_t child_node(Sweep *sweep, uint32_t parent, uint32_t name) {
     return sweep->last_node = node;
 }
 
-static Surroundings enter(Sweep *sweep, Surroundings around, const Open *open) {
+static NameKind judge_name(const char *name) {
+    return !*name                                  ? NAME_EMPTY
+           : step_in_name(name) != KEY_NULL        ? NAME_OF_STEP
+           : text_starts_with(name, MODULE_PREFIX) ? NAME_OF_MODULE
+                                                   : NAME_PLAIN;
+}
+
+ALWAYS_INLINE Surroundings enter(Sweep *sweep, Surroundings around, const Open *open) {
     const Trace *trace = sweep->trace;
     const Span *span = &trace->spans[open->span];
-    const char *name = span->name != NO_INDEX ? trace_text(trace, span->name) : "";
+    NameKind name = span->name != NO_INDEX ? sweep->name_kinds[span->name] : NAME_EMPTY;
+    if (name == NAME_UNJUDGED)
+        sweep->name_kinds[span->name] = (uint8_t)(name = judge_name(trace_text(trace, span->name)));
     bool is_python = span->kind == SPAN_PYTHON,
          is_operator = span->kind == SPAN_OPERATOR || span->kind == SPAN_RANGE;
     /* Without its number, so that the steps share their stacks. */
-    bool is_step = is_operator && *name == 'P' && step_in_name(name) != KEY_NULL;
+    bool is_step = is_operator && name == NAME_OF_STEP;
     around.earliest_end = MIN(around.earliest_end, end_of(span));
-    if (is_python && text_starts_with(name, MODULE_PREFIX))
+    if (is_python && name == NAME_OF_MODULE)
         around.layer = child_node(sweep, around.layer, span->name);
-    if (*name && !(is_python && trace->has_call_stacks)) {
+    if (name != NAME_EMPTY && !(is_python && trace->has_call_stacks)) {
         around.path = child_node(sweep, around.path, is_step ? sweep->step_name : span->name);
         around.under_python |= is_python;
     }
@@ -88,9 +102,8 @@ static Surroundings enter(Sweep *sweep, Surroundings around, const Open *open) {
     return around;
 }
 
-static bool has_ended(const Sweep *sweep, const Open *open, const Span *next) {
-    int64_t end = end_of(&sweep->trace->spans[open->span]);
-    return end < next->start || (end == next->start && next->duration > 0);
+static bool has_ended(const Open *open, const Span *next) {
+    return open->end < next->start || (open->end == next->start && next->duration > 0);
 }
 
 static Surroundings innermost(const Sweep *sweep) {
@@ -105,9 +118,9 @@ static Surroundings sift(Sweep *sweep, const Span *next) {
     sweep->depth = 0;
     for (size_t i = 0; i < count; i++) {
         Open open = sweep->open[i];
-        if (has_ended(sweep, &open, next))
+        if (has_ended(&open, next))
             continue;
-        if (end_of(&sweep->trace->spans[open.span]) >= end_of(next))
+        if (open.end >= end_of(next))
             around = enter(sweep, around, &open);
         open.inside = sweep->depth == i ? open.inside : enter(sweep, innermost(sweep), &open);
         sweep->open[sweep->depth++] = open;
@@ -117,12 +130,12 @@ static Surroundings sift(Sweep *sweep, const Span *next) {
 
 static void place(Sweep *sweep, uint32_t index) {
     Span *span = &sweep->trace->spans[index];
-    while (sweep->depth > 0 && has_ended(sweep, &sweep->open[sweep->depth - 1], span))
+    while (sweep->depth > 0 && has_ended(&sweep->open[sweep->depth - 1], span))
         sweep->depth--;
     bool nested = innermost(sweep).earliest_end >= end_of(span);
     Surroundings around = nested ? innermost(sweep) : sift(sweep, span);
     bool is_call = span->kind == SPAN_API;
-    Open open = {index, is_call ? NO_INDEX : span->detail, span->forward, OUTERMOST};
+    Open open = {end_of(span), index, is_call ? NO_INDEX : span->detail, span->forward, OUTERMOST};
     Surroundings own = enter(sweep, around, &open);
     open.inside = nested ? own : enter(sweep, innermost(sweep), &open);
     if (sweep->depth < DEPTH_CAP)
@@ -136,16 +149,16 @@ static void place(Sweep *sweep, uint32_t index) {
     span->forward = own.forward;
     span->under_python = own.under_python;
     span->detail = is_call ? span->detail : own.call_stack;
-    sweep->trace->has_python |= own.under_python;
+    sweep->has_python |= own.under_python;
 }
 
-bool trace_nest(Trace *trace, Job *job) {
+void trace_nest(Trace *trace, uint32_t step_name, Job *job) {
     Sweep *sweep = mem_alloc(1, sizeof *sweep);
     sweep->trace = trace;
     sweep->job = job;
+    sweep->name_kinds = budget_zeroed(dict_size(trace->texts), sizeof *sweep->name_kinds, job);
     sweep->last_node = NO_INDEX;
-    sweep->step_name = trace_intern(trace, slice_of(STEP_FRAME), job);
-    trace->has_python = trace->has_call_stacks;
+    sweep->step_name = step_name;
     for (size_t i = 0; i < trace->order.count && (i % BLOCK_ROWS != 0 || !job_stopped(job)); i++) {
         const Span *span = trace_span_in_turn(trace, &trace->order, i);
         if (i > 0 && span->lane != trace->spans[trace->order.index[i - 1]].lane)
@@ -157,6 +170,7 @@ bool trace_nest(Trace *trace, Job *job) {
                 DEPTH_CAP);
     id_map_free(&sweep->nodes);
     budget_free(sweep->followers);
+    budget_free(sweep->name_kinds);
+    trace->has_python = trace->has_call_stacks || sweep->has_python;
     free(sweep);
-    return !job_stopped(job);
 }

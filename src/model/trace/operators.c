@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/budget.h"
 #include "model/kernel/collective_kind.h"
 
 void operator_write_shapes(Slice dims, Buffer *out) {
@@ -16,29 +17,44 @@ void operator_write_shapes(Slice dims, Buffer *out) {
     }
 }
 
-static bool is_backward(const Trace *trace, const Span *span) {
-    return strstr(trace_text(trace, span->name), "Backward") ||
-           text_starts_with(trace_text(trace, span->name), "autograd::");
+typedef enum { FORWARD, BACKWARD, ENGINE } Direction;
+
+static Direction direction_of(const char *name) {
+    if (text_starts_with(name, "autograd::"))
+        return text_starts_with(name, "autograd::engine") ? ENGINE : BACKWARD;
+    return strstr(name, "Backward") ? BACKWARD : FORWARD;
+}
+
+static int64_t sequence_id(const Trace *trace, uint32_t span) {
+    return trace_id_within(trace, trace->spans[span].lane, (uint64_t)trace->spans[span].link);
 }
 
 /* Operators that record no gradient leave the number unused, so of those that have it, the last is the one.
  */
 void trace_pair_by_sequence(Trace *trace, Job *job) {
+    size_t texts = dict_size(trace->texts);
+    uint8_t *directions = budget_alloc(texts, sizeof *directions, job);
+    bool has_backward = false;
+    for (uint32_t code = 0; directions && code < texts; code++)
+        has_backward |= (directions[code] = (uint8_t)direction_of(trace_text(trace, code))) == BACKWARD;
     IdMap forwards = {0};
-    for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = trace->order.count; i-- > 0;) {
-            Span *span = &trace->spans[trace->order.index[i]];
-            if (span->kind != SPAN_OPERATOR || span->link < 0 || span->name == NO_INDEX ||
-                is_backward(trace, span) != (pass == 1))
-                continue;
-            int64_t id = trace_id_within(trace, span->lane, (uint64_t)span->link);
-            if (pass == 0)
-                id_map_offer(&forwards, id, trace->order.index[i], job);
-            else if (!text_starts_with(trace_text(trace, span->name), "autograd::engine"))
-                span->forward = id_map_get(&forwards, id);
-        }
+    Rows backwards = {0};
+    for (size_t i = has_backward ? trace->order.count : 0; i-- > 0;) {
+        uint32_t index = trace->order.index[i];
+        const Span *span = &trace->spans[index];
+        if (span->kind != SPAN_OPERATOR || span->link < 0 || span->name == NO_INDEX)
+            continue;
+        if (directions[span->name] == FORWARD)
+            id_map_offer(&forwards, sequence_id(trace, index), index, job);
+        else if (directions[span->name] == BACKWARD)
+            BUDGET_APPEND(backwards.index, backwards.count, job, index);
     }
+    for (size_t i = 0; i < backwards.count; i++)
+        trace->spans[backwards.index[i]].forward =
+            id_map_get(&forwards, sequence_id(trace, backwards.index[i]));
+    rows_free(&backwards);
     id_map_free(&forwards);
+    budget_free(directions);
 }
 
 /* What follows ", KEY = " among the suffixes, or NULL. */

@@ -6,7 +6,6 @@
 #include "base/budget.h"
 #include "model/trace/frames.h"
 #include "model/trace/parts.h"
-#include "query/sort.h"
 
 Trace *trace_new(void) {
     return MEM_NEW(Trace, .holders = 1, .texts = dict_new(), .only_device = KEY_NULL);
@@ -42,7 +41,6 @@ void trace_release(Trace *trace) {
     budget_free(trace->memory_events);
     budget_free(trace->waits);
     budget_free(trace->nodes);
-    budget_free(trace->times);
     free(trace);
 }
 
@@ -99,73 +97,6 @@ void trace_add_wait(Trace *trace, const RecordedWait *wait, Job *job) {
 void trace_add_memory_event(Trace *trace, const MemoryEvent *event, Job *job) {
     if (has_room(trace->memory_event_count, job))
         BUDGET_APPEND(trace->memory_events, trace->memory_event_count, job, *event);
-}
-
-static int64_t field_of(const void *field, size_t item_size, size_t item, bool narrow) {
-    const void *own = (const char *)field + item * item_size;
-    return narrow ? *(const uint32_t *)own : *(const int64_t *)own;
-}
-
-bool trace_sort(Rows *rows, const void *field, size_t item_size, size_t count, bool narrow, bool descending,
-                Job *job) {
-    enum { FETCHED_AHEAD = 32 };
-    size_t ordered = 1;
-    while (!descending && ordered < rows->count &&
-           field_of(field, item_size, rows_at(rows, ordered - 1), narrow) <=
-               field_of(field, item_size, rows_at(rows, ordered), narrow))
-        ordered++;
-    if (ordered >= rows->count)
-        return !job_stopped(job);
-    int64_t *keys = budget_alloc(count, sizeof *keys, job);
-    for (size_t i = 0; keys && i < count; i++) {
-        __builtin_prefetch((const char *)field + MIN(i + FETCHED_AHEAD, count - 1) * item_size);
-        keys[i] = field_of(field, item_size, i, narrow);
-    }
-    Column *column = keys ? column_from_keys(unit_encoding(UNIT_ID), keys, count, job) : NULL;
-    budget_free(keys);
-    bool sorted = column && sort_rows(rows, column, descending, job);
-    column_release(column);
-    return sorted;
-}
-
-static bool is_placed(const Span *span) {
-    return span->kind < SPAN_IGNORED && span->start != KEY_NULL && span->duration != KEY_NULL;
-}
-
-static bool contains_first(const Span *a, const Span *b) {
-    return a->duration != b->duration ? a->duration > b->duration : a->kind < b->kind;
-}
-
-/* Few spans share a lane and a start, so those are put in order one by one, within a bound on the work. */
-static void order_ties(Trace *trace) {
-    enum { FARTHEST_MOVE = 256 };
-    uint32_t *order = trace->order.index;
-    for (size_t i = 1; i < trace->order.count; i++) {
-        uint32_t moving = order[i];
-        const Span *span = trace_span_in_turn(trace, &trace->order, i);
-        size_t at = i;
-        for (; at > 0 && i - at < FARTHEST_MOVE; at--) {
-            const Span *before = &trace->spans[order[at - 1]];
-            if (before->start != span->start || before->lane != span->lane || !contains_first(span, before))
-                break;
-            order[at] = order[at - 1];
-        }
-        order[at] = moving;
-    }
-}
-
-bool trace_order_spans(Trace *trace, Job *job) {
-    Rows *order = &trace->order;
-    size_t count = trace->span_count;
-    if (!(order->index = budget_alloc(count, sizeof *order->index, job)))
-        return false;
-    for (size_t i = 0; i < count; i++)
-        if (is_placed(&trace->spans[i]))
-            order->index[order->count++] = (uint32_t)i;
-    if (count > 0 && trace_sort(order, &trace->spans->start, sizeof(Span), count, false, false, job) &&
-        trace_sort(order, &trace->spans->lane, sizeof(Span), count, true, false, job))
-        order_ties(trace);
-    return !job_stopped(job);
 }
 
 bool launch_counts_threads(Slice call) {

@@ -1,7 +1,7 @@
 /* What ran on the host and on the device, and what launched what, whichever file it came from.
  *
- * A provider's read_trace adds spans and tasks, and the links that only its format knows. trace_nest and
- * trace_link then work out the nesting and the steps. After that a Trace no longer changes, and is shared. */
+ * A provider's read_trace adds spans and tasks, and the links that only its format knows. trace_link
+ * then works out the nesting and the steps. After that a Trace no longer changes, and is shared. */
 #pragma once
 
 #include "model/trace/batch.h"
@@ -150,10 +150,6 @@ typedef struct {
     uint32_t parent, name;
 } PathNode;
 
-typedef struct {
-    int64_t host_self, device_self, device_total;
-} OperatorTimes;
-
 /* How much of its file a trace is sure to have. */
 typedef enum {
     TRACE_IN_FULL,
@@ -199,7 +195,6 @@ struct Trace {
     Rows kernels, device_tasks; /* of the tasks, by start */
     Rows operators, calls;      /* of the spans: operators and ranges, by start; API calls */
     Rows pauses;                /* of the spans */
-    OperatorTimes *times;       /* by position among the operators */
 };
 
 /* clang-format off */
@@ -233,7 +228,8 @@ void trace_add_wait(Trace *trace, const RecordedWait *wait, Job *job);
 static inline uint32_t trace_position(int64_t written) {
     return written >= 0 && written < NO_INDEX ? (uint32_t)written : NO_INDEX;
 }
-/* Sorts row numbers by an int64_t, or with `narrow` a uint32_t, at `field` in the first of `count` items. */
+/* order.c: sorts row numbers by an int64_t, or with `narrow` a uint32_t, at `field` in the first of `count`
+ * items. */
 bool trace_sort(Rows *rows, const void *field, size_t item_size, size_t count, bool narrow, bool descending,
                 Job *job);
 #define SORT_BY(rows, items, count, field, job)                                                           \
@@ -242,13 +238,31 @@ bool trace_sort(Rows *rows, const void *field, size_t item_size, size_t count, b
 /* Fills `order`, once every span is there. */
 bool trace_order_spans(Trace *trace, Job *job);
 
-/* For a loop over a list of spans, which lie far apart: it also starts to fetch one of the next. */
+/* Spans lie far apart, so a loop starts to fetch the one that it needs this many turns later. */
+enum { SPANS_AHEAD = 16 };
+
+/* `span` may be NO_INDEX. */
+ALWAYS_INLINE void trace_fetch_span(const Trace *trace, uint32_t span) {
+    if (span != NO_INDEX)
+        __builtin_prefetch(&trace->spans[span]);
+}
+
 static inline const Span *trace_span_in_turn(const Trace *trace, const Rows *list, size_t position) {
-    enum { AHEAD = 16 };
-    const Span *later = &trace->spans[list->index[MIN(position + AHEAD, list->count - 1)]];
-    __builtin_prefetch(later);
-    __builtin_prefetch(&later->under_python);
+    trace_fetch_span(trace, list->index[MIN(position + SPANS_AHEAD, list->count - 1)]);
     return &trace->spans[list->index[position]];
+}
+
+/* The same for a list of tasks, and for the launch calls and operators of those. */
+static inline DeviceTask *trace_task_in_turn(const Trace *trace, const Rows *list, size_t position) {
+    const DeviceTask *soon = &trace->tasks[rows_at(list, MIN(position + SPANS_AHEAD, list->count - 1))];
+    const DeviceTask *later =
+        &trace->tasks[rows_at(list, MIN(position + 2 * (size_t)SPANS_AHEAD, list->count - 1))];
+    __builtin_prefetch(later);
+    __builtin_prefetch(&later->name);
+    __builtin_prefetch(&later->is_replayed);
+    trace_fetch_span(trace, soon->launch);
+    trace_fetch_span(trace, soon->owner);
+    return &trace->tasks[rows_at(list, position)];
 }
 
 /* NULL for NO_INDEX. */
@@ -282,15 +296,16 @@ int64_t step_in_name(const char *name);
 uint32_t trace_mark_at(const Trace *trace, int64_t time);
 int64_t trace_step_at(const Trace *trace, int64_t time);
 
-/* engine_steps.c, nest.c, link.c: in this order, after the reader. */
+/* engine_steps.c and link.c: in this order, after the reader. Notices are about `file`. */
 bool trace_mark_iterations(Trace *trace, const char *file, Job *job);
-bool trace_nest(Trace *trace, Job *job);
-bool trace_link(Trace *trace, Job *job);
+bool trace_link(Trace *trace, const char *file, Job *job);
+/* nest.c, for trace_link. `step_name` is the text STEP_FRAME. */
+void trace_nest(Trace *trace, uint32_t step_name, Job *job);
 
-/* engine_steps.c: after those. Gives the first iteration its `backlog`. */
+/* engine_steps.c: after trace_link. Gives the first iteration its `backlog`. */
 void trace_find_backlog(Trace *trace, const char *file, Job *job);
 
-/* losses.c: after those. Counts the launches whose kernels are missing, for a notice about `file`. */
+/* losses.c: after trace_link. Counts the launches whose kernels are missing, for a notice about `file`. */
 bool trace_find_losses(Trace *trace, const char *file, Job *job);
 
 /* replays.c, for trace_link: gives a graph's tasks the launch of their own replay. Returns, by task,
