@@ -52,31 +52,70 @@ Tally *aggregate_tallies(const AggregateInput *input, Job *job) {
     return tallies;
 }
 
+enum { BUCKETS = 1024 };
+
+/* Sixteen to each doubling of a key's distance from the least. */
+static size_t bucket_of(int64_t key, int64_t least) {
+    uint64_t distance = (uint64_t)key - (uint64_t)least;
+    int shift = 59 - __builtin_clzll(distance | 16);
+    return (size_t)shift * 16 + (size_t)(distance >> shift);
+}
+
+/* The keys of a group among which the one sought is. */
+typedef struct {
+    size_t bucket, count, position;
+    size_t end; /* of those gathered so far */
+} Candidates;
+
+/* Narrows each group's candidates down to one bucket, which spares gathering the rest. */
+static bool choose_buckets(const AggregateInput *input, const Tally *tallies, Candidates *groups, Job *job) {
+    uint32_t(*counts)[BUCKETS] = budget_zeroed(input->partition->firsts.count, sizeof *counts, job);
+    int64_t keys[BLOCK_ROWS];
+    for (size_t first = 0; counts && first < input->rows->count; first += BLOCK_ROWS) {
+        for (size_t i = 0, count = column_read(input->values, input->rows, first, keys); i < count; i++) {
+            size_t group = input->partition->group_of[first + i];
+            counts[group][bucket_of(keys[i], tallies[group].min)] += keys[i] != KEY_NULL;
+        }
+    }
+    for (size_t group = 0; counts && group < input->partition->firsts.count; group++) {
+        Candidates *own = &groups[group];
+        while (own->count > 0 && own->position >= counts[group][own->bucket])
+            own->position -= counts[group][own->bucket++];
+        own->count = counts[group][own->bucket];
+    }
+    budget_free(counts);
+    return counts != NULL;
+}
+
 static bool find_percentiles(const AggregateInput *input, double fraction, const Tally *tallies, int64_t *out,
                              Job *job) {
-    size_t groups = input->partition->firsts.count, total = 0;
-    int64_t *values = budget_alloc(input->rows->count, sizeof *values, job), keys[BLOCK_ROWS];
-    if (!values)
-        return false;
-    /* `out` first serves as each group's write position in `values`. */
-    for (size_t group = 0; group < groups; total += tallies[group++].count)
-        out[group] = (int64_t)total;
-    for (size_t first = 0; first < input->rows->count; first += BLOCK_ROWS) {
-        size_t count = column_read(input->values, input->rows, first, keys);
-        for (size_t i = 0; i < count; i++)
-            if (keys[i] != KEY_NULL)
-                values[out[input->partition->group_of[first + i]]++] = keys[i];
+    size_t group_count = input->partition->firsts.count, total = 0;
+    Candidates *groups = budget_zeroed(group_count, sizeof *groups, job);
+    for (size_t group = 0; groups && group < group_count; group++) {
+        groups[group].count = tallies[group].count;
+        groups[group].position = (size_t)((double)(MAX(tallies[group].count, 1) - 1) * fraction);
     }
-    for (size_t group = 0; group < groups; group++) {
-        size_t count = tallies[group].count;
-        out[group] =
-            count == 0 ? KEY_NULL
-            : tallies[group].min == tallies[group].max
-                ? tallies[group].min
-                : select_nth(values + out[group] - count, count, (size_t)((double)(count - 1) * fraction));
+    bool by_bucket =
+        groups && group_count * BUCKETS <= input->rows->count && choose_buckets(input, tallies, groups, job);
+    for (size_t group = 0; groups && group < group_count; total += groups[group++].count)
+        groups[group].end = total;
+    int64_t *values = job_stopped(job) ? NULL : budget_alloc(total, sizeof *values, job), keys[BLOCK_ROWS];
+    for (size_t first = 0; values && first < input->rows->count; first += BLOCK_ROWS) {
+        for (size_t i = 0, count = column_read(input->values, input->rows, first, keys); i < count; i++) {
+            size_t group = input->partition->group_of[first + i];
+            if (keys[i] != KEY_NULL &&
+                (!by_bucket || bucket_of(keys[i], tallies[group].min) == groups[group].bucket))
+                values[groups[group].end++] = keys[i];
+        }
+    }
+    for (size_t group = 0; values && group < group_count; group++) {
+        const Candidates *own = &groups[group];
+        out[group] = own->count == 0 ? KEY_NULL
+                                     : select_nth(values + own->end - own->count, own->count, own->position);
     }
     budget_free(values);
-    return true;
+    budget_free(groups);
+    return values != NULL;
 }
 
 static bool from_tallies(Aggregate kind, const Tally *tallies, size_t groups, int64_t *out, Job *job) {

@@ -25,6 +25,17 @@ TARGET_AVX2 ALWAYS_INLINE uint64_t byte_mask_avx2(const char *block, char sought
     return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)(uint32_t)_mm256_movemask_epi8(high) << 32;
 }
 
+/* Processors with VBMI2 also keep their clock under AVX-512. */
+#define TARGET_AVX512 __attribute__((target("avx512bw,avx512vbmi2,bmi,bmi2,popcnt")))
+
+static inline bool processor_has_avx512(void) {
+    return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2");
+}
+
+TARGET_AVX512 ALWAYS_INLINE uint64_t byte_mask_avx512(const char *block, char sought) {
+    return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(block), _mm512_set1_epi8(sought));
+}
+
 #define BASE_VECTOR_NAME "sse2"
 
 ALWAYS_INLINE uint64_t byte_mask_base(const char *block, char sought) {

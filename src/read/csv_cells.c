@@ -15,16 +15,19 @@ void fault_record(Fault *fault, uint64_t line, Slice example) {
     fault->example = mem_text_part(example.bytes, example.length);
 }
 
-static inline Slice cell_at(const CsvBatch *batch, size_t row, size_t cell) {
-    const uint32_t *ends = batch->ends + row * batch->stride;
-    uint32_t start = cell > 0 ? ends[cell - 1] + 1 : 0;
-    return (Slice){batch->text + batch->starts[row] + start, ends[cell] - start};
+/* `cells` has room for a batch. */
+static void list_cells(const CsvBatch *batch, size_t cell, Slice *restrict cells) {
+    const uint32_t *end = batch->ends + cell;
+    for (size_t row = 0; row < batch->count; row++, end += batch->stride) {
+        uint32_t start = cell > 0 ? end[-1] + 1 : 0;
+        cells[row] = (Slice){batch->text + batch->starts[row] + start, *end - start};
+    }
 }
 
 /* Timestamps end in a tab, and the last cell of a line in a carriage return. */
 static inline Slice without_last_blank(Slice cell) {
-    cell.length -=
-        cell.length > 0 && (cell.bytes[cell.length - 1] == '\t' || cell.bytes[cell.length - 1] == '\r');
+    if (cell.length > 0 && (cell.bytes[cell.length - 1] | ('\t' ^ '\r')) == '\r')
+        return (Slice){cell.bytes, cell.length - 1};
     return cell;
 }
 
@@ -53,8 +56,10 @@ static inline bool is_not_available(Slice cell) {
 
 Marks cells_survey(const CsvBatch *batch, size_t cell, bool skips_plain) {
     Marks marks = 0;
+    Slice cells[CSV_BATCH];
+    list_cells(batch, cell, cells);
     for (size_t row = 0; row < batch->count; row++) {
-        Slice text = without_last_blank(cell_at(batch, row, cell));
+        Slice text = without_last_blank(cells[row]);
         PlainNumber number;
         if (!is_not_available(text) && !(skips_plain && plain_number_parse(text.bytes, text.length, &number)))
             marks |= notation_marks(without_percent(unquoted(text)));
@@ -91,9 +96,10 @@ static int64_t time_slowly(Slice cell, CellPlan plan, uint32_t line, CellFaults 
     return KEY_NULL;
 }
 
-static void convert_times(int64_t *keys, const CsvBatch *batch, CellPlan plan, CellFaults *faults) {
+static void convert_times(int64_t *restrict keys, const Slice *cells, const CsvBatch *batch, CellPlan plan,
+                          CellFaults *faults) {
     for (size_t row = 0; row < batch->count; row++) {
-        Slice cell = without_last_blank(cell_at(batch, row, plan.cell));
+        Slice cell = without_last_blank(cells[row]);
         PlainNumber number;
         uint64_t ns;
         if (plain_number_parse(cell.bytes, cell.length, &number) &&
@@ -133,10 +139,10 @@ static int64_t number_slowly(Slice cell, CellPlan plan, uint32_t line, CellFault
     return key;
 }
 
-static void convert_numbers(int64_t *keys, int16_t *decimals, const CsvBatch *batch, CellPlan plan,
-                            CellFaults *faults) {
+static void convert_numbers(int64_t *restrict keys, int16_t *restrict decimals, const Slice *cells,
+                            const CsvBatch *batch, CellPlan plan, CellFaults *faults) {
     for (size_t row = 0; row < batch->count; row++) {
-        Slice cell = without_last_blank(cell_at(batch, row, plan.cell));
+        Slice cell = without_last_blank(cells[row]);
         PlainNumber number;
         if (plain_number_parse(cell.bytes, cell.length, &number) && number.digits < NUMBER_LIMIT) {
             keys[row] = (int64_t)number.digits;
@@ -151,9 +157,10 @@ static void convert_numbers(int64_t *keys, int16_t *decimals, const CsvBatch *ba
 }
 
 /* For the notations in which "1.234" is not what plain_number_parse takes it for. */
-static void convert_slowly(CellStage *stage, const CsvBatch *batch, CellPlan plan, CellFaults *faults) {
+static void convert_slowly(CellStage *stage, const Slice *cells, const CsvBatch *batch, CellPlan plan,
+                           CellFaults *faults) {
     for (size_t row = 0, at = stage->count; row < batch->count; row++, at++) {
-        Slice cell = cell_at(batch, row, plan.cell);
+        Slice cell = cells[row];
         if (unit_is_time(plan.unit)) {
             stage->keys[at] = time_slowly(cell, plan, batch->lines[row], faults);
         } else {
@@ -168,22 +175,21 @@ bool cells_convert(CellStage *stage, const CsvBatch *batch, CellPlan plan, CellF
     if (!BUDGET_RESERVE(stage->keys, first + batch->count, job))
         return false;
     int64_t *keys = stage->keys + first;
+    Slice cells[CSV_BATCH];
+    list_cells(batch, plan.cell, cells);
     if (plan.unit == UNIT_TEXT) {
         stage->dict = stage->dict ? stage->dict : dict_new();
-        Slice cells[CSV_BATCH];
-        for (size_t row = 0; row < batch->count; row++)
-            cells[row] = cell_at(batch, row, plan.cell);
         dict_intern_all(stage->dict, cells, batch->count, keys, job);
         if (job->error != ERROR_NONE)
             return false;
     } else if (!unit_is_time(plan.unit) && !BUDGET_RESERVE(stage->decimals, first + batch->count, job)) {
         return false;
     } else if (plan.notation > NOTATION_POINT) {
-        convert_slowly(stage, batch, plan, faults);
+        convert_slowly(stage, cells, batch, plan, faults);
     } else if (unit_is_time(plan.unit)) {
-        convert_times(keys, batch, plan, faults);
+        convert_times(keys, cells, batch, plan, faults);
     } else {
-        convert_numbers(keys, stage->decimals + first, batch, plan, faults);
+        convert_numbers(keys, stage->decimals + first, cells, batch, plan, faults);
     }
     stage->count += batch->count;
     return true;

@@ -8,7 +8,7 @@
 
 #include "read/stream.h"
 #include "read/trace_layout.h"
-#include "read/trace_scan.h"
+#include "read/trace_sink.h"
 
 /* trace_block.c: a stretch of the text, and its events. Ready to use when zeroed. */
 typedef struct {

@@ -106,38 +106,42 @@ static bool grow_slots(Dict *dict, Job *job) {
     return true;
 }
 
-ALWAYS_INLINE int64_t intern(Dict *dict, Slice text, uint32_t hash, Job *job) {
-    if (dict->size * 2 >= dict->slot_count && !grow_slots(dict, job))
+static __attribute__((noinline)) int64_t add_text(Dict *dict, Slice text, uint32_t hash, Job *job) {
+    size_t start = dict->size > 0 ? dict->offsets[dict->size] : 0, end = start + text.length + 1;
+    if ((dict->size * 2 >= dict->slot_count && !grow_slots(dict, job)) ||
+        !BUDGET_RESERVE(dict->bytes, end, job) || !BUDGET_RESERVE(dict->offsets, dict->size + 2, job))
         return -1;
     Slot *slot = slot_for(dict, text, hash);
-    if (slot->code_after == 0) {
-        size_t start = dict->size > 0 ? dict->offsets[dict->size] : 0, end = start + text.length + 1;
-        if (!BUDGET_RESERVE(dict->bytes, end, job) || !BUDGET_RESERVE(dict->offsets, dict->size + 2, job))
-            return -1;
-        memcpy(dict->bytes + start, text.bytes, text.length);
-        dict->bytes[end - 1] = '\0';
-        dict->offsets[dict->size++] = start;
-        dict->offsets[dict->size] = end;
-        *slot = (Slot){hash, (uint32_t)dict->size};
-    }
-    return (int64_t)slot->code_after - 1;
+    memcpy(dict->bytes + start, text.bytes, text.length);
+    dict->bytes[end - 1] = '\0';
+    dict->offsets[dict->size++] = start;
+    dict->offsets[dict->size] = end;
+    *slot = (Slot){hash, (uint32_t)dict->size};
+    return (int64_t)dict->size - 1;
+}
+
+ALWAYS_INLINE int64_t intern(Dict *dict, Slice text, uint32_t hash, Job *job) {
+    uint32_t code_after = dict->slots ? slot_for(dict, text, hash)->code_after : 0;
+    return code_after > 0 ? (int64_t)code_after - 1 : add_text(dict, text, hash, job);
 }
 
 int64_t dict_intern(Dict *dict, Slice text, Job *job) {
     return dict->paths ? paths_intern(dict->paths, text, job) : intern(dict, text, text_hash(text), job);
 }
 
-void dict_intern_all(Dict *dict, const Slice *texts, size_t count, int64_t *codes, Job *job) {
-    enum { AHEAD = 16 };
+void dict_intern_all(Dict *dict, const Slice *texts, size_t count, int64_t *restrict codes, Job *job) {
+    enum { TOGETHER = 32 };
     for (size_t i = 0; dict->paths && i < count; i++)
         codes[i] = paths_intern(dict->paths, texts[i], job);
-    for (size_t i = 0; !dict->paths && i < count + AHEAD; i++) {
-        if (i < count)
+    for (size_t first = 0; !dict->paths && first < count; first += TOGETHER) {
+        size_t end = MIN(first + TOGETHER, count);
+        for (size_t i = first; i < end; i++) {
             codes[i] = text_hash(texts[i]);
-        if (i < count && dict->slots)
-            __builtin_prefetch(&dict->slots[(size_t)codes[i] & (dict->slot_count - 1)]);
-        if (i >= AHEAD)
-            codes[i - AHEAD] = intern(dict, texts[i - AHEAD], (uint32_t)codes[i - AHEAD], job);
+            if (dict->slots)
+                __builtin_prefetch(&dict->slots[(size_t)codes[i] & (dict->slot_count - 1)]);
+        }
+        for (size_t i = first; i < end; i++)
+            codes[i] = intern(dict, texts[i], (uint32_t)codes[i], job);
     }
 }
 

@@ -18,36 +18,48 @@ static inline uint64_t hash_mix(uint64_t a, uint64_t b) {
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-/* Sixteen bytes to a multiplication. The last words overlap those before them instead of being padded. */
+/* Names are mostly of 8 to 32 bytes. Four words that overlap cover any such, with no branch on its length. */
+enum { TEXT_WORDS = 4, FEWEST_IN_WORDS = 8, MOST_IN_WORDS = 32 };
+
+ALWAYS_INLINE uint64_t text_word(const char *bytes, size_t length, size_t number) {
+    return word_at(bytes + MIN(number * 8, length - 8), 8);
+}
+
+/* The same for fewer than 8 bytes, in one word. */
+ALWAYS_INLINE uint64_t short_text_word(const char *bytes, size_t length) {
+    if (length >= 4)
+        return word_at(bytes, 4) << 32 | word_at(bytes + length - 4, 4);
+    return length == 0 ? 0
+                       : word_at(bytes, 1) << 16 | word_at(bytes + length / 2, 1) << 8 |
+                             word_at(bytes + length - 1, 1);
+}
+
 ALWAYS_INLINE uint32_t text_hash(Slice text) {
-    const char *at = text.bytes, *end = at + text.length;
-    uint64_t state = text.length, first = 0, last = 0;
-    if (text.length > 16) {
-        for (; end - at > 16; at += 16)
-            state = hash_mix(word_at(at, 8), word_at(at + 8, 8) ^ state);
-        at = end - 16;
+    const char *at = text.bytes;
+    size_t length = text.length;
+    uint64_t state = length, other = ~length;
+    if (length < FEWEST_IN_WORDS)
+        return (uint32_t)((hash_mix(short_text_word(at, length), state) * 0x9E3779B97F4A7C15) >> 32);
+    for (; text.length > MOST_IN_WORDS; text.length -= MOST_IN_WORDS, at += MOST_IN_WORDS) {
+        state = hash_mix(word_at(at, 8), word_at(at + 8, 8) ^ state);
+        other = hash_mix(word_at(at + 16, 8), word_at(at + 24, 8) ^ other);
     }
-    if (text.length >= 8) {
-        first = word_at(at, 8);
-        last = word_at(end - 8, 8);
-    } else if (text.length >= 4) {
-        first = word_at(at, 4) << 32;
-        last = word_at(end - 4, 4) << 32;
-    } else if (text.length > 0) {
-        first = word_at(at, 1) << 16 | word_at(at + text.length / 2, 1) << 8 | word_at(end - 1, 1);
-    }
-    return (uint32_t)((hash_mix(first, last ^ state) * 0x9E3779B97F4A7C15) >> 32);
+    length = MIN(length, (size_t)MOST_IN_WORDS);
+    at = at + text.length - length;
+    state = hash_mix(text_word(at, length, 0), text_word(at, length, 1) ^ state);
+    other = hash_mix(text_word(at, length, 2), text_word(at, length, 3) ^ other);
+    return (uint32_t)(((state ^ other) * 0x9E3779B97F4A7C15) >> 32);
 }
 
 /* Most texts are too short to pay for a call of memcmp. */
 ALWAYS_INLINE bool same_bytes(const char *a, const char *b, size_t length) {
-    if (length > 16)
+    if (length > MOST_IN_WORDS)
         return memcmp(a, b, length) == 0;
-    if (length >= 8)
-        return ((word_at(a, 8) ^ word_at(b, 8)) |
-                (word_at(a + length - 8, 8) ^ word_at(b + length - 8, 8))) == 0;
-    if (length >= 4)
-        return ((word_at(a, 4) ^ word_at(b, 4)) |
-                (word_at(a + length - 4, 4) ^ word_at(b + length - 4, 4))) == 0;
-    return length == 0 || (a[0] == b[0] && a[length / 2] == b[length / 2] && a[length - 1] == b[length - 1]);
+    if (length < FEWEST_IN_WORDS)
+        return short_text_word(a, length) == short_text_word(b, length);
+    uint64_t difference = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < TEXT_WORDS; i++)
+        difference |= text_word(a, length, i) ^ text_word(b, length, i);
+    return difference == 0;
 }

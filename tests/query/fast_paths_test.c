@@ -6,6 +6,7 @@
 
 #include "base/ascii_run.h"
 #include "model/trace/lane_search.h"
+#include "query/aggregate.h"
 #include "query/sort.h"
 #include "read/input.h"
 #include "read/trace_layout.h"
@@ -269,6 +270,37 @@ TEST(merging_runs_sorts_as_qsort_does) {
     }
 }
 
+TEST(a_percentile_found_by_buckets_is_that_of_the_sorted_keys) {
+    FOR_EACH_CASE(40) {
+        size_t count = 2500 + random_below(4000), counts[3] = {0};
+        int64_t *keys = mem_alloc(count, sizeof *keys), *sorted = mem_alloc(3 * count, sizeof *sorted);
+        Partition partition = {.group_of = mem_alloc(count, sizeof(uint32_t)), .firsts.count = 3};
+        uint64_t widest = 1 + random_below(61);
+        for (size_t row = 0; row < count; row++) {
+            uint32_t group = partition.group_of[row] = (uint32_t)random_below(3);
+            keys[row] = group == 2 || random_one_in(9)
+                            ? KEY_NULL
+                            : (int64_t)random_below(UINT64_C(2) << random_below(widest)) - 7;
+            if (keys[row] != KEY_NULL)
+                sorted[group * count + counts[group]++] = keys[row];
+        }
+        Column *values = column_from_keys(unit_encoding(UNIT_DURATION), keys, count, JOB);
+        Column *found = aggregate(case_number % 2 ? AGGREGATE_P99 : AGGREGATE_P50,
+                                  &(AggregateInput){&(Rows){count, NULL}, &partition, .values = values}, JOB);
+        for (size_t group = 0; group < 2; group++) {
+            qsort(sorted + group * count, counts[group], sizeof *sorted, number_compare);
+            size_t position = (size_t)((double)(counts[group] - 1) * (case_number % 2 ? 0.99 : 0.5));
+            assert_true(column_key(found, group) == sorted[group * count + position]);
+        }
+        assert_true(column_key(found, 2) == KEY_NULL);
+        column_release(found);
+        column_release(values);
+        free(partition.group_of);
+        free(sorted);
+        free(keys);
+    }
+}
+
 TEST(an_events_times_are_rounded_as_decimals_are) {
     FOR_EACH_CASE(5000) {
         Buffer text = {0};
@@ -319,6 +351,7 @@ int main(void) {
         RUN(the_contenders_give_the_first_rows_of_a_full_sort),
         RUN(an_event_read_by_its_layout_is_that_of_the_plain_parser),
         RUN(merging_runs_sorts_as_qsort_does),
+        RUN(a_percentile_found_by_buckets_is_that_of_the_sorted_keys),
         RUN(an_events_times_are_rounded_as_decimals_are),
         RUN(texts_get_the_same_codes_together_as_one_by_one),
         RUN(a_search_from_any_guess_ends_where_a_plain_one_does),
