@@ -18,10 +18,13 @@ bool text_ends_with(const char *text, const char *suffix) {
 
 bool text_among(const char *word, const char *words) {
     while (word && words && *words) {
-        size_t length = strcspn(words, " ");
-        if (slice_is((Slice){words, length}, word))
+        const char *rest = word;
+        for (; *rest && *rest == *words && *rest != ' '; rest++)
+            words++;
+        if (!*rest && (!*words || *words == ' '))
             return true;
-        words += length + (words[length] == ' ');
+        while (*words && *words++ != ' ')
+            continue;
     }
     return false;
 }

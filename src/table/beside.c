@@ -57,7 +57,7 @@ static void release_beside(void *state) {
 Table *table_beside(Table *left, Table *right) {
     static const TableSource SOURCE = {load_beside, release_beside, .forwards = true,
                                        .upstream = upstream_beside};
-    Schema schema = schema_from(left->schema.columns, left->schema.count);
+    Schema schema = schema_borrow(&left->schema);
     Maker *makers = mem_alloc(left->schema.count + right->schema.count, sizeof *makers);
     for (size_t i = 0; i < left->schema.count; i++)
         makers[i] = left->source == &SOURCE ? ((const Beside *)left->state)->makers[i] : (Maker){left, i};

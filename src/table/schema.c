@@ -23,8 +23,15 @@ Schema schema_from(const ColumnSpec *specs, size_t count) {
     return schema;
 }
 
+Schema schema_borrow(const Schema *schema) {
+    Schema copy = {.borrowed = schema->count};
+    for (size_t i = 0; i < schema->count; i++)
+        ARRAY_APPEND(copy.columns, copy.count, schema->columns[i]);
+    return copy;
+}
+
 void schema_free(Schema *schema) {
-    for (size_t i = 0; i < schema->count; i++) {
+    for (size_t i = schema->borrowed; i < schema->count; i++) {
         free((char *)schema->columns[i].name);
         free((char *)schema->columns[i].title);
     }

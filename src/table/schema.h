@@ -43,11 +43,13 @@ typedef struct {
 } ColumnSpec;
 
 typedef struct {
-    ColumnSpec *columns; /* their names and titles are owned */
-    size_t count;
+    ColumnSpec *columns; /* their names and titles are owned, but for the first `borrowed` */
+    size_t count, borrowed;
 } Schema;
 
 Schema schema_from(const ColumnSpec *specs, size_t count);
+/* A copy that shares the texts of `schema`, which must outlive it. */
+Schema schema_borrow(const Schema *schema);
 void schema_add(Schema *schema, ColumnSpec spec);
 void schema_add_all(Schema *schema, const ColumnSpec *specs, size_t count);
 void schema_free(Schema *schema);

@@ -27,7 +27,6 @@ Table *table_subset(Table *table, Rows rows) {
     /* Forwarding, so that a slow column of `table` holds up no other. Gathering again is cheap. */
     static const TableSource SOURCE = {load_subset, release_subset, .forwards = true,
                                        .upstream = upstream_of_subset};
-
-    Schema schema = schema_from(table->schema.columns, table->schema.count);
-    return table_over(table_hold(table), schema, &SOURCE, mem_copy(&rows, 1, sizeof rows));
+    return table_over(table_hold(table), schema_borrow(&table->schema), &SOURCE,
+                      mem_copy(&rows, 1, sizeof rows));
 }

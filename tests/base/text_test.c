@@ -139,8 +139,19 @@ TEST(ascii_and_shell_words_are_safe) {
     expect_text(buffer_take(&out), "''");
 }
 
+TEST(a_word_is_among_others_only_whole) {
+    assert_true(text_among("op", "op_name op"));
+    assert_true(text_among("op_name", "op op_name step"));
+    assert_false(text_among("op", "op_name top"));
+    assert_false(text_among("op_name", "op name op_"));
+    assert_false(text_among("op name", "op name"));
+    assert_false(text_among("", "op "));
+    assert_false(text_among(NULL, "op"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        RUN(a_word_is_among_others_only_whole),
         RUN(width_counts_terminal_cells),
         RUN(lines_break_after_spaces_and_separators),
         RUN(wrapped_lines_fit_and_lose_only_spaces),
