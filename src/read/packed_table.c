@@ -2,9 +2,11 @@
 
 #include <isa-l/igzip_lib.h>
 #include <stdlib.h>
+#include <string.h>
 #include <zlib.h>
 
 #include "base/budget.h"
+#include "base/vectorise.h"
 #include "table/id_map.h"
 
 /* The numbers are part of the format. */
@@ -46,43 +48,70 @@ static void put_text(Buffer *out, Slice text) {
     buffer_add_bytes(out, text.bytes, text.length);
 }
 
-static Buffer numbers_from(const Column *column, const Column *before) {
-    Buffer out = {0};
-    put(&out, before ? FORM_DIFFERENCES : FORM_NUMBERS);
-    put(&out, (uint64_t)column->encoding.decimals);
-    int64_t keys[BLOCK_ROWS];
-    char bytes[BLOCK_ROWS * LONGEST_NUMBER];
-    for (size_t first = 0; first < column->rows; first += BLOCK_ROWS) {
-        size_t length = 0, count = column_read(column, NULL, first, keys);
-        for (size_t i = 0; i < count; i++) {
-            uint64_t step = (uint64_t)keys[i] - (uint64_t)base_at(before, first + i);
-            length += encode(bytes + length,
-                             keys[i] == KEY_NULL ? 0 : ((int64_t)step < 0 ? ~(step << 1) : step << 1) + 1);
-        }
-        buffer_add_bytes(&out, bytes, length);
+/* The cells of a block of rows, as differences unless `before` is NULL. Returns how many. */
+VECTORISED static size_t read_cells(const Column *column, const Column *before, size_t first,
+                                    uint64_t *restrict cells) {
+    int64_t keys[BLOCK_ROWS], bases[BLOCK_ROWS];
+    size_t count = column_read(column, NULL, first, keys);
+    if (before)
+        column_read(before, NULL, first, bases);
+    else
+        memset(bases, 0, count * sizeof *bases);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t step = (uint64_t)keys[i] - (bases[i] == KEY_NULL ? 0 : (uint64_t)bases[i]);
+        cells[i] = keys[i] == KEY_NULL ? 0 : ((step << 1) ^ -(step >> 63)) + 1;
     }
-    return out;
+    return count;
+}
+
+/* The bytes that its cells take beyond one each. */
+VECTORISED static size_t measure_numbers(const Column *column, const Column *before) {
+    uint64_t cells[BLOCK_ROWS];
+    size_t length = 0;
+    for (size_t first = 0; first < column->rows; first += BLOCK_ROWS) {
+        size_t count = read_cells(column, before, first, cells), longer = count;
+        for (int shift = 7; longer > 0 && shift < 64; shift += 7) {
+            longer = 0;
+            for (size_t i = 0; i < count; i++)
+                longer += cells[i] >> shift != 0;
+            length += longer;
+        }
+    }
+    return length;
 }
 
 static void put_numbers(Buffer *out, const Column *column, const Column *before) {
-    Buffer plain = numbers_from(column, NULL),
-           relative = is_fixed(before) ? numbers_from(column, before) : (Buffer){0};
-    const Buffer *shorter = relative.data && relative.length < plain.length ? &relative : &plain;
-    buffer_add_bytes(out, shorter->data, shorter->length);
-    buffer_free(&plain);
-    buffer_free(&relative);
+    bool is_relative = is_fixed(before) && !column_is_all_null(column) && !column_is_all_null(before) &&
+                       measure_numbers(column, before) < measure_numbers(column, NULL);
+    put(out, is_relative ? FORM_DIFFERENCES : FORM_NUMBERS);
+    put(out, (uint64_t)column->encoding.decimals);
+    uint64_t cells[BLOCK_ROWS];
+    char bytes[BLOCK_ROWS * LONGEST_NUMBER];
+    for (size_t first = 0; first < column->rows; first += BLOCK_ROWS) {
+        size_t length = 0, count = read_cells(column, is_relative ? before : NULL, first, cells);
+        for (size_t i = 0; i < count; i++)
+            length += encode(bytes + length, cells[i]);
+        buffer_add_bytes(out, bytes, length);
+    }
 }
 
 /* The column's own dictionary may hold many texts that no cell has. */
 static void put_texts(Buffer *out, const Column *column, Job *job) {
     IdMap places = {0};
     Buffer texts = {0}, cells = {0};
-    for (size_t row = 0; row < column->rows; row++) {
-        int64_t key = column_key(column, row);
-        size_t known = places.size;
-        put(&cells, key == KEY_NULL ? 0 : (uint64_t)id_map_offer(&places, key, (uint32_t)known, job) + 1);
-        if (places.size > known)
-            put_text(&texts, dict_text(column->encoding.dict, key));
+    int64_t keys[BLOCK_ROWS];
+    char bytes[BLOCK_ROWS * LONGEST_NUMBER];
+    for (size_t first = 0; first < column->rows; first += BLOCK_ROWS) {
+        size_t length = 0, count = column_read(column, NULL, first, keys);
+        for (size_t i = 0; i < count; i++) {
+            size_t known = places.size;
+            length += encode(
+                bytes + length,
+                keys[i] == KEY_NULL ? 0 : (uint64_t)id_map_offer(&places, keys[i], (uint32_t)known, job) + 1);
+            if (places.size > known)
+                put_text(&texts, dict_text(column->encoding.dict, keys[i]));
+        }
+        buffer_add_bytes(&cells, bytes, length);
     }
     put(out, FORM_TEXTS);
     put(out, places.size);
@@ -117,13 +146,13 @@ static Packed compress_cells(const Buffer *cells, Job *job) {
     Packed packed = {budget_alloc(room, 1, job), 0, cells->length};
     struct {
         struct isal_zstream stream;
-        uint8_t tables[ISAL_DEF_LVL2_DEFAULT];
+        uint8_t tables[ISAL_DEF_LVL1_DEFAULT];
     } *deflater = packed.bytes ? budget_alloc(1, sizeof *deflater, job) : NULL;
     if (!deflater)
         return packed;
     struct isal_zstream *stream = &deflater->stream;
     isal_deflate_stateless_init(stream);
-    stream->level = 2;
+    stream->level = 1;
     stream->level_buf = deflater->tables;
     stream->level_buf_size = sizeof deflater->tables;
     stream->gzip_flag = IGZIP_ZLIB;
