@@ -45,6 +45,14 @@ void tempos_free(Tempo *tempos, const Cast *cast) {
     free(tempos);
 }
 
+void tempos_succeed(Tempo *tempos, Tempo *from, const Cast *cast) {
+    for (size_t i = 0; i < cast->count; i++) {
+        from[i].lender = &tempos[i];
+        tempos[i].lender = NULL;
+    }
+    tempos_free(from, cast);
+}
+
 static int64_t *own_durations(Tempo *tempo, Job *job) {
     const Graph *graph = tempo->actor->graph;
     if (borrows(tempo, tempo->durations))

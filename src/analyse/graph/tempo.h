@@ -20,6 +20,9 @@ typedef struct Tempo {
  * last. Needs tempos_free either way. */
 NEVER_NULL Tempo *tempos_new(const Cast *cast, const Tempo *from, Job *job);
 void tempos_free(Tempo *tempos, const Cast *cast);
+/* Frees `from`, of which `tempos` were made and which was made of none. They take over what they still share
+ * with it. */
+void tempos_succeed(Tempo *tempos, Tempo *from, const Cast *cast);
 
 static inline int64_t tempo_duration(const Tempo *tempo, uint32_t node) {
     return tempo->durations ? tempo->durations[node] : tempo->actor->graph->nodes[node].duration;

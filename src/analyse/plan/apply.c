@@ -18,10 +18,16 @@ static int64_t taken(const Fixing *fixing, int64_t time) {
 }
 
 static void fix_kernels(const Fixing *fixing) {
-    const Sighting *sighting = fixing->sighting;
-    for (const Mark *mark = sighting->marks; mark < sighting->marks + sighting->mark_count; mark++)
-        if (mark->kernel != NO_INDEX)
-            tempo_shorten_kernel(fixing->own, mark->kernel, taken(fixing, mark->stake), fixing->job);
+    enum { FETCHED_AHEAD = 24 };
+    const Mark *marks = fixing->sighting->marks;
+    const Graph *graph = fixing->own->actor->graph;
+    for (size_t i = 0, count = fixing->sighting->mark_count; i < count; i++) {
+        uint32_t later = marks[MIN(i + FETCHED_AHEAD, count - 1)].kernel;
+        if (later != NO_INDEX && graph->node_of_row[later] != NO_INDEX)
+            __builtin_prefetch(&graph->nodes[graph->node_of_row[later]]);
+        if (marks[i].kernel != NO_INDEX)
+            tempo_shorten_kernel(fixing->own, marks[i].kernel, taken(fixing, marks[i].stake), fixing->job);
+    }
 }
 
 static void fix_host(const Fixing *fixing) {

@@ -27,10 +27,15 @@ static int64_t predict(const Planner *planner, const Tempo *tempos) {
     return replay.predicted;
 }
 
-static int64_t try_fix(const Planner *planner, const Treatment *treatment, const Treatments *others) {
+static Tempo *with_fix(const Planner *planner, const Treatment *treatment, const Treatments *others) {
     Tempo *tempos = tempos_new(planner->cast, planner->fixed, planner->job);
     if (!job_stopped(planner->job))
         treatment_apply(treatment, others, 0, planner->cast, tempos, planner->job);
+    return tempos;
+}
+
+static int64_t try_fix(const Planner *planner, const Treatment *treatment, const Treatments *others) {
+    Tempo *tempos = with_fix(planner, treatment, others);
     int64_t gain = planner->replayed - predict(planner, tempos);
     tempos_free(tempos, planner->cast);
     return MAX(gain, 0);
@@ -156,15 +161,13 @@ static void absorb(Planner *planner, size_t entry, size_t treatment, int64_t bef
     }
 }
 
+/* A replayed fix is among those fixed by now. */
 static void enter(Planner *planner, size_t entry) {
-    const Treatment *treatment = &planner->treatments->items[entry];
     planner->settled[entry] = true;
     planner->prospects[entry].position = ++planner->entries;
     planner->planned += planner->prospects[entry].gain;
-    if (treatment->is_replayed) {
-        treatment_apply(treatment, planner->treatments, 0, planner->cast, planner->fixed, planner->job);
+    if (planner->treatments->items[entry].is_replayed)
         planner->replayed -= planner->prospects[entry].gain;
-    }
     size_t count = planner->treatments->count;
     Prospect *before = mem_copy(planner->prospects, count, sizeof *before);
     parallel_run(count, follow_entry, planner, planner->job);
@@ -172,6 +175,31 @@ static void enter(Planner *planner, size_t entry) {
         if (!planner->settled[i])
             absorb(planner, entry, i, before[i].gain);
     free(before);
+}
+
+/* The gain of a minor fix is out of date. Where a replay tells it anew, its changes are kept for the entry.
+ */
+static void consider(Planner *planner, size_t best) {
+    const Treatment *own = &planner->treatments->items[best];
+    int64_t *gain = &planner->prospects[best].gain;
+    bool is_stale = planner->entries > 0 && is_minor(planner, best);
+    if (is_stale && own->is_replayed) {
+        Tempo *tempos = with_fix(planner, own, planner->treatments);
+        int64_t saved = MAX(planner->replayed - predict(planner, tempos), 0);
+        *gain = MIN(saved, planner->period - planner->planned);
+        if (*gain <= 0) {
+            tempos_free(tempos, planner->cast);
+            return;
+        }
+        tempos_succeed(tempos, planner->fixed, planner->cast);
+        planner->fixed = tempos;
+    } else if (is_stale) {
+        reassess(planner, best);
+    } else if (own->is_replayed) {
+        treatment_apply(own, planner->treatments, 0, planner->cast, planner->fixed, planner->job);
+    }
+    if (*gain > 0)
+        enter(planner, best);
 }
 
 /* Only the fix of all idle time gains less in a plan than alone, before any entry. */
@@ -216,12 +244,8 @@ Prospect *treatments_order(const Treatments *treatments, const Cast *cast, StepR
                        .settled = mem_alloc(treatments->count, sizeof(bool)),
                        .job = job};
     parallel_run(treatments->count, assess, &planner, job);
-    for (size_t best; !job_stopped(job) && (best = pick(&planner)) != NO_TREATMENT;) {
-        if (planner.entries > 0 && is_minor(&planner, best))
-            reassess(&planner, best);
-        if (planner.prospects[best].gain > 0)
-            enter(&planner, best);
-    }
+    for (size_t best; !job_stopped(job) && (best = pick(&planner)) != NO_TREATMENT;)
+        consider(&planner, best);
     place_stored_symptoms(&planner);
     tempos_free(planner.fixed, cast);
     free(planner.settled);
