@@ -10,6 +10,9 @@ typedef struct {
     size_t count;
     size_t room; /* the keys that are known to fit */
     Job *job;
+    bool packs;     /* set it where nothing reads `keys` and `count`, which are then of the last part only */
+    Column **parts; /* before that one */
+    size_t part_count;
 } Builder;
 
 /* Text without a dictionary gets a new one. */

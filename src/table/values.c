@@ -17,9 +17,11 @@ typedef union {
 VECTORISED static void scale_small_keys(const int64_t *keys, size_t count, double scale,
                                         double *restrict values) {
     const uint64_t bias = (Real){BIAS}.bits, missing = (Real){NAN}.bits;
-    for (size_t i = 0; i < count; i++)
-        values[i] =
-            ((Real){.bits = keys[i] == KEY_NULL ? missing : (uint64_t)keys[i] + bias}.value - BIAS) / scale;
+    for (size_t i = 0; i < count; i++) {
+        /* A mask, since a branch before a division keeps the loop from being vectorised. */
+        uint64_t bits = ((uint64_t)keys[i] + bias) | (-(uint64_t)(keys[i] == KEY_NULL) & missing);
+        values[i] = ((Real){.bits = bits}.value - BIAS) / scale;
+    }
 }
 
 size_t column_read_values(const Column *column, const Rows *rows, size_t first, double values[BLOCK_ROWS]) {

@@ -9,6 +9,7 @@
 #include "analyse/graph/draft.h"
 #include "query/partition.h"
 #include "query/sort.h"
+#include "table/builder.h"
 #include "table/values.h"
 
 /* Its keys are few, but lie up to `bits` apart. */
@@ -66,6 +67,33 @@ TEST(a_block_has_the_values_of_its_cells) {
                   row);
         }
         column_release(column);
+    }
+}
+
+TEST(a_builder_that_packs_gives_the_same_column) {
+    FOR_EACH_CASE(12) {
+        Builder plain, packing;
+        builder_init(&plain, unit_encoding(UNIT_ID), JOB);
+        builder_init(&packing, unit_encoding(UNIT_ID), JOB);
+        packing.packs = true;
+        for (uint64_t stretches = random_below(5); stretches-- > 0;) {
+            Column *stretch = random_column(random_below(70000), (unsigned)random_below(40));
+            bool is_null = random_one_in(3);
+            for (size_t row = 0; row < stretch->rows; row++) {
+                builder_add_key(&plain, is_null ? KEY_NULL : column_key(stretch, row));
+                builder_add_key(&packing, is_null ? KEY_NULL : column_key(stretch, row));
+            }
+            column_release(stretch);
+        }
+        Column *expected = builder_finish(&plain), *actual = builder_finish(&packing);
+        SUCCEEDS(expected && actual);
+        assert_int_equal(actual->rows, expected->rows);
+        assert_int_equal(actual->width, expected->width);
+        assert_int_equal(actual->range.has_nulls, expected->range.has_nulls);
+        for (size_t row = 0; row < actual->rows; row++)
+            CHECK(column_key(actual, row) == column_key(expected, row), "row %zu", row);
+        column_release(expected);
+        column_release(actual);
     }
 }
 
@@ -153,6 +181,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         RUN(rows_are_in_one_group_exactly_when_their_keys_are_equal),
         RUN(a_block_has_the_values_of_its_cells),
+        RUN(a_builder_that_packs_gives_the_same_column),
         RUN(every_frequent_run_is_found_with_its_count),
         RUN(nodes_are_sorted_stably_however_many_are_out_of_place),
         RUN(one_row_out_of_order_is_seen_at_any_place),

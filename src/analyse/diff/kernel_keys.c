@@ -32,6 +32,7 @@ typedef struct {
     size_t profile;
     const char
         *vague_file; /* that the kernels are from, if it says AI_CORE of vector kernels too; else NULL */
+    bool types_are_operators; /* no launcher has a say, so the kinds that `kernels` keeps serve every key */
 } Keyed;
 
 static void add_key(Builder *builder, KeyColumn column, KernelFacts kernel, const char *operation) {
@@ -99,11 +100,9 @@ static bool load_launchers(const Keyed *keyed, Frame *kernels, Job *job) {
 static Column *load_key(const Keyed *keyed, KeyColumn column, Job *job) {
     Frame kernels;
     Column *keys = NULL;
-    if (frame_open(&kernels, keyed->kernels,
-                   column == KEY_COLLECTIVE ? OWN_COLUMNS " " OPERATION_COLUMN
-                   : column == KEY_CATEGORY ? CLASS_COLUMNS
-                                            : OWN_COLUMNS,
-                   job))
+    frame_init(&kernels, keyed->kernels);
+    frame_want(&kernels, column == KEY_CATEGORY || keyed->types_are_operators ? CLASS_COLUMNS : OWN_COLUMNS);
+    if (derivation_load(&kernels, column == KEY_COLLECTIVE ? OPERATION_COLUMN : "", job))
         keys = column == KEY_CATEGORY && !load_launchers(keyed, &kernels, job)
                    ? column_constant_text(NULL, kernels.rows, job)
                    : derive(keyed, &kernels, column, job);
@@ -131,7 +130,8 @@ static const char *vague_file_of(const Profile *profile) {
 Table *keyed_kernels_open(const TableRequest *request, Job *job) {
     static const TableSource SOURCE = {load_keys, release_keyed, .forwards = false};
     Keyed keyed = {catalog_open_part(request->catalog, "kernels", request->scope, job), request->catalog,
-                   request->scope.profile, vague_file_of(requested_profile(request))};
+                   request->scope.profile, vague_file_of(requested_profile(request)),
+                   profile_vendor(requested_profile(request)) == VENDOR_ASCEND};
     if (!keyed.kernels)
         return NULL;
     Schema schema = {0};

@@ -17,6 +17,7 @@ static Table *with_stakes(Table *rows, const Inspection *inspection, Job *job) {
     ColumnSpec stake = EVIDENCE_STAKE;
     stake.unit = inspection->rule->weighs_bytes ? UNIT_BYTES : stake.unit;
     sheet_init(&sheet, &stake, 1, job);
+    sheet.builders->packs = true;
     bool loaded = frame_open(&counted, rows, "", job);
     for (size_t row = 0; loaded && row < counted.rows; row++)
         sheet_key(&sheet, row < inspection->marked ? inspection->stakes[row] : KEY_NULL);

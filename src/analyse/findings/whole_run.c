@@ -145,7 +145,7 @@ const Rule FREE_RULE = {
 static void mark_collectives(Inspection *inspection) {
     Job *job = inspection->job;
     Runs runs;
-    DeviceTime device = {0};
+    DeviceTime device = {.skips_idle = true};
     Rows exposed = {0};
     if (runs_open(&runs, inspection->kernels, job) && device_time_measure(&device, &runs, job))
         exposed.index = budget_alloc(runs.order.count, sizeof *exposed.index, job);

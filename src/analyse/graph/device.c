@@ -154,6 +154,13 @@ static uint32_t *unset_indexes(size_t count, Job *job) {
     return indexes;
 }
 
+/* Growing by steps would copy them several times. A collective has a second node. */
+static void make_room(Draft *draft) {
+    size_t count = draft->graph->row_count + draft->graph->row_count / 8;
+    if (BUDGET_RESERVE(draft->graph->nodes, count, draft->job))
+        BUDGET_RESERVE(draft->placings, count, draft->job);
+}
+
 /* A profile without kernels can still have steps. */
 static void load_kernels(Placer *placer) {
     Draft *draft = placer->draft;
@@ -168,6 +175,7 @@ static void load_kernels(Placer *placer) {
         return;
     Graph *graph = draft->graph;
     graph->row_count = placer->kernels.rows;
+    make_room(draft);
     graph->node_of_row = unset_indexes(graph->row_count, draft->job);
     if (draft->trace)
         graph->task_of_row = trace_match(draft->trace, &placer->kernels,

@@ -279,6 +279,7 @@ void draft_link_device(Draft *draft) {
         list_given_before(&linker);
     }
     budget_free(scratch);
+    BUDGET_RESERVE(graph->edges, draft->device_end + draft->device_end / 4, draft->job);
     for (uint32_t node = 1; node < draft->device_end && (node % BLOCK_ROWS != 1 || !job_stopped(draft->job));
          node++) {
         Node *own = &graph->nodes[node];

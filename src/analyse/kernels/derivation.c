@@ -28,8 +28,10 @@ int64_t measure_key(double value) {
 static bool load_derived(void *state, Frame *frame, Job *job) {
     const Derived *derived = state;
     Builder *builders = mem_alloc(frame_width(frame), sizeof *builders);
-    for (size_t i = 0; i < frame_width(frame); i++)
+    for (size_t i = 0; i < frame_width(frame); i++) {
         builder_init(&builders[i], unit_encoding(frame_spec(frame, i)->unit), job);
+        builders[i].packs = true;
+    }
     Frame kernels;
     frame_init(&kernels, derived->kernels);
     derived->derivation->derive(&kernels, derived->profile, builders, job);

@@ -16,15 +16,17 @@ static const ColumnSpec IDLE_COLUMNS[] = {
 /* A kernel of no step has the same in both columns. */
 static void add_idle(const Runs *runs, SweepGroups by_step, const Column *numbers, Builder *out, Job *job) {
     size_t rows = runs->order.count;
-    int64_t *idle = budget_alloc(rows, sizeof *idle, job);
-    budget_free(idle ? sweep_groups(runs, (SweepGroups){0}, idle, job) : NULL);
-    for (size_t row = 0; idle && row < rows && job->error == ERROR_NONE; row++)
-        builder_add_key(&out[IN_CAPTURE], idle[row]);
-    budget_free(idle ? sweep_groups(runs, by_step, idle, job) : NULL);
-    for (size_t row = 0; idle && row < rows && job->error == ERROR_NONE; row++)
-        builder_add_key(&out[IN_STEP],
-                        column_key(numbers, row) != KEY_NULL ? idle[row] : out[IN_CAPTURE].keys[row]);
-    budget_free(idle);
+    int64_t *across = budget_alloc(rows * 2, sizeof *across, job);
+    if (!across)
+        return;
+    int64_t *within = across + rows;
+    budget_free(sweep_groups(runs, (SweepGroups){0}, across, job));
+    budget_free(sweep_groups(runs, by_step, within, job));
+    for (size_t row = 0; row < rows && job->error == ERROR_NONE; row++) {
+        builder_add_key(&out[IN_CAPTURE], across[row]);
+        builder_add_key(&out[IN_STEP], column_key(numbers, row) != KEY_NULL ? within[row] : across[row]);
+    }
+    budget_free(across);
 }
 
 static void derive_idle(Frame *kernels, const Profile *profile, Builder *out, Job *job) {

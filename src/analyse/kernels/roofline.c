@@ -98,9 +98,11 @@ static void derive_efficiency(Frame *kernels, const Profile *profile, Builder *o
         return;
     const Column *efficiencies = frame_column(kernels, ROOF_EFFICIENCY),
                  *limits = frame_column(kernels, ROOF_LIMIT);
+    for (size_t code = 0; code < dict_size(limits->encoding.dict); code++)
+        dict_intern(out[LIMIT].encoding.dict, dict_text(limits->encoding.dict, (int64_t)code), job);
     for (size_t row = 0; row < kernels->rows; row++) {
         builder_add_key(&out[EFFICIENCY], column_key(efficiencies, row));
-        builder_add_text(&out[LIMIT], column_text(limits, row));
+        builder_add_key(&out[LIMIT], column_key(limits, row));
     }
     if (!column_is_all_null(frame_column(kernels, SHAPE_BYTES)))
         tell_of_device(profile, kernels->table, job);

@@ -152,7 +152,7 @@ bool exchanges_load(Exchanges *exchanges, const Profile *profile, Scope scope, J
     const Column *cores = exchanges->kernels.rows > 0 ? frame_column(&exchanges->kernels, "task_type") : NULL;
     if (cores && column_find_text(cores, COMMUNICATION) >= 0) {
         Runs runs;
-        DeviceTime device = {0};
+        DeviceTime device = {.skips_idle = true};
         if (runs_open(&runs, &exchanges->kernels, job) && device_time_measure(&device, &runs, job)) {
             join_kernels(exchanges, &runs, job);
             share_out(exchanges, &device.exposed);

@@ -59,7 +59,7 @@ static inline Passed add_run(Sweep *sweep, const Runs *runs, Run run) {
 static void keep(DeviceTime *device, Passed passed, Job *job) {
     if (passed.exposed.start < passed.exposed.end)
         intervals_add(&device->exposed, passed.exposed.start, interval_length(passed.exposed), job);
-    if (passed.idle.start < passed.idle.end)
+    if (!device->skips_idle && passed.idle.start < passed.idle.end)
         intervals_append(&device->idle, passed.idle, job);
 }
 

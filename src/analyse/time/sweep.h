@@ -47,9 +47,10 @@ static inline bool run_at(const Runs *runs, size_t place, Run *run) {
 /* When the device did not compute, from 0 to INT64_MAX. A kernel of no length still parts two idle items. */
 typedef struct {
     Intervals exposed, idle;
+    bool skips_idle; /* set by a caller that needs only `exposed` */
 } DeviceTime;
 
-/* `device` is zeroed, and needs device_time_free whatever the outcome. */
+/* `device` is empty, and needs device_time_free whatever the outcome. */
 bool device_time_measure(DeviceTime *device, const Runs *runs, Job *job);
 void device_time_free(DeviceTime *device);
 
