@@ -3,6 +3,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/demangle.h"
 
@@ -12,6 +13,15 @@ struct Pattern {
     pcre2_match_data *match;
     const char *subject; /* of the last match */
 };
+
+char *pattern_of_literal(const char *before, const char *text, const char *after) {
+    Buffer pattern = {0};
+    buffer_add(&pattern, before);
+    for (; *text; text++)
+        buffer_format(&pattern, "%s%c", strchr("\\^$.|?*+()[]{}", *text) ? "\\" : "", *text);
+    buffer_add(&pattern, after);
+    return buffer_take(&pattern);
+}
 
 bool pattern_has_capital(const char *source) {
     for (; *source; source++) {

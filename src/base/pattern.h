@@ -13,6 +13,8 @@ enum {
     PATTERN_AT_START = 8,
 };
 
+/* A pattern that finds `text` as it is, between two other patterns. The caller frees it. */
+NEVER_NULL char *pattern_of_literal(const char *before, const char *text, const char *after);
 /* The letter of an escape such as \D does not count. */
 bool pattern_has_capital(const char *source);
 /* A fault fails the job as `kind`, and points at its place in `source`. */

@@ -1,8 +1,8 @@
 /* Writes a condition's filter as filter expressions. Equality is typed, so an item of another type than the
  * column is left out; and no test is unknown for a null, so that `not_in` is a plain negation. */
 #include <stdlib.h>
-#include <string.h>
 
+#include "base/pattern.h"
 #include "query/condition_tree.h"
 #include "query/filter.h"
 
@@ -39,14 +39,12 @@ static bool takes_null(const Test *test, const cJSON *item) {
 
 /* The text, or a pattern that finds it. Bytes that are not UTF-8 are replaced, as they are in the cells. */
 static char *text_operand(const char *text, bool as_pattern) {
-    Buffer valid = {0}, operand = {0};
+    Buffer valid = {0};
     text_add_valid(&valid, slice_of(text));
-    for (const char *at = buffer_text(&valid); *at; at++) {
-        buffer_add(&operand, as_pattern && strchr("\\^$.|?*+()[]{}", *at) ? "\\" : "");
-        buffer_add_char(&operand, *at);
-    }
-    buffer_free(&valid);
-    return buffer_take(&operand);
+    char *operand = buffer_take(&valid);
+    if (as_pattern)
+        mem_replace(&operand, pattern_of_literal("", operand, ""));
+    return operand;
 }
 
 /* What a cell is compared with, or NULL when the item matches no value of the column. */

@@ -2,7 +2,6 @@
 #include "analyse/time/split.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/budget.h"
 #include "base/pattern.h"
@@ -29,12 +28,7 @@ bool split_check(const char *pattern, Job *job) {
 }
 
 char *split_pattern_for(const char *text) {
-    Buffer pattern = {0};
-    buffer_add(&pattern, "^");
-    for (; *text; text++)
-        buffer_format(&pattern, "%s%c", strchr("\\^$.|?*+()[]{}", *text) ? "\\" : "", *text);
-    buffer_add(&pattern, "$");
-    return buffer_take(&pattern);
+    return pattern_of_literal("^", text, "$");
 }
 
 /* A flag for each code of the column's dictionary; from budget_alloc. */

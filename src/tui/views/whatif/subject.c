@@ -2,20 +2,11 @@
 #include "tui/views/whatif/subject.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "analyse/findings/findings.h"
 #include "analyse/overview/why.h"
+#include "base/pattern.h"
 #include "query/filter.h"
-
-static char *literal_between(const char *before, const char *text, const char *after) {
-    Buffer pattern = {0};
-    buffer_add(&pattern, before);
-    for (; *text; text++)
-        buffer_format(&pattern, "%s%c", strchr("\\^$.|?*+()[]{}", *text) ? "\\" : "", *text);
-    buffer_add(&pattern, after);
-    return buffer_take(&pattern);
-}
 
 static char *comparison(const char *column, const char *sign, const char *value) {
     Buffer filter = {0};
@@ -39,7 +30,7 @@ void what_if_of_rule(App *app, const char *rule) {
 }
 
 void what_if_of_span(App *app, const char *name) {
-    what_if_ask(app, SUPPOSE_HOST, literal_between("^", name, "$"));
+    what_if_ask(app, SUPPOSE_HOST, pattern_of_literal("^", name, "$"));
 }
 
 void what_if_of_kernels(App *app, const char *column, const char *value) {
@@ -47,7 +38,7 @@ void what_if_of_kernels(App *app, const char *column, const char *value) {
 }
 
 void what_if_of_frame(App *app, const char *column, const char *frame) {
-    char *pattern = literal_between("(^|;)", frame, "(;|$)");
+    char *pattern = pattern_of_literal("(^|;)", frame, "(;|$)");
     what_if_ask(app, SUPPOSE_KERNELS, comparison(column, "~", pattern));
     free(pattern);
 }
