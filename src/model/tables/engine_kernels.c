@@ -2,10 +2,8 @@
 
 #include <stdlib.h>
 
-#include "base/budget.h"
 #include "model/profile/trace_cache.h"
 #include "model/tables/match.h"
-#include "table/builder.h"
 
 typedef struct {
     Table *kernels;
@@ -22,21 +20,12 @@ bool profile_may_serve(const Profile *profile, Job *job) {
     return may;
 }
 
-static Column *steps_in_trace(Frame *kernels, const Source *source, Job *job) {
+static Column *steps_of_engine(Frame *kernels, const Source *source, Job *job) {
     Trace *trace = trace_acquire(source, job);
     frame_want(kernels, MATCH_COLUMNS);
-    uint32_t *tasks = trace && trace->steps_are_engines && frame_load(kernels, job)
-                          ? trace_match(trace, kernels, source->files.items[0], job)
-                          : NULL;
-    Column *steps = NULL;
-    if (tasks) {
-        Builder builder;
-        builder_init(&builder, unit_encoding(UNIT_ID), job);
-        for (size_t row = 0; row < kernels->rows; row++)
-            builder_add_key(&builder, tasks[row] == NO_INDEX ? KEY_NULL : trace->tasks[tasks[row]].step);
-        steps = builder_finish(&builder);
-    }
-    budget_free(tasks);
+    Column *steps = trace && trace->steps_are_engines && frame_load(kernels, job)
+                        ? trace_match_steps(trace, kernels, source->files.items[0], job)
+                        : NULL;
     trace_release(trace);
     return steps;
 }
@@ -46,7 +35,7 @@ static bool load_steps(void *state, Frame *frame, Job *job) {
     Frame kernels;
     if (frame_open(&kernels, table->kernels, "step", job) && profile_may_serve(table->profile, job)) {
         Job part = job_part(job);
-        frame->columns[0] = steps_in_trace(&kernels, profile_trace_source(table->profile), &part);
+        frame->columns[0] = steps_of_engine(&kernels, profile_trace_source(table->profile), &part);
         job_free_optional(&part, table->profile->name, "the kernels do without the engine's iterations");
     }
     if (!frame->columns[0] && !job_stopped(job))

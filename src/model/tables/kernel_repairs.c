@@ -2,11 +2,9 @@
 
 #include <stdlib.h>
 
-#include "base/budget.h"
 #include "model/profile/trace_cache.h"
 #include "model/tables/match.h"
 #include "model/trace/late_ends.h"
-#include "table/builder.h"
 #include "table/compose.h"
 
 typedef struct {
@@ -37,18 +35,11 @@ static Column *steps_in_trace(Repairs *repairs, Frame *kernels, const Source *so
     Trace *trace = trace_acquire(source, job);
     frame_want(kernels, trace && trace->mark_count > 0 ? MATCH_COLUMNS : "");
     bool marked = trace && trace->mark_count > 0 && load_watching(repairs, kernels, job);
-    uint32_t *tasks = marked ? trace_match(trace, kernels, source->files.items[0], job) : NULL;
-    Column *steps = NULL;
-    if (tasks && !job_stopped(job)) {
-        Builder builder;
-        builder_init(&builder, unit_encoding(UNIT_ID), job);
-        for (size_t row = 0; row < kernels->rows; row++)
-            builder_add_key(&builder, tasks[row] == NO_INDEX ? KEY_NULL : trace->tasks[tasks[row]].step);
-        steps = builder_finish(&builder);
+    Column *steps = marked ? trace_match_steps(trace, kernels, source->files.items[0], job) : NULL;
+    if (steps) {
         repairs->cut_short |= notices_worst_loss(trace->notices) == LOSS_END;
         job_inform(job, file_of(repairs->profile), "it names no steps, so they come from the trace");
     }
-    budget_free(tasks);
     trace_release(trace);
     return steps;
 }

@@ -1,6 +1,7 @@
 #include "model/tables/match.h"
 
 #include "base/budget.h"
+#include "table/builder.h"
 
 /* The exporter's text files can differ by the grid of a double, 250 ns; usually only collectives do, by 1. */
 enum { TOLERANCE_NS = 300 };
@@ -133,4 +134,16 @@ uint32_t *trace_match(const Trace *trace, const Frame *kernels, const char *file
     if (tasks && !known)
         match_rows(trace, kernels, tasks, file, job);
     return tasks;
+}
+
+Column *trace_match_steps(const Trace *trace, const Frame *kernels, const char *file, Job *job) {
+    uint32_t *tasks = trace_match(trace, kernels, file, job);
+    if (!tasks)
+        return NULL;
+    Builder builder;
+    builder_init(&builder, unit_encoding(UNIT_ID), job);
+    for (size_t row = 0; row < kernels->rows; row++)
+        builder_add_key(&builder, tasks[row] == NO_INDEX ? KEY_NULL : trace->tasks[tasks[row]].step);
+    budget_free(tasks);
+    return builder_finish(&builder);
 }

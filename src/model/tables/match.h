@@ -8,3 +8,5 @@
 
 /* A task, or NO_INDEX, for each row; from budget_alloc. Rows without one are a notice about `file`. */
 uint32_t *trace_match(const Trace *trace, const Frame *kernels, const char *file, Job *job);
+/* The steps of those tasks. NULL when the job fails. */
+Column *trace_match_steps(const Trace *trace, const Frame *kernels, const char *file, Job *job);
