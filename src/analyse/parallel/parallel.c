@@ -1,21 +1,18 @@
 #include "analyse/parallel/parallel.h"
 
-static char *origin_in_kernels(const TableRequest *request, Job *job) {
-    return catalog_offers(request->catalog, "kernels", request->scope.profile, job) ? mem_text("kernels")
-                                                                                    : NULL;
-}
+#include "analyse/kernels/derivation.h"
 
 static char *origin_in_collectives(const TableRequest *request, Job *job) {
     return !requested_profile(request)->format->of_job &&
                    catalog_offers(request->catalog, "collectives", request->scope.profile, job)
                ? mem_text("collectives")
-               : origin_in_kernels(request, job);
+               : origin_in_kernel_table(request, job);
 }
 
 static const TableKind KINDS[] = {
     DIGEST_KIND(DIGEST_TRAFFIC, origin_in_collectives, TRAFFIC_COLUMNS, traffic_read),
-    DIGEST_KIND(DIGEST_PASSES, origin_in_kernels, PASS_COLUMNS, passes_read),
-    DIGEST_KIND(DIGEST_EXPERTS, origin_in_kernels, EXPERT_COLUMNS, experts_read),
+    DIGEST_KIND(DIGEST_PASSES, origin_in_kernel_table, PASS_COLUMNS, passes_read),
+    DIGEST_KIND(DIGEST_EXPERTS, origin_in_kernel_table, EXPERT_COLUMNS, experts_read),
 };
 
 void parallel_register(Profiles *profiles, Catalog *catalog) {
