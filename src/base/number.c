@@ -147,6 +147,17 @@ int64_t number_divide(Wide dividend, Wide divisor) {
     return (int64_t)(((dividend < 0) == (divisor < 0) ? dividend + half : dividend - half) / divisor);
 }
 
+int64_t number_divide_parts(const Wide *parts, size_t count, Wide divisor, int64_t *quotients) {
+    Wide sum = 0;
+    int64_t given = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += parts[i];
+        quotients[i] = number_divide(sum, divisor) - given;
+        given += quotients[i];
+    }
+    return given;
+}
+
 NumberText number_format(int64_t scaled, int decimals, int shown, bool thousands) {
     for (; shown < 0 && decimals > 0 && scaled % 10 == 0; decimals--)
         scaled /= 10;

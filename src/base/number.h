@@ -45,6 +45,9 @@ bool number_parse_size(const char *text, size_t *bytes);
 int number_compare(const void *left, const void *right);
 /* Halves round away from zero. */
 int64_t number_divide(Wide dividend, Wide divisor);
+/* Divides each part. It rounds their running sum, so the quotients add up to that of the whole, which it
+ * returns. */
+int64_t number_divide_parts(const Wide *parts, size_t count, Wide divisor, int64_t *quotients);
 
 /* Negative, zero or positive as part / whole is under, at or over that many thousandths. Exact. */
 static inline int number_compare_share(Wide part, Wide whole, int64_t thousandths) {

@@ -10,11 +10,11 @@ typedef struct {
     int64_t times[SIDE_COUNT];
 } Change;
 
-/* Rounds the running sum, so that a side's rows add up to its mean step. */
+/* A side's rows add up to its mean step. */
 static void average_side(const Diff *diff, DiffSideId side, int64_t times[CAUSE_COUNT], Job *job) {
     size_t steps;
     TallyRows tally = {0};
-    Wide sums[CAUSE_COUNT] = {0}, all = 0;
+    Wide sums[CAUSE_COUNT] = {0};
     steps_sum(&diff->sides[side].steps, "period", &steps);
     if (steps == 0)
         job_set_error(job, ERROR_NO_DATA, "the %s side has no step times", DIFF_SIDE_NAMES[side]);
@@ -29,12 +29,8 @@ static void average_side(const Diff *diff, DiffSideId side, int64_t times[CAUSE_
                 MAX(frame_key(&tally.frame, "time", row), 0);
         }
     tally_free(&tally);
-    int64_t given = 0;
-    for (Cause cause = 0; steps > 0 && cause < CAUSE_COUNT; cause++) {
-        all += sums[cause];
-        times[cause] = number_divide(all, (Wide)steps) - given;
-        given += times[cause];
-    }
+    if (steps > 0)
+        number_divide_parts(sums, CAUSE_COUNT, (Wide)steps, times);
 }
 
 bool diff_average_causes(const Diff *diff, CauseTimes *causes, Job *job) {

@@ -174,9 +174,9 @@ static void average_steps(DiffVerdict *verdict, DiffSideId side) {
         (Spread){number_divide(low, MAX(spread, 1)), number_divide(high, MAX(spread, 1)), steps};
 }
 
-/* Ranks without kernels would blur the causes of those that have them. Rounds the running sum. */
+/* Ranks without kernels would blur the causes of those that have them. */
 static void average_causes(DiffVerdict *verdict, DiffSideId side) {
-    Wide sums[CAUSE_COUNT] = {0}, all = 0;
+    Wide sums[CAUSE_COUNT] = {0};
     bool with_kernels = verdict->ranks[verdict->featured].has_kernels;
     verdict->explained = 0;
     for (const RankChange *rank = verdict->ranks; rank < verdict->ranks + verdict->count; rank++) {
@@ -187,12 +187,8 @@ static void average_causes(DiffVerdict *verdict, DiffSideId side) {
             sums[cause] += rank->step.causes.times[side][cause];
     }
     verdict->step.has_causes = verdict->explained > 0;
-    int64_t given = 0;
-    for (Cause cause = 0; verdict->explained > 0 && cause < CAUSE_COUNT; cause++) {
-        all += sums[cause];
-        given += verdict->step.causes.times[side][cause] =
-            number_divide(all, (Wide)verdict->explained) - given;
-    }
+    if (verdict->step.has_causes)
+        number_divide_parts(sums, CAUSE_COUNT, (Wide)verdict->explained, verdict->step.causes.times[side]);
 }
 
 static void find_peaks(DiffVerdict *verdict, const Diff *diff, Job *job) {

@@ -120,13 +120,12 @@ void account_register(Profiles *profiles, Catalog *catalog) {
     catalog_register(catalog, KINDS, COUNT_OF(KINDS), graph_store_new(profiles, catalog));
 }
 
-/* Rounds the running sum, so that the parts add up. */
 bool account_load(Catalog *catalog, Scope scope, Account *account, Job *job) {
     *account = (Account){0};
     CountedSteps steps;
     Frame causes = {0};
     IdMap counted = {0};
-    Wide sums[CAUSE_COUNT + 1] = {0}, all = 0;
+    Wide sums[CAUSE_COUNT + 1] = {0};
     if (steps_load_counted(catalog, scope, "period", &steps, job) &&
         steps_keep_phase(&steps.frame, steps_main_phase(&steps.frame), job) &&
         catalog_load(catalog, CAUSES_TABLE, scope, "step cause time " RECORDED_COLUMN, &causes, job))
@@ -138,11 +137,8 @@ bool account_load(Catalog *catalog, Scope scope, Account *account, Job *job) {
             sums[cause_named(frame_text(&causes, "cause", row))] += frame_key(&causes, "time", row);
     account->recorded = causes.rows > 0 ? (unsigned)MAX(frame_key(&causes, RECORDED_COLUMN, 0), 0) : 0;
     sums[CAUSE_UNKNOWN] += sums[CAUSE_COUNT];
-    for (Cause cause = 0; account->steps > 0 && cause < CAUSE_COUNT; cause++) {
-        all += sums[cause];
-        account->times[cause] = number_divide(all, (Wide)account->steps) - account->period;
-        account->period += account->times[cause];
-    }
+    if (account->steps > 0)
+        account->period = number_divide_parts(sums, CAUSE_COUNT, (Wide)account->steps, account->times);
     id_map_free(&counted);
     frame_free(&causes);
     frame_free(&steps.frame);
