@@ -10,9 +10,6 @@
 
 enum { HEADER_ROW = -1, MAX_PADDED_WIDTH = 80, LEAST_CUT_WIDTH = 16 };
 
-/* People get these in brief. */
-#define NAME_COLUMNS "name op_name op_type host_op top_types"
-
 typedef struct {
     const char *name, *other_name, *extension, *other_extension;
     const char *row_start, *separator, *row_end, *null;
@@ -81,8 +78,7 @@ static void render_cell(Writer *writer, ptrdiff_t position, size_t shown) {
                   writer->layout->for_people ? CELL_READABLE : CELL_PLAIN, &scratch);
     if (writer->format == FORMAT_JSON && (spec->flags & (text ? COLUMN_JSON : COLUMN_DASHED)))
         output_add_json_value(&writer->cell, text ? text : "\"-\"");
-    else if (text && writer->layout->for_people && is_text(writer, shown) &&
-             text_among(spec->name, NAME_COLUMNS))
+    else if (text && writer->layout->for_people && is_text(writer, shown) && (spec->flags & COLUMN_SYMBOLS))
         output_add_text(&writer->cell, brief_name(text).text, writer->format);
     else if (text && is_text(writer, shown))
         output_add_text(&writer->cell, text, writer->format);
@@ -143,9 +139,8 @@ static void add_row(Writer *writer, ptrdiff_t position) {
     for (size_t i = 0; i < count; i++) {
         render_cell(writer, position, i);
         if (writer->cuts)
-            cut_cell(
-                writer, writer->widths[i],
-                text_equal(frame_spec(&writer->result->frame, writer->result->shown[i])->name, "source"));
+            cut_cell(writer, writer->widths[i],
+                     frame_spec(&writer->result->frame, writer->result->shown[i])->flags & COLUMN_PATH);
         if (writer->format == FORMAT_HTML)
             buffer_format(line, "<t%c%s>", position == HEADER_ROW ? 'h' : 'd',
                           is_text(writer, i) ? " class=t" : "");

@@ -6,7 +6,31 @@
 
 enum { MAX_CANDIDATES_NAMED = 6 };
 
+static const struct {
+    const char *name;
+    unsigned flags;
+} SHOWN_AS[] = {
+    {"name", COLUMN_SYMBOLS},
+    {"op_name", COLUMN_SYMBOLS},
+    {"op_type", COLUMN_SYMBOLS},
+    {"host_op", COLUMN_SYMBOLS},
+    {"top_types", COLUMN_SYMBOLS | COLUMN_LISTING},
+    {"source", COLUMN_PATH},
+    {"message", COLUMN_SENTENCE},
+    {"description", COLUMN_SENTENCE},
+    {"title", COLUMN_SENTENCE},
+    {"reason", COLUMN_SENTENCE},
+    {"rule", COLUMN_WHOLE},
+};
+
 void schema_add(Schema *schema, ColumnSpec spec) {
+    unsigned shown_as = 0;
+    for (size_t i = 0; i < COUNT_OF(SHOWN_AS); i++) {
+        spec.flags &= ~SHOWN_AS[i].flags; /* it may be a copy under another name */
+        if (SHOWN_AS[i].name[0] == spec.name[0] && text_equal(SHOWN_AS[i].name, spec.name))
+            shown_as = SHOWN_AS[i].flags;
+    }
+    spec.flags |= shown_as;
     spec.title = mem_text(spec.title ? spec.title : spec.name);
     spec.name = mem_text(spec.name);
     ARRAY_APPEND(schema->columns, schema->count, spec);

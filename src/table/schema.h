@@ -31,6 +31,14 @@ enum {
     COLUMN_UNSORTABLE = 1 << 9,
     COLUMN_DASHED = 1 << 10,  /* a null is the text "-" to JSON and conditions, and sorts above the numbers */
     COLUMN_INEXACT = 1 << 15, /* from floating-point arithmetic: people are spared its last digits */
+
+    /* How people are shown a text. schema_add sets these by the name, so they also hold for a group's key, a
+     * result of SQL and a table from a summary. */
+    COLUMN_SYMBOLS = 1 << 16,  /* names of code, which are printed in brief */
+    COLUMN_PATH = 1 << 17,     /* a file and line, whose end matters most */
+    COLUMN_SENTENCE = 1 << 18, /* it gets more room, and a caption */
+    COLUMN_LISTING = 1 << 19,  /* cut like a sentence */
+    COLUMN_WHOLE = 1 << 20,    /* not squeezed in at the screen's edge */
 };
 
 typedef struct {

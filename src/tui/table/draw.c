@@ -75,7 +75,7 @@ static void draw_cell(const TableView *view, const Slot *slot, Slice root, size_
     else if (text && is_text && shown_is_source(view, slot->position))
         pen_path(pen, role, text, slot->width);
     else if (text && (shown_is_sentence(view, slot->position) ||
-                      text_equal(shown_spec(view, slot->position)->name, "top_types")))
+                      (shown_spec(view, slot->position)->flags & COLUMN_LISTING)))
         pen_sentence(pen, role, text, slot->width);
     else if (text && shown_is_notice_file(view, slot->position))
         pen_cell(pen, role, path_below(root, text), slot->width, ALIGN_LEFT);

@@ -115,7 +115,7 @@ static int place_columns(TableView *view, int screen_width, int widest, Layout *
         bool is_first_or_current = layout->count == 0 || (position == view->column && layout->count == 1);
         int least = shown_is_source(view, position) ? LEAST_SOURCE : LEAST_TEXT;
         bool may_cut = shown_is_text(view, position) && position != view->column &&
-                       !text_equal(shown_spec(view, position)->name, "rule") && room - COLUMN_GAP >= least;
+                       !(shown_spec(view, position)->flags & COLUMN_WHOLE) && room - COLUMN_GAP >= least;
         if (slot.width + COLUMN_GAP > room && !may_cut && !is_first_or_current)
             break;
         slot.width = MAX(MIN(slot.width, room - COLUMN_GAP), 0);

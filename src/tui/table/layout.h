@@ -36,12 +36,11 @@ static inline bool shown_is_text(const TableView *view, size_t position) {
 }
 
 static inline bool shown_is_source(const TableView *view, size_t position) {
-    return text_equal(shown_spec(view, position)->name, "source");
+    return shown_spec(view, position)->flags & COLUMN_PATH;
 }
 
 static inline bool shown_is_sentence(const TableView *view, size_t position) {
-    return text_among(shown_spec(view, position)->name, "message description title reason") &&
-           shown_is_text(view, position);
+    return (shown_spec(view, position)->flags & COLUMN_SENTENCE) && shown_is_text(view, position);
 }
 
 static inline bool table_lists_notices(const TableView *view) {
