@@ -3,15 +3,19 @@
 #include "base/budget.h"
 #include "query/sort.h"
 
+static const Column *sizes_like(const Frame *samples, size_t like) {
+    return frame_column(samples,
+                        frame_key(samples, "allocated", like) == KEY_NULL ? "reserved" : "allocated");
+}
+
 bool curve_build(Curve *curve, const Frame *samples, const Rows *among, size_t like, Job *job) {
     const Column *components = frame_column(samples, "component"), *times = frame_column(samples, "time");
-    *curve = (Curve){
-        {0, budget_alloc(among->count, sizeof(uint32_t), job)},
-        column_is_all_null(times) ? NULL : times,
-        frame_column(samples, frame_key(samples, "allocated", like) == KEY_NULL ? "reserved" : "allocated"),
-        frame_column(samples, "reserved"),
-        frame_column(samples, "step"),
-        0};
+    *curve = (Curve){{0, budget_alloc(among->count, sizeof(uint32_t), job)},
+                     column_is_all_null(times) ? NULL : times,
+                     sizes_like(samples, like),
+                     frame_column(samples, "reserved"),
+                     frame_column(samples, "step"),
+                     0};
     const Column *order = curve->times ? times : frame_column(samples, "sample");
     int64_t component = column_key(components, like), latest = 0;
     bool in_order = true;
@@ -27,6 +31,12 @@ bool curve_build(Curve *curve, const Frame *samples, const Rows *among, size_t l
     if (curve->rows.count > 0 && (in_order || sort_rows(&curve->rows, order, false, job)))
         curve->peak = curve_highest(curve, 0, curve->rows.count);
     return !job_stopped(job);
+}
+
+bool curve_serves(const Curve *curve, const Frame *samples, size_t like) {
+    const Column *components = frame_column(samples, "component");
+    return curve->rows.count > 0 && curve_key(curve, components, 0) == column_key(components, like) &&
+           curve->sizes == sizes_like(samples, like) && curve->steps == frame_column(samples, "step");
 }
 
 size_t curve_point_from(const Curve *curve, int64_t place) {

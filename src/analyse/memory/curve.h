@@ -14,6 +14,8 @@ typedef struct {
 /* Of the component of row `like`, from the rows `among`. It may have no point. Needs rows_free whatever the
  * outcome. */
 bool curve_build(Curve *curve, const Frame *samples, const Rows *among, size_t like, Job *job);
+/* Whether it has points, and building it again from the same rows for row `like` would give them. */
+bool curve_serves(const Curve *curve, const Frame *samples, size_t like);
 
 static inline int64_t curve_key(const Curve *curve, const Column *column, size_t point) {
     return column ? column_key(column, rows_at(&curve->rows, point)) : KEY_NULL;

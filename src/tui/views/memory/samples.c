@@ -50,23 +50,44 @@ static void draw_facts(const Frame *frame, size_t row, const Plot *plot, Pen pen
                    number_format_size(process).text);
 }
 
+/* The view's `extra` keeps the curve last drawn, until the next query. */
+static void *new_curve(const Session *session, Scope scope, const Frame *frame, Job *job) {
+    (void)session, (void)scope, (void)frame, (void)job;
+    return mem_alloc(1, sizeof(Curve));
+}
+
+static void release_curve(void *curve) {
+    rows_free(&((Curve *)curve)->rows);
+    free(curve);
+}
+
+/* Without a point when it cannot be built. */
+static const Curve *curve_at(App *app, const TableView *view, size_t row) {
+    Curve *curve = view->extra;
+    if (curve_serves(curve, &view->result.frame, row))
+        return curve;
+    Job job = app_job(app);
+    rows_free(&curve->rows);
+    if (!curve_build(curve, &view->result.frame, &view->result.rows, row, &job))
+        rows_free(&curve->rows);
+    app_end_job(app, &job);
+    return curve;
+}
+
 static void draw_curve(App *app, TableView *view, Area *area) {
     enum { LEAST_AREA = 12, LEAST_WIDTH = 24, TALLEST = 14 };
     if (area->height < LEAST_AREA || area->width < LEAST_WIDTH || !table_view_has_row(view))
         return;
     size_t row = table_view_row(view);
-    Job job = app_job(app);
-    Curve curve;
-    if (curve_build(&curve, &view->result.frame, &view->result.rows, row, &job) && curve.rows.count > 0) {
-        Plot plot = plot_whole(&curve, area->width);
-        for (size_t point = 0; point < curve.rows.count; point++)
-            plot.cursor = rows_at(&curve.rows, point) == row ? (ptrdiff_t)point : plot.cursor;
-        int height = MIN(area->height / (view->pane ? 6 : 3), (int)TALLEST);
-        draw_facts(&view->result.frame, row, &plot, area_line(area_take_top(area, 1), 0));
-        plot_draw(&plot, area_take_top(area, height + PLOT_FRAME_LINES));
-    }
-    rows_free(&curve.rows);
-    app_end_job(app, &job);
+    const Curve *curve = curve_at(app, view, row);
+    if (curve->rows.count == 0)
+        return;
+    Plot plot = plot_whole(curve, area->width);
+    for (size_t point = 0; plot.cursor < 0 && point < curve->rows.count; point++)
+        plot.cursor = rows_at(&curve->rows, point) == row ? (ptrdiff_t)point : -1;
+    int height = MIN(area->height / (view->pane ? 6 : 3), (int)TALLEST);
+    draw_facts(&view->result.frame, row, &plot, area_line(area_take_top(area, 1), 0));
+    plot_draw(&plot, area_take_top(area, height + PLOT_FRAME_LINES));
 }
 
 /* Components come in the order in which the file first names them, and then the first again. */
@@ -113,6 +134,8 @@ static const TableStyle STYLE = {
     .first_row = position_of_peak,
     .hints = "Enter blocks alive, Space next series, & filter, s sort, i details, w export",
     .want = want_series,
+    .load = new_curve,
+    .release = release_curve,
     .surround = draw_curve,
     .act = act};
 
