@@ -1,13 +1,14 @@
 /* A merge sort of the runs that are in order already. A profiler writes each kind of event in turn, by start
- * or by end, so its runs are long once near neighbours have changed places. */
+ * or by end, so its runs are long once near neighbours have changed places. Threads share the pieces. */
 #include "query/sort.h"
 
 #include <string.h>
 
 #include "base/budget.h"
+#include "base/parallel.h"
 
 /* Each waiting run is over twice as long as the next. */
-enum { FARTHEST_INSERTION = 32, MOST_WAITING = 64 };
+enum { FARTHEST_INSERTION = 32, MOST_WAITING = 64, FIRST_PIECE = 1 << 16 };
 
 /* Puts in order the items from `first` on that need not move far. Returns where they end. */
 static size_t make_run(KeyedRow *items, size_t first, size_t count) {
@@ -44,7 +45,7 @@ static bool merge(KeyedRow *items, size_t first, size_t split, size_t end, Keyed
     return !job_stopped(job);
 }
 
-bool sort_keyed(KeyedRow *items, size_t count, Job *job) {
+static bool sort_piece(KeyedRow *items, size_t count, Job *job) {
     size_t starts[MOST_WAITING], waiting = 0;
     KeyedRow *spare = NULL;
     bool sorted = true;
@@ -60,4 +61,31 @@ bool sort_keyed(KeyedRow *items, size_t count, Job *job) {
     }
     budget_free(spare);
     return sorted;
+}
+
+typedef struct {
+    KeyedRow *items;
+    size_t count;
+    size_t width; /* of the pieces that are being put in order */
+    Job *job;
+} Pieces;
+
+/* The halves of a piece that is wider than the first are in order. */
+static bool order_piece(void *context, size_t number) {
+    const Pieces *pieces = context;
+    KeyedRow *items = pieces->items + number * pieces->width, *spare = NULL;
+    size_t count = MIN(pieces->width, pieces->count - number * pieces->width), half = pieces->width / 2;
+    bool sorted = pieces->width == FIRST_PIECE
+                      ? sort_piece(items, count, pieces->job)
+                      : count <= half || merge(items, 0, half, count, &spare, pieces->job);
+    budget_free(spare);
+    return sorted;
+}
+
+bool sort_keyed(KeyedRow *items, size_t count, Job *job) {
+    Pieces pieces = {items, count, FIRST_PIECE, job};
+    while (parallel_run((count + pieces.width - 1) / pieces.width, order_piece, &pieces, job) &&
+           pieces.width < count)
+        pieces.width *= 2;
+    return !job_stopped(job);
 }

@@ -121,7 +121,8 @@ static Fork *fork_at(Layouts *layouts, Progress progress) {
 }
 
 /* Where lengths turn out to vary, a fork stops holding values, which bounds its width. */
-static Joint *learn(Layouts *layouts, Fork *fork, const TraceParser *parser, const char *start) {
+static __attribute__((noinline, cold)) Joint *learn(Layouts *layouts, Fork *fork, const TraceParser *parser,
+                                                    const char *start) {
     enum { WIDEST_FORK = 16 };
     if (layouts->count == LAYOUT_JOINTS || parser->end - start <= JOINT_BYTES)
         return NULL;
@@ -147,8 +148,7 @@ static Joint *learn(Layouts *layouts, Fork *fork, const TraceParser *parser, con
     return &layouts->joints[layouts->count++];
 }
 
-static __attribute__((noinline)) Joint *search(Layouts *layouts, Fork *fork, const TraceParser *parser,
-                                               const char *at) {
+ALWAYS_INLINE Joint *search(Layouts *layouts, Fork *fork, const TraceParser *parser, const char *at) {
     Joint **link = &fork->first;
     while (*link && !within_ranges(at, &(*link)->text))
         link = &(*link)->sibling;
@@ -161,7 +161,7 @@ static __attribute__((noinline)) Joint *search(Layouts *layouts, Fork *fork, con
     return found;
 }
 
-static __attribute__((noinline)) void start_afresh(Layouts *layouts) {
+static void start_afresh(Layouts *layouts) {
     layouts->forks[0] = (Fork){.progress.opens = true};
     layouts->joints[0] = (Joint){.after = layouts->forks};
     layouts->last = layouts->joints;

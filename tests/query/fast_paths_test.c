@@ -253,12 +253,12 @@ static int compare_keyed(const void *left, const void *right) {
 
 TEST(merging_runs_sorts_as_qsort_does) {
     FOR_EACH_CASE(300) {
-        size_t count = random_below(random_one_in(10) ? 5000 : 300);
+        size_t count = case_number == 0 ? 150000 : random_below(random_one_in(10) ? 5000 : 300);
         uint64_t jitter = 1 + random_below(100), run = 1 + random_below(200);
         KeyedRow *items = mem_alloc(count, sizeof *items);
         int64_t key = 0;
         for (uint32_t i = 0; i < count; i++) {
-            key = random_one_in(run) ? (int64_t)random_below(count) - 50 : key + (int64_t)random_below(3);
+            key = random_one_in(run) ? (int64_t)random_below(count + 1) - 50 : key + (int64_t)random_below(3);
             items[i] = (KeyedRow){random_one_in(99) ? KEY_NULL : key + (int64_t)random_below(jitter), i};
         }
         KeyedRow *plain = mem_copy(items, count, sizeof *items);

@@ -4,12 +4,18 @@
 
 /* Steps over the first number of a list such as [8, 1, 1]. */
 static int64_t take_side(Slice *list) {
-    size_t length = 0;
-    while (length < list->length && list->bytes[length++] != ',')
+    const char *at = list->bytes, *end = at + list->length;
+    uint64_t side = 0;
+    for (; at < end && *at != ','; at++)
+        if (*at >= '0' && *at <= '9')
+            side = side < (uint64_t)NUMBER_LIMIT / 10 ? side * 10 + (uint64_t)(*at - '0')
+                                                      : (uint64_t)NUMBER_LIMIT;
+        else if (*at == '.')
+            break;
+    while (at < end && *at++ != ',')
         continue;
-    int64_t side = chrome_number_in((Slice){list->bytes, length});
-    *list = (Slice){list->bytes + length, list->length - length};
-    return side;
+    *list = (Slice){at, (size_t)(end - at)};
+    return (int64_t)side;
 }
 
 /* KEY_NULL without a grid; one of zeros is what Kineto writes for arguments that it does not know. */

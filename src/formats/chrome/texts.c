@@ -40,12 +40,12 @@ int64_t chrome_number_in(Slice text) {
     int64_t value;
     for (; text.length > 0 && (*text.bytes < '0' || *text.bytes > '9'); text.length--)
         text.bytes++;
-    /* Nearly always a few digits end the text, or an item of a list. */
+    /* Nearly always a few digits end the text. */
     size_t digits = 0;
     for (value = 0; digits < MIN(text.length, 18) && text.bytes[digits] >= '0' && text.bytes[digits] <= '9';
          digits++)
         value = value * 10 + (text.bytes[digits] - '0');
-    if (digits > 0 && (digits == text.length || text.bytes[digits] == ',' || text.bytes[digits] == ']'))
+    if (digits > 0 && digits == text.length)
         return value;
     return decimal_scan(text.bytes, text.length, &number) > 0 && decimal_scale(number, 0, ROUND_DOWN, &value)
                ? value

@@ -45,10 +45,13 @@ static int64_t end_of(const Span *span) {
     return span->start + span->duration;
 }
 
+/* Most nodes come right after their parent, and those need no place in the map. */
 static uint32_t look_up_node(Sweep *sweep, uint32_t parent, uint32_t name) {
     Trace *trace = sweep->trace;
-    uint32_t node = id_map_offer(&sweep->nodes, (int64_t)((uint64_t)parent << 32 | name),
-                                 (uint32_t)trace->node_count, sweep->job);
+    uint32_t node = parent + 1;
+    if (node != trace->node_count && (trace->nodes[node].parent != parent || trace->nodes[node].name != name))
+        node = id_map_offer(&sweep->nodes, (int64_t)((uint64_t)parent << 32 | name),
+                            (uint32_t)trace->node_count, sweep->job);
     if (node != trace->node_count)
         return node;
     if (!BUDGET_RESERVE(trace->nodes, trace->node_count + 1, sweep->job) ||

@@ -12,12 +12,14 @@ typedef struct {
 } Question;
 
 void stack_writer_init(StackWriter *writer, const Trace *trace, Job *job) {
-    *writer = (StackWriter){trace, dict_new_for_paths(), dict_new(), .job = job};
+    *writer = (StackWriter){trace, dict_new_for_paths(), dict_new(), .frames = dict_new(), .job = job};
 }
 
 void stack_writer_free(StackWriter *writer) {
     dict_release(writer->texts);
     dict_release(writer->asked);
+    dict_release(writer->frames);
+    id_map_free(&writer->frame_codes);
     budget_free(writer->answers);
     buffer_free(&writer->scratch);
 }
@@ -45,15 +47,29 @@ StackOrigin stack_origin(const Trace *trace, uint32_t span) {
     return forward != NO_INDEX && has_python(trace, &trace->spans[forward]) ? ORIGIN_FORWARD : ORIGIN_NONE;
 }
 
+/* The name as a frame of a stack. Each is tidied once. */
+static Slice frame_of(StackWriter *writer, uint32_t name, size_t skipped) {
+    int64_t key = (int64_t)name * 2 + (skipped > 0);
+    uint32_t code = id_map_get(&writer->frame_codes, key);
+    if (code == NO_INDEX) {
+        Buffer frame = {0};
+        stack_add_frame(&frame, slice_of(trace_text(writer->trace, name) + skipped));
+        code = (uint32_t)dict_intern(writer->frames, slice_of(buffer_text(&frame)), writer->job);
+        id_map_offer(&writer->frame_codes, key, code, writer->job);
+        buffer_free(&frame);
+    }
+    return code != NO_INDEX ? dict_text(writer->frames, code) : slice_of("");
+}
+
+/* A path is no deeper than spans are nested. */
 static void add_path(StackWriter *writer, uint32_t node, size_t skipped) {
-    const Trace *trace = writer->trace;
-    uint32_t *names = NULL;
-    size_t count = 0;
-    for (; node != NO_INDEX; node = trace->nodes[node].parent)
-        ARRAY_APPEND(names, count, trace->nodes[node].name);
-    while (count > 0)
-        stack_add_frame(&writer->scratch, slice_of(trace_text(trace, names[--count]) + skipped));
-    free(names);
+    if (node == NO_INDEX)
+        return;
+    add_path(writer, writer->trace->nodes[node].parent, skipped);
+    Slice frame = frame_of(writer, writer->trace->nodes[node].name, skipped);
+    if (frame.length > 0 && writer->scratch.length > 0)
+        buffer_add_char(&writer->scratch, ';');
+    buffer_add_bytes(&writer->scratch, frame.bytes, frame.length);
 }
 
 static void write_answer(StackWriter *writer, Question question) {

@@ -8,6 +8,8 @@ typedef struct {
     Dict *texts; /* the results are codes of this */
     Dict *asked;
     uint32_t *answers;
+    Dict *frames;
+    IdMap frame_codes; /* in that, by a name and whether it is a layer's */
     Buffer scratch;
     Job *job;
 } StackWriter;
