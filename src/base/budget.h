@@ -2,8 +2,6 @@
  * Past the limit it fails the job, instead of waking the OOM killer beside a training run. */
 #pragma once
 
-#include <string.h>
-
 #include "base/job.h"
 
 /* Half of what the host and the process's cgroups have available, in bytes. */
@@ -19,6 +17,9 @@ size_t budget_peak(void);
 
 void *budget_alloc(size_t count, size_t size, Job *job);
 void *budget_zeroed(size_t count, size_t size, Job *job);
+/* Makes the block at `*slot` (a pointer variable, maybe NULL) hold `count` items, keeping its content.
+ * On failure the block stays as it was. */
+bool budget_reserve(void *slot, size_t count, size_t size, Job *job);
 void budget_free(void *block);
 /* Counts, and stops counting, bytes that the caller allocates in another way. */
 bool budget_charge(size_t bytes, Job *job);
@@ -36,21 +37,19 @@ typedef union {
     max_align_t alignment;
 } BudgetHeader;
 
-/* For budget_reserve alone. */
-bool budget_enlarge(void *slot, size_t count, size_t size, Job *job);
-
-/* Makes the block at `*slot` (a pointer variable, maybe NULL) hold `count` items, keeping its content.
- * On failure the block stays as it was. */
-static inline bool budget_reserve(void *slot, size_t count, size_t size, Job *job) {
-    const void *block;
+/* `block` may be NULL. */
+static inline bool budget_holds(const void *block, size_t count, size_t size) {
     size_t needed;
-    memcpy(&block, slot, sizeof block);
-    return (block && !__builtin_mul_overflow(count, size, &needed) &&
-            needed <= ((const BudgetHeader *)block - 1)->bytes) ||
-           budget_enlarge(slot, count, size, job);
+    return block && !__builtin_mul_overflow(count, size, &needed) &&
+           needed <= ((const BudgetHeader *)block - 1)->bytes;
 }
 
-#define BUDGET_RESERVE(items, count, job) budget_reserve(&(items), (count), sizeof *(items), (job))
+/* As budget_reserve, without a call while there is room. `block` is what `slot` points to. */
+static inline bool budget_make_room(const void *block, void *slot, size_t count, size_t size, Job *job) {
+    return budget_holds(block, count, size) || budget_reserve(slot, count, size, job);
+}
+
+#define BUDGET_RESERVE(items, count, job) budget_make_room((items), &(items), (count), sizeof *(items), (job))
 /* As ARRAY_APPEND. A failure stays in the job. */
 #define BUDGET_APPEND(items, count, job, ...) \
     (BUDGET_RESERVE(items, (count) + 1, job) ? (void)((items)[count] = __VA_ARGS__, (count)++) : (void)0)

@@ -91,13 +91,15 @@ static bool find_percentiles(const AggregateInput *input, double fraction, const
                              Job *job) {
     size_t group_count = input->partition->firsts.count, total = 0;
     Candidates *groups = budget_zeroed(group_count, sizeof *groups, job);
-    for (size_t group = 0; groups && group < group_count; group++) {
+    if (!groups)
+        return false;
+    for (size_t group = 0; group < group_count; group++) {
         groups[group].count = tallies[group].count;
         groups[group].position = (size_t)((double)(MAX(tallies[group].count, 1) - 1) * fraction);
     }
     bool by_bucket =
-        groups && group_count * BUCKETS <= input->rows->count && choose_buckets(input, tallies, groups, job);
-    for (size_t group = 0; groups && group < group_count; total += groups[group++].count)
+        group_count * BUCKETS <= input->rows->count && choose_buckets(input, tallies, groups, job);
+    for (size_t group = 0; group < group_count; total += groups[group++].count)
         groups[group].end = total;
     int64_t *values = job_stopped(job) ? NULL : budget_alloc(total, sizeof *values, job), keys[BLOCK_ROWS];
     for (size_t first = 0; values && first < input->rows->count; first += BLOCK_ROWS) {

@@ -121,7 +121,7 @@ static __attribute__((noinline)) int64_t add_text(Dict *dict, Slice text, uint32
 }
 
 ALWAYS_INLINE int64_t intern(Dict *dict, Slice text, uint32_t hash, Job *job) {
-    uint32_t code_after = dict->slots ? slot_for(dict, text, hash)->code_after : 0;
+    uint32_t code_after = dict->size > 0 ? slot_for(dict, text, hash)->code_after : 0;
     return code_after > 0 ? (int64_t)code_after - 1 : add_text(dict, text, hash, job);
 }
 
@@ -137,7 +137,7 @@ void dict_intern_all(Dict *dict, const Slice *texts, size_t count, int64_t *rest
         size_t end = MIN(first + TOGETHER, count);
         for (size_t i = first; i < end; i++) {
             codes[i] = text_hash(texts[i]);
-            if (dict->slots)
+            if (dict->size > 0)
                 __builtin_prefetch(&dict->slots[(size_t)codes[i] & (dict->slot_count - 1)]);
         }
         for (size_t i = first; i < end; i++)
