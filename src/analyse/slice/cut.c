@@ -39,7 +39,7 @@ static const EventLane *device_lane(Cut *cut, int64_t stream, bool communicates,
 
 /* Ends the task's event, with the arrow from its launch. */
 static void end_with_launch(Cut *cut, const DeviceTask *task, const EventLane *lane, int64_t start) {
-    uint32_t span = !task ? NO_INDEX : cut->trace->launches_nest ? task->launch : trace_launcher(task);
+    uint32_t span = task ? trace_launch_site(cut->trace, task) : NO_INDEX;
     const Span *launch = span == NO_INDEX ? NULL : &cut->trace->spans[span];
     bool is_linked = launch && is_timed(launch->start, launch->duration);
     writer_number(cut->writer, "device", MAX(cut->profile->device, 0));

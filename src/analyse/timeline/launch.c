@@ -24,7 +24,7 @@ static bool find_span(const Timeline *timeline, uint32_t span, Spot *spot) {
 /* Where calls come from a queue's thread, the operator says more than the call. */
 static bool find_launch(const Timeline *timeline, Spot *spot) {
     const DeviceTask *task = task_at(timeline, *spot);
-    uint32_t span = !task ? NO_INDEX : timeline->trace->launches_nest ? task->launch : trace_launcher(task);
+    uint32_t span = task ? trace_launch_site(timeline->trace, task) : NO_INDEX;
     for (Spot at = {0, 0}; at.lane < timeline->lane_count; at.lane++) {
         if (find_span(timeline, span, &at)) {
             *spot = at;

@@ -92,7 +92,7 @@ static void assign_steps(Trace *trace, const Rows *by_start, Job *job) {
     size_t unsettled = 0; /* the first task after the last one with a known launch */
     for (size_t i = 0; trace->mark_count > 0 && i < by_start->count; i++) {
         DeviceTask *task = trace_task_in_turn(trace, by_start, i);
-        uint32_t launcher = trace->launches_nest ? task->launch : trace_launcher(task);
+        uint32_t launcher = trace_launch_site(trace, task);
         bool launched = launcher != NO_INDEX && !trace->marks[0].on_device;
         if (task->step == KEY_NULL && (launched || !trace->launches_nest || trace->steps_by_time))
             task->step = step_near(trace, launched ? trace->spans[launcher].start : task->start, &mark);

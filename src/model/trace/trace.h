@@ -284,6 +284,10 @@ static inline bool trace_counts_task(const Trace *trace, const DeviceTask *task)
 static inline uint32_t trace_launcher(const DeviceTask *task) {
     return task->is_replayed || task->owner == NO_INDEX ? task->launch : task->owner;
 }
+/* The same, but the call wherever that runs inside its operator. */
+static inline uint32_t trace_launch_site(const Trace *trace, const DeviceTask *task) {
+    return trace->launches_nest ? task->launch : trace_launcher(task);
+}
 /* Ids that count from 0 in each process repeat in a merged file. This keeps those of each pid apart. */
 static inline int64_t trace_id_within(const Trace *trace, uint32_t lane, uint64_t id) {
     return (int64_t)((id + ((uint64_t)trace->lanes[lane].process << 40)) % (uint64_t)NUMBER_LIMIT);
