@@ -33,6 +33,14 @@ test_space_goes_through_the_series() {
     quit
 }
 
+test_the_curve_follows_the_cursor_to_another_series() {
+    explore_memory;     see 'component = PTA'
+    enter '&';          see '/9'
+    press g;            see 'APP reserved 64 MiB' 'peak 80 MiB'
+    press j;            see 'PTA allocated 5 MiB' 'peak 10 MiB'
+    quit
+}
+
 test_ascii_and_a_small_terminal() {
     explore_memory --ascii; see 'v peak 10 MiB' '###' '^' 'row 3/5'
     resize 30x8;            gone 'peak'
