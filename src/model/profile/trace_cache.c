@@ -104,16 +104,23 @@ typedef struct {
 
 static Trace *acquire(TraceCache *cache, const Source *source, Need need, Job *job);
 
-static bool finish_trace(Trace *trace, const Source *source, Job *job) {
+static bool link_trace(Trace *trace, const Source *source, Job *job) {
     const char *file = source->files.items[0];
-    double started = clock_ms();
     if (!trace_mark_iterations(trace, file, job) || !trace_link(trace, file, job) ||
         !trace_adopt_captures(trace, source, job) || !trace_mark_collectives(trace, file, job) ||
         !trace_find_losses(trace, file, job))
         return false;
     trace_find_backlog(trace, file, job);
-    debug_log("linked %zu host spans and %zu device tasks in %.1f ms", trace->span_count, trace->task_count,
-              clock_ms() - started);
+    return true;
+}
+
+static bool finish_trace(Trace *trace, const Source *source, Job *job) {
+    double started = clock_ms();
+    if (!(trace->outlines ? trace_list_outlines(trace, source->files.items[0], job)
+                          : link_trace(trace, source, job)))
+        return false;
+    debug_log("linked %zu host spans and %zu device tasks in %.1f ms", trace->span_count,
+              trace->task_count + trace->outline_count, clock_ms() - started);
     return true;
 }
 

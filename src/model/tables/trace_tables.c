@@ -20,26 +20,32 @@ enum { LAUNCHED_COLUMN = INDEX_COLUMN + 2, FIRST_GPU_COLUMN };
 enum { PIECE_ROWS = 2048 };
 
 #define FIELD(name) \
-    { offsetof(DeviceTask, name), sizeof((DeviceTask *)NULL)->name == sizeof(uint32_t) }
+    { offsetof(DeviceTask, name), sizeof((DeviceTask *)NULL)->name == sizeof(uint32_t), false, 0 }
+#define OUTLINED(name)                                                                          \
+    {                                                                                           \
+        offsetof(DeviceTask, name), sizeof((DeviceTask *)NULL)->name == sizeof(uint32_t), true, \
+            offsetof(TaskOutline, name)                                                         \
+    }
 
 /* The columns that are a task's fields. */
 static const struct {
     size_t offset;
-    bool is_text;
+    bool is_text, is_outlined;
+    size_t offset_in_outline;
 } TASK_FIELDS[FIRST_GPU_COLUMN] = {
     FIELD(step),
-    FIELD(name),
-    FIELD(type),
-    FIELD(core),
-    FIELD(start),
-    FIELD(duration),
-    [WAIT_COLUMN + 1] = FIELD(stream),
+    OUTLINED(name),
+    OUTLINED(type),
+    OUTLINED(core),
+    OUTLINED(start),
+    OUTLINED(duration),
+    [WAIT_COLUMN + 1] = OUTLINED(stream),
     FIELD(task_id),
     FIELD(model_id),
     FIELD(blocks),
     FIELD(shapes),
-    FIELD(device),
-    [INDEX_COLUMN + 1] = FIELD(record),
+    OUTLINED(device),
+    [INDEX_COLUMN + 1] = OUTLINED(record),
 };
 
 /* As the vendor has it: the gap since the device's row before ended, on any stream. */
@@ -54,6 +60,25 @@ static int64_t wait_before(const Reading *reading, size_t position) {
     return before->duration == KEY_NULL ? KEY_NULL : MAX(task->start - before->start - before->duration, 0);
 }
 
+static int64_t field_key(const void *item, size_t offset, bool is_text) {
+    const void *field = (const char *)item + offset;
+    return is_text ? text_key(*(const uint32_t *)field) : *(const int64_t *)field;
+}
+
+/* On Ascend no launch tells an operation, so that column is null either way. */
+static bool is_outlined(size_t column) {
+    return column == INDEX_COLUMN || column == LAUNCHED_COLUMN ||
+           (column < FIRST_GPU_COLUMN && TASK_FIELDS[column].is_outlined);
+}
+
+static int64_t outline_cell(const Reading *reading, size_t position, size_t column) {
+    size_t index = rows_at(reading->rows, position);
+    if (!TASK_FIELDS[column].is_outlined)
+        return column == INDEX_COLUMN ? (int64_t)index : KEY_NULL;
+    return field_key(&reading->trace->outlines[index], TASK_FIELDS[column].offset_in_outline,
+                     TASK_FIELDS[column].is_text);
+}
+
 ALWAYS_INLINE int64_t task_cell(Reading *reading, size_t position, size_t column) {
     size_t index = rows_at(reading->rows, position);
     const DeviceTask *task = &reading->trace->tasks[index];
@@ -64,8 +89,7 @@ ALWAYS_INLINE int64_t task_cell(Reading *reading, size_t position, size_t column
     if (column == LAUNCHED_COLUMN)
         return task->arguments != NO_INDEX ? text_key(reading->trace->arguments[task->arguments].type)
                                            : KEY_NULL;
-    const void *field = (const char *)task + TASK_FIELDS[column].offset;
-    return TASK_FIELDS[column].is_text ? text_key(*(const uint32_t *)field) : *(const int64_t *)field;
+    return field_key(task, TASK_FIELDS[column].offset, TASK_FIELDS[column].is_text);
 }
 
 static const Shape KERNELS_SHAPE = {"kernels",           "kernel",  KERNEL_COLUMNS,
@@ -175,7 +199,9 @@ static bool read_piece(void *context, size_t piece) {
     for (size_t column = 0; column < frame_width(load->frame); column++) {
         if (!frame_lacks(load->frame, column))
             continue;
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; load->trace->outlines && i < count; i++)
+            keys[i] = outline_cell(&reading, first + i, column);
+        for (size_t i = 0; !load->trace->outlines && i < count; i++)
             keys[i] = task_cell(&reading, first + i, column);
         load->pieces[column * load->piece_count + piece] = column_from_keys(
             encoding_of(frame_spec(load->frame, column), load->trace->texts), keys, count, load->job);
@@ -221,9 +247,12 @@ static bool lacks_any(const Frame *frame, const char *columns) {
 static TraceExtent extent_needed(const TraceTable *table, const Frame *frame) {
     if (table->shape->cell != task_cell || lacks_any(frame, "step"))
         return TRACE_IN_FULL;
-    if (profile_vendor(table->profile) == VENDOR_ASCEND)
-        return lacks_any(frame, "task_id model_id block_dim input_shapes") ? TRACE_OF_TASKS
-                                                                           : TRACE_IN_OUTLINE;
+    if (profile_vendor(table->profile) == VENDOR_ASCEND) {
+        for (size_t i = 0; i < frame_width(frame); i++)
+            if (frame_lacks(frame, i) && !is_outlined(i))
+                return TRACE_OF_TASKS;
+        return TRACE_IN_OUTLINE;
+    }
     return table->shape == &TASKS_SHAPE ||
                    lacks_any(
                        frame,

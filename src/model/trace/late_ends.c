@@ -137,28 +137,40 @@ static void mend(Kernels *kernels, const char *file) {
                 "where the next begins");
 }
 
+/* A lane is of one process and one device. A database has no lanes of streams. */
+ALWAYS_INLINE Run run_on_lane(TaskOutline task, uint32_t lane, bool launches_nest) {
+    bool on_stream = task.is_kernel && task.is_task && task.stream != KEY_NULL;
+    uint64_t place = (uint64_t)lane << 40 ^ (uint64_t)task.device << 32 ^ (uint64_t)task.stream;
+    return (Run){task.start, task.duration, on_stream ? (int64_t)(place & INT64_MAX) : KEY_NULL,
+                 task.name == NO_INDEX ? KEY_NULL : (int64_t)task.name, launches_nest ? task.link : KEY_NULL};
+}
+
 static Run run_of_task(const void *source, size_t row) {
     const Trace *trace = source;
     const DeviceTask *task = &trace->tasks[row],
                      *later = &trace->tasks[MIN(row + FETCHED_AHEAD, trace->task_count - 1)];
     __builtin_prefetch(later);
     __builtin_prefetch(&later->lane);
-    bool on_stream = task->is_kernel && task->is_task && task->stream != KEY_NULL;
-    /* A lane is of one process and one device. A database has no lanes of streams. */
-    uint64_t place = (uint64_t)task->lane << 40 ^ (uint64_t)task->device << 32 ^ (uint64_t)task->stream;
-    return (Run){task->start, task->duration, on_stream ? (int64_t)(place & INT64_MAX) : KEY_NULL,
-                 task->name == NO_INDEX ? KEY_NULL : (int64_t)task->name,
-                 trace->launches_nest ? task->link : KEY_NULL};
+    return run_on_lane(outline_of(task), task->lane, trace->launches_nest);
+}
+
+static Run run_of_outline(const void *source, size_t row) {
+    const Trace *trace = source;
+    return run_on_lane(trace->outlines[row], NO_INDEX, trace->launches_nest);
 }
 
 bool trace_mend_late_ends(Trace *trace, const char *file, Job *job) {
-    Kernels kernels = {run_of_task, trace, dict_size(trace->texts), {trace->task_count, NULL}, .job = job};
+    TaskOutline *outlines = trace->outlines;
+    size_t count = outlines ? trace->outline_count : trace->task_count;
+    Kernels kernels = {
+        outlines ? run_of_outline : run_of_task, trace, dict_size(trace->texts), {count, NULL}, .job = job};
     /* Files mostly list each stream's kernels in turn, which spares the sort. */
     mend(&kernels, file);
-    if (kernels.disordered && SORT_BY(&kernels.by_start, trace->tasks, trace->task_count, start, job))
+    if (kernels.disordered && (outlines ? SORT_BY(&kernels.by_start, outlines, count, start, job)
+                                        : SORT_BY(&kernels.by_start, trace->tasks, count, start, job)))
         mend(&kernels, file);
-    for (size_t row = 0; kernels.mended && row < trace->task_count; row++)
-        trace->tasks[row].duration = run_at(&kernels, row).duration;
+    for (size_t row = 0; kernels.mended && row < count; row++)
+        *(outlines ? &outlines[row].duration : &trace->tasks[row].duration) = run_at(&kernels, row).duration;
     budget_free(kernels.mended);
     rows_free(&kernels.by_start);
     return !job_stopped(job);

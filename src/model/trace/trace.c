@@ -33,6 +33,7 @@ void trace_release(Trace *trace) {
     dict_release(trace->texts);
     budget_free(trace->spans);
     budget_free(trace->tasks);
+    budget_free(trace->outlines);
     budget_free(trace->marks);
     budget_free(trace->lanes);
     budget_free(trace->comm_tasks);
@@ -60,6 +61,11 @@ static bool has_room(size_t count, Job *job) {
 void trace_add_span(Trace *trace, const Span *span, Job *job) {
     if (has_room(trace->span_count, job) && BUDGET_RESERVE(trace->spans, trace->span_count + 1, job))
         trace->spans[trace->span_count++] = *span;
+}
+
+void trace_add_outline(Trace *trace, const DeviceTask *task, Job *job) {
+    if (has_room(trace->outline_count, job))
+        BUDGET_APPEND(trace->outlines, trace->outline_count, job, outline_of(task));
 }
 
 void trace_add_task(Trace *trace, const DeviceTask *task, Job *job) {

@@ -81,6 +81,18 @@ typedef struct {
     bool is_replayed; /* in a graph: `launch` is the call that ran it, and `owner` only had it captured */
 } DeviceTask;
 
+/* What sums by name or type need of a task, in less than half its memory. */
+typedef struct {
+    int64_t start, duration, link, device, stream, record;
+    uint32_t name, type, core;
+    bool is_kernel, is_task;
+} TaskOutline;
+
+static inline TaskOutline outline_of(const DeviceTask *task) {
+    return (TaskOutline){task->start, task->duration, task->link, task->device,    task->stream, task->record,
+                         task->name,  task->type,     task->core, task->is_kernel, task->is_task};
+}
+
 /* Whether a step lacks kernels that it launched: enough to skew its figures, or its last one. */
 typedef enum { LOST_NONE, LOST_SOME, LOST_LAST } LostKernels;
 
@@ -154,7 +166,7 @@ typedef struct {
 typedef enum {
     TRACE_IN_FULL,
     TRACE_OF_TASKS,   /* maybe not the host's side, and then the tasks lack their steps and links */
-    TRACE_IN_OUTLINE, /* nor their `task_id`, `model_id`, `blocks` and `shapes` */
+    TRACE_IN_OUTLINE, /* maybe `outlines` in place of `tasks`, at the same indexes */
 } TraceExtent;
 
 struct Trace {
@@ -167,6 +179,8 @@ struct Trace {
     size_t span_count;
     DeviceTask *tasks;
     size_t task_count;
+    TaskOutline *outlines;
+    size_t outline_count;
     StepMark *marks;
     size_t mark_count;
     Lane *lanes;
@@ -217,6 +231,7 @@ void trace_release(Trace *trace);
 uint32_t trace_intern(Trace *trace, Slice text, Job *job);
 void trace_add_span(Trace *trace, const Span *span, Job *job);
 void trace_add_task(Trace *trace, const DeviceTask *task, Job *job);
+void trace_add_outline(Trace *trace, const DeviceTask *task, Job *job);
 void trace_add_mark(Trace *trace, StepMark mark, Job *job);
 void trace_add_comm_task(Trace *trace, const CommTask *task, Job *job);
 void trace_add_clock(Trace *trace, ClockSample sample, Job *job);
@@ -274,6 +289,10 @@ static inline int64_t trace_time_from_base(int64_t time, int64_t base) {
         return KEY_NULL;
     return time < year_2001 && base != KEY_NULL && base < NUMBER_LIMIT - year_2001 ? time + base : time;
 }
+/* Of a task in either form. */
+static inline TaskOutline trace_outline(const Trace *trace, size_t task) {
+    return trace->outlines ? trace->outlines[task] : outline_of(&trace->tasks[task]);
+}
 /* Whether the task counts towards its operator's times. */
 static inline bool trace_counts_task(const Trace *trace, const DeviceTask *task) {
     return (task->is_kernel || task->is_task) &&
@@ -303,6 +322,8 @@ int64_t trace_step_at(const Trace *trace, int64_t time);
 /* engine_steps.c and link.c: in this order, after the reader. Notices are about `file`. */
 bool trace_mark_iterations(Trace *trace, const char *file, Job *job);
 bool trace_link(Trace *trace, const char *file, Job *job);
+/* outlines.c: in place of trace_link and all that follows it. */
+bool trace_list_outlines(Trace *trace, const char *file, Job *job);
 /* nest.c, for trace_link. `step_name` is the text STEP_FRAME. */
 void trace_nest(Trace *trace, uint32_t step_name, Job *job);
 

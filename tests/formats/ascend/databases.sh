@@ -124,8 +124,8 @@ many_tasks() {
 test_the_kernels_are_the_same_however_little_is_read() {
     local columns
     export_db $FILE "$(many_tasks 9000 'n % 7')"
-    for columns in op_type,task_type,task_start_time,task_duration,task_wait_time,stream_id \
-        input_shapes block_dim task_id model_id; do
+    for columns in op_type,task_type,task_start_time,task_duration,stream_id,device_id op_state,aicore_time \
+        task_wait_time input_shapes block_dim task_id model_id; do
         "$OPSCOPE" query job -t kernels --columns op_name,$columns --format csv --debug >alone 2>log
         "$OPSCOPE" query job -t kernels --columns step,op_name,$columns --format csv | cut -d, -f2- >linked
         grep -q 'linked 0 host spans' log || fail "the host was read for $columns"
@@ -141,6 +141,8 @@ test_a_late_end_is_found_in_any_order_of_the_rows() {
         rm -f $FILE
         export_db $FILE "$(many_tasks 9 "$order") UPDATE TASK SET endNs = 200000 WHERE taskId = 6"
         query job kernels duration --where 'task_id = 6'
+        expect_rows 10.000
+        query job kernels duration --where 'duration > 4us'
         expect_rows 10.000
     done
 }

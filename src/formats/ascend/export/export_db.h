@@ -38,8 +38,17 @@ void db_descriptions_read(DbDescriptions *descriptions, const Database *database
 void db_descriptions_apply(const DbDescriptions *descriptions, DeviceTask *task);
 void db_descriptions_free(DbDescriptions *descriptions);
 
-/* export_db_drivers.c: names the tasks that drive collectives, and makes them kernels. */
-void db_drivers_attach(const Database *database, const DbStrings *strings, Trace *trace);
+/* export_db_drivers.c: names the tasks that drive collectives, and makes them kernels. Ready to use when
+ * zeroed. */
+typedef struct {
+    IdMap names, types; /* by record */
+    uint32_t core;
+} DbDrivers;
+
+/* Needs db_drivers_free whatever the outcome. */
+void db_drivers_read(DbDrivers *drivers, const Database *database, const DbStrings *strings, Trace *trace);
+void db_drivers_apply(const DbDrivers *drivers, DeviceTask *task);
+void db_drivers_free(DbDrivers *drivers);
 
 /* export_db_stacks.c: the operators' Python stacks. */
 typedef struct {

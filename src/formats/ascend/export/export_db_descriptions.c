@@ -11,7 +11,7 @@ typedef struct DbDescription {
 
 #define OUTLINE "opType, globalTaskId, name, taskType"
 
-static void make_outline(void *strings, const int64_t *row, void *item) {
+static void make_brief(void *strings, const int64_t *row, void *item) {
     *(DbDescription *)item = (DbDescription){.record = row[1],
                                              .blocks = KEY_NULL,
                                              .name = db_string_of(strings, row[2]),
@@ -22,7 +22,7 @@ static void make_outline(void *strings, const int64_t *row, void *item) {
 
 static void make_detailed(void *strings, const int64_t *row, void *item) {
     DbDescription *description = item;
-    make_outline(strings, row, item);
+    make_brief(strings, row, item);
     description->shapes = db_string_of(strings, row[4]);
     description->blocks = row[5];
 }
@@ -32,7 +32,7 @@ void db_descriptions_read(DbDescriptions *descriptions, const Database *database
     size_t count = 0;
     key_scan_append(key_scan_new(database, "COMPUTE_TASK_INFO",
                                  detailed ? OUTLINE ", inputShapes, blockNum|blockDim|block_dim" : OUTLINE),
-                    KEY_ITEMS(descriptions->items, count, detailed ? make_detailed : make_outline, strings));
+                    KEY_ITEMS(descriptions->items, count, detailed ? make_detailed : make_brief, strings));
     for (size_t i = 0; i < count; i++)
         if (descriptions->items[i].record != KEY_NULL)
             id_map_offer(&descriptions->by_record, descriptions->items[i].record, (uint32_t)i, database->job);

@@ -17,6 +17,7 @@ typedef struct {
     DbStacks stacks;
     bool with_host, detailed;
     DbDescriptions descriptions;
+    DbDrivers drivers;
     IdMap lanes;
     IdMap operators;            /* by their own connection id, which is a key of CONNECTION_IDS */
     _Atomic uint64_t backwards; /* rows that end before they start */
@@ -69,22 +70,34 @@ static void make_task(void *context, const int64_t *row, void *item) {
         task->model_id = row[8];
     }
     db_descriptions_apply(&reader->descriptions, task);
+    db_drivers_apply(&reader->drivers, task);
+}
+
+static void make_outline(void *reader, const int64_t *row, void *item) {
+    DeviceTask task;
+    make_task(reader, row, &task);
+    *(TaskOutline *)item = outline_of(&task);
 }
 
 static void read_kernels(Reader *reader) {
     Trace *trace = reader->trace;
-    db_descriptions_read(&reader->descriptions, &reader->database, &reader->strings, reader->detailed);
-    key_scan_append(key_scan_new(&reader->database, "TASK",
-                                 reader->detailed ? TASK_OUTLINE ", taskId, modelId" : TASK_OUTLINE),
-                    KEY_ITEMS(trace->tasks, trace->task_count, make_task, reader));
+    const Database *database = &reader->database;
+    db_descriptions_read(&reader->descriptions, database, &reader->strings, reader->detailed);
+    db_drivers_read(&reader->drivers, database, &reader->strings, trace);
+    if (reader->detailed)
+        key_scan_append(key_scan_new(database, "TASK", TASK_OUTLINE ", taskId, modelId"),
+                        KEY_ITEMS(trace->tasks, trace->task_count, make_task, reader));
+    else
+        key_scan_append(key_scan_new(database, "TASK", TASK_OUTLINE),
+                        KEY_ITEMS(trace->outlines, trace->outline_count, make_outline, reader));
     db_descriptions_free(&reader->descriptions);
-    db_drivers_attach(&reader->database, &reader->strings, trace);
+    db_drivers_free(&reader->drivers);
 }
 
 static void read_collectives(Reader *reader) {
     Trace *trace = reader->trace;
     IdMap parts = {0};
-    size_t part_count = trace->task_count, listed = 0;
+    size_t part_count = reader->detailed ? trace->task_count : trace->outline_count, listed = 0;
     uint32_t core = trace_intern(trace, slice_of(COMMUNICATION), reader->job);
     EACH_KEY_ROW (&reader->database, "COMMUNICATION_OP",
                   "startNs, endNs, connectionId, opName, opType, deviceId, groupName") {
@@ -95,15 +108,15 @@ static void read_collectives(Reader *reader) {
         task.name = db_string_of(&reader->strings, row[3]);
         task.type = db_string_of(&reader->strings, row[4]);
         for (; row[5] == KEY_NULL && listed < part_count; listed++)
-            if (trace->tasks[listed].link != KEY_NULL)
-                id_map_offer(&parts, trace->tasks[listed].link, (uint32_t)listed, reader->job);
+            if (trace_outline(trace, listed).link != KEY_NULL)
+                id_map_offer(&parts, trace_outline(trace, listed).link, (uint32_t)listed, reader->job);
         uint32_t part = id_map_get(&parts, task.link);
-        task.device = row[5] == KEY_NULL && part != NO_INDEX ? trace->tasks[part].device : row[5];
+        task.device = row[5] == KEY_NULL && part != NO_INDEX ? trace_outline(trace, part).device : row[5];
         task.lane = group_lane(reader, db_string_of(&reader->strings, row[6]), task.device);
         task.core = core;
         task.is_kernel = true;
         task.is_task = false;
-        trace_add_task(trace, &task, reader->job);
+        (reader->detailed ? trace_add_task : trace_add_outline)(trace, &task, reader->job);
     }
     id_map_free(&parts);
 }
