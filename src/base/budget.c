@@ -104,7 +104,7 @@ void *budget_zeroed(size_t count, size_t size, Job *job) {
 bool budget_reserve(void *slot, size_t count, size_t size, Job *job) {
     void *block;
     memcpy(&block, slot, sizeof block);
-    if (budget_holds(block, count, size))
+    if (block && budget_holds(block, count, size))
         return true;
     size_t bytes = block ? ((BudgetHeader *)block - 1)->bytes : 0;
     block = grow(block, MAX(count, bytes / size * 3 / 2 + 8), size, false, job);

@@ -37,16 +37,15 @@ typedef union {
     max_align_t alignment;
 } BudgetHeader;
 
-/* `block` may be NULL. */
 static inline bool budget_holds(const void *block, size_t count, size_t size) {
     size_t needed;
-    return block && !__builtin_mul_overflow(count, size, &needed) &&
+    return !__builtin_mul_overflow(count, size, &needed) &&
            needed <= ((const BudgetHeader *)block - 1)->bytes;
 }
 
 /* As budget_reserve, without a call while there is room. `block` is what `slot` points to. */
 static inline bool budget_make_room(const void *block, void *slot, size_t count, size_t size, Job *job) {
-    return budget_holds(block, count, size) || budget_reserve(slot, count, size, job);
+    return (block && budget_holds(block, count, size)) || budget_reserve(slot, count, size, job);
 }
 
 #define BUDGET_RESERVE(items, count, job) budget_make_room((items), &(items), (count), sizeof *(items), (job))
