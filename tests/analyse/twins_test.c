@@ -110,7 +110,7 @@ static size_t times_of(const uint32_t *items, size_t count, size_t first, size_t
 TEST(every_frequent_run_is_found_with_its_count) {
     enum { KINDS = 4, MOST_ITEMS = 6 };
     FOR_EACH_CASE(200) {
-        uint32_t items[120];
+        uint32_t items[120] = {0};
         size_t count = random_below(COUNT_OF(items)), period = 1 + random_below(9), rare = random_below(5);
         for (size_t i = 0; i < count; i++)
             items[i] = i >= period && !random_one_in(12) ? items[i - period]

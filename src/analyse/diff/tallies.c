@@ -93,11 +93,9 @@ static void add_figures(Draft *draft, const Recipe *recipe, bool summed_already)
         add_aggregate(draft, "count", UNIT_COUNT, summed_already ? AGGREGATE_SUM : AGGREGATE_COUNT,
                       summed_already ? "count" : recipe->time);
         const Column *times = summed_already ? NULL : frame_column(draft->source, recipe->time);
+        AggregateInput input = {.rows = draft->rows, .partition = &draft->groups, .values = times};
         Tally *tallies =
-            times && times->encoding.storage == STORE_FIXED
-                ? aggregate_tallies(&(AggregateInput){draft->rows, &draft->groups, times, .tallies = NULL},
-                                    draft->job)
-                : NULL;
+            times && times->encoding.storage == STORE_FIXED ? aggregate_tallies(&input, draft->job) : NULL;
         draft->tallies = tallies;
         add_aggregate(draft, "time", unit, AGGREGATE_SUM, summed_already ? "total_time" : recipe->time);
         add_aggregate(draft, "min_time", unit, AGGREGATE_MIN, recipe->time);

@@ -235,7 +235,7 @@ KernelKind *kernels_classify(const Frame *kernels, Job *job) {
     const Column *kept = frame_column(kernels, KIND_COLUMN);
     if (!kept)
         return judge_all(kernels, job);
-    KernelKind by_key[CLASS_COUNT * VARIETY_COUNT];
+    KernelKind by_key[CLASS_COUNT * VARIETY_COUNT] = {0};
     for (size_t key = 0; key < COUNT_OF(by_key); key++)
         by_key[key] = (KernelKind){(uint8_t)(key / VARIETY_COUNT), (uint8_t)(key % VARIETY_COUNT)};
     KernelKind *kinds = job_stopped(job) ? NULL : budget_alloc(kept->rows, sizeof *kinds, job);
