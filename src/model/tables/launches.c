@@ -163,9 +163,15 @@ static bool load_column(void *context, size_t item) {
     Builder builder;
     stack_writer_init(&writer, load->trace, load->job);
     builder_init(&builder, (Encoding){STORE_TEXT, 0, column >= LAYER ? writer.texts : NULL}, load->job);
-    for (size_t row = 0; row < load->names->rows && load->job->error == ERROR_NONE; row++)
+    /* Without a trace, only the layers differ between rows. */
+    size_t rows = load->names->rows, distinct = load->tasks || column == LAYER ? rows : MIN(rows, 1);
+    for (size_t row = 0; row < distinct && load->job->error == ERROR_NONE; row++)
         add_cell(load, &builder, &writer, column, row);
-    *(column == STACK ? &load->stacks : &load->frame->columns[column]) = builder_finish(&builder);
+    Column *built = builder_finish(&builder);
+    *(column == STACK ? &load->stacks : &load->frame->columns[column]) =
+        built && distinct < rows ? column_constant(built->encoding, column_key(built, 0), rows, load->job)
+                                 : column_hold(built);
+    column_release(built);
     stack_writer_free(&writer);
     return true;
 }

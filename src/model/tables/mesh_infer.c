@@ -31,7 +31,7 @@ Dimension dimension_named(const char *name) {
     name = !name ? "" : text_starts_with(name, "mesh_") ? name + strlen("mesh_") : name;
     for (size_t i = 0; i < LONGEST && name[i] && name[i] != ':'; i++)
         lower[i] = (char)tolower((unsigned char)name[i]);
-    Dimension dimension = 0;
+    Dimension dimension = *lower ? 0 : DIMENSION_COUNT;
     while (dimension < DIMENSION_COUNT && !text_among(lower, GROUP_NAMES[dimension]))
         dimension++;
     return dimension;
