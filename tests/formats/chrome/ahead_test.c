@@ -11,8 +11,8 @@ enum { EVENTS = 30000 };
 
 /* In each, # is a digit, and so a text is soon a known one; @ is the event's number. */
 static const char *const FORMS[] = {
-    "'ph':'X','cat':'cpu_op','name':'aten::op#','args':{'Sequence number':@,'Input Dims':[[#]],'Input "
-    "type':['a']}",
+    "'ph':'X','cat':'cpu_op','name':'op#','args':{'Sequence number':@}",
+    "'ph':'X','cat':'cpu_op','name':'op#','args':{'Input Dims':[[#]],'Input type':['c10::Half']}",
     "'ph':'X','cat':'cpu_op','name':'attn#','args':{'Input Dims':[[#],[2]],'Concrete Inputs':['#']}",
     "'ph':'X','cat':'cpu_op','name':'Op#Backward','args':{'Sequence number':##}",
     "'ph':'X','cat':'python_function','name':'a.py(##): f\\u00e9'",
