@@ -8,7 +8,9 @@
 #include "base/budget.h"
 #include "base/parallel.h"
 
-enum { RANGE_ROWS = 2048, WAVE_RANGES = 32, LEAST_ROW_BYTES = 16 };
+/* A range is counted in cells, so that a wave of few columns also lasts long enough to spread over the cores.
+ */
+enum { RANGE_CELLS = 1 << 14, WAVE_RANGES = 32, LEAST_ROW_BYTES = 16 };
 
 typedef struct {
     int64_t *cells;
@@ -36,7 +38,7 @@ static void take_row(sqlite3_context *context, int count, sqlite3_value **cells)
     const Worker *worker = sqlite3_user_data(context);
     Range *range = worker->filling;
     if (range->count + (size_t)count > range->room) {
-        size_t room = range->count + (size_t)count * RANGE_ROWS;
+        size_t room = range->count + (size_t)count + RANGE_CELLS;
         if (!BUDGET_RESERVE(range->cells, room, worker->database.job)) {
             sqlite3_result_error_nomem(context);
             return;
@@ -110,8 +112,9 @@ static bool cut_ranges(KeyScan *scan, const char *table) {
         scan->next_rowid = sqlite3_column_int64(row, 0);
         scan->last_rowid = sqlite3_column_int64(row, 1);
         /* Rowids can lie far apart, so the file's size bounds the ranges. */
-        Wide most = sqlite3_column_int64(row, 2) / LEAST_ROW_BYTES / RANGE_ROWS + 1;
-        scan->span = MAX((scan->last_rowid - scan->next_rowid) / most + 1, RANGE_ROWS);
+        Wide rows = RANGE_CELLS / scan->width,
+             most = sqlite3_column_int64(row, 2) / LEAST_ROW_BYTES / rows + 1;
+        scan->span = MAX((scan->last_rowid - scan->next_rowid) / most + 1, rows);
     }
     sqlite3_finalize(row);
     free(sql);

@@ -61,7 +61,10 @@ TEST(ranges_give_every_row_in_order) {
         "CASE n WHEN 1 THEN 9223372036854775807 WHEN 2 THEN -9223372036854775808 ELSE n END"};
     FOR_EACH_CASE(COUNT_OF(TABLES) * COUNT_OF(IDS)) {
         const char *table = TABLES[case_number % COUNT_OF(TABLES)];
-        size_t rows = case_number < 2 ? 70000 : random_one_in(6) ? 0 : random_below(10000);
+        size_t rows = case_number < 1    ? 180000
+                      : case_number < 2  ? 70000
+                      : random_one_in(6) ? 0
+                                         : random_below(10000);
         char *statements = mem_format(
             "CREATE %s; WITH RECURSIVE up(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up LIMIT %zu) "
             "INSERT INTO %c (id, cell) SELECT %s, CASE n %% 6 WHEN 0 THEN NULL WHEN 1 THEN '' || n WHEN 2 "
