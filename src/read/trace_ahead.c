@@ -1,6 +1,6 @@
 /* The blocks go round a ring. Every thread fetches and parses them, the scanner's too while the one that it
- * needs is not ready. A thread parses what it has fetched, which is in its cache. But gzip is inflated by one
- * thread at a time, so that one leaves the parsing to any other that is idle. */
+ * needs is not ready. Gzip is inflated by one thread at a time, which leaves the parsing to the others for as
+ * long as there is room to inflate into. */
 #include "read/trace_ahead.h"
 
 #include <stdlib.h>
@@ -38,7 +38,6 @@ struct TraceAhead {
     pthread_cond_t changed;
     size_t oldest, claimed; /* the numbers of the blocks in the ring run from one up to the other */
     bool inflating, all_claimed, finished;
-    size_t idle;
     Slot slots[RING_SLOTS];
     TraceBlock spares[RING_SLOTS]; /* the memory of blocks that are done with; the last is the warmest */
     size_t spare_count;
@@ -82,8 +81,8 @@ static void fetch_next(TraceAhead *ahead) {
     slot->state = SLOT_FETCHED;
     if (is_gzip)
         pthread_cond_broadcast(&ahead->changed);
-    if (!is_gzip || ahead->idle == 0)
-        parse_slot(ahead, slot);
+    else
+        parse_slot(ahead, slot); /* while it is in this core's cache */
 }
 
 static void work_or_wait(TraceAhead *ahead, bool parses_first) {
@@ -92,15 +91,12 @@ static void work_or_wait(TraceAhead *ahead, bool parses_first) {
         if (ahead->slots[number % RING_SLOTS].state == SLOT_FETCHED)
             fetched = &ahead->slots[number % RING_SLOTS];
     bool may_fetch = !ahead->inflating && !ahead->all_claimed && ahead->claimed - ahead->oldest < RING_SLOTS;
-    if (fetched && (parses_first || !may_fetch || ahead->idle == 0)) {
+    if (fetched && (parses_first || !may_fetch))
         parse_slot(ahead, fetched);
-    } else if (may_fetch) {
+    else if (may_fetch)
         fetch_next(ahead);
-    } else {
-        ahead->idle++;
+    else
         pthread_cond_wait(&ahead->changed, &ahead->lock);
-        ahead->idle--;
-    }
 }
 
 /* Lets go of the current block, and waits for the next. */

@@ -6,23 +6,18 @@
 #include "model/trace/lane_search.h"
 
 typedef struct {
-    size_t span, task;
-} Positions;
-
-typedef struct {
     const ChromeTrace *chrome;
-    Rows flows;            /* by id */
-    Rows tasks;            /* by lane and start */
-    Positions *last_found; /* by lane; ids mostly follow time, so the next is near */
+    Rows flows;          /* by id */
+    Rows tasks;          /* by lane and start */
+    uint32_t *operators; /* by flow: the span that it points at, where that is sought */
+    size_t *last_tasks;  /* by lane; ids mostly follow time, so the next is near */
 } Follower;
 
 /* Of the events that start together on a lane, a flow looks at this many, which keeps the work linear. */
 enum { MOST_TIES = 256 };
 
 /* Of operators that start together, a launch is the innermost's and a backward pass the outermost's. */
-static uint32_t operator_at(const Follower *follower, const Flow *flow) {
-    const Trace *trace = follower->chrome->trace;
-    size_t *last = &follower->last_found[flow->lane].span;
+static uint32_t operator_at(const Trace *trace, const Flow *flow, size_t *last) {
     size_t at = *last = lane_find_near(LANE_LIST(&trace->order, trace->spans), flow->lane, flow->time, *last);
     uint32_t found = NO_INDEX;
     for (size_t end = MIN(at + MOST_TIES, trace->order.count); at < end; at++) {
@@ -35,10 +30,24 @@ static uint32_t operator_at(const Follower *follower, const Flow *flow) {
     return found;
 }
 
+enum { FLOWS_AT_A_TIME = 1 << 14, LANES_IN_MIND = 64 };
+
+static bool find_operators(void *context, size_t stretch) {
+    const Follower *follower = context;
+    const ChromeTrace *chrome = follower->chrome;
+    size_t last[LANES_IN_MIND] = {0}, first = stretch * FLOWS_AT_A_TIME;
+    for (size_t i = first; i < MIN(first + FLOWS_AT_A_TIME, chrome->flow_count); i++) {
+        const Flow *flow = &chrome->flows[i];
+        if (flow->is_start || flow->kind == FLOW_TO_BACKWARD)
+            follower->operators[i] = operator_at(chrome->trace, flow, &last[flow->lane % LANES_IN_MIND]);
+    }
+    return true;
+}
+
 static DeviceTask *unowned_task_at(const Follower *follower, const Flow *flow) {
     const Trace *trace = follower->chrome->trace;
     const Rows *tasks = &follower->tasks;
-    size_t *last = &follower->last_found[flow->lane].task;
+    size_t *last = &follower->last_tasks[flow->lane];
     size_t at = *last = lane_find_near(LANE_LIST(tasks, trace->tasks), flow->lane, flow->time, *last);
     DeviceTask *found = NULL;
     for (size_t end = MIN(at + MOST_TIES, tasks->count); at < end; at++) {
@@ -52,8 +61,9 @@ static DeviceTask *unowned_task_at(const Follower *follower, const Flow *flow) {
 }
 
 static void follow(const Follower *follower, const Flow *start, const Flow *end) {
-    uint32_t from = operator_at(follower, start),
-             backward = start->kind == FLOW_TO_BACKWARD ? operator_at(follower, end) : NO_INDEX;
+    uint32_t from = follower->operators[start - follower->chrome->flows],
+             backward = start->kind == FLOW_TO_BACKWARD ? follower->operators[end - follower->chrome->flows]
+                                                        : NO_INDEX;
     DeviceTask *task = start->kind == FLOW_TO_DEVICE ? unowned_task_at(follower, end) : NULL;
     if (task)
         task->owner = from;
@@ -98,9 +108,11 @@ bool chrome_follow_flows(const ChromeTrace *chrome) {
     Follower follower = {chrome,
                          {chrome->flow_count, NULL},
                          {trace->launches_nest ? 0 : trace->task_count, NULL},
-                         budget_zeroed(trace->lane_count, sizeof(Positions), job)};
+                         budget_alloc(chrome->flow_count, sizeof(uint32_t), job),
+                         budget_zeroed(trace->lane_count, sizeof(size_t), job)};
     const Rows *flows = &follower.flows;
-    bool sorted = parallel_run(2, sort_list, &follower, job);
+    bool sorted = parallel_run(2, sort_list, &follower, job) &&
+                  parallel_run(flows->count / FLOWS_AT_A_TIME + 1, find_operators, &follower, job);
     for (size_t first = 0, end = 0; sorted && first < flows->count; first = end) {
         while (end < flows->count &&
                chrome->flows[rows_at(flows, end)].id == chrome->flows[rows_at(flows, first)].id)
@@ -110,6 +122,7 @@ bool chrome_follow_flows(const ChromeTrace *chrome) {
     }
     rows_free(&follower.flows);
     rows_free(&follower.tasks);
-    budget_free(follower.last_found);
+    budget_free(follower.operators);
+    budget_free(follower.last_tasks);
     return sorted;
 }

@@ -7,6 +7,7 @@
 #include "model/trace/lane_search.h"
 #include "model/trace/late_ends.h"
 #include "model/trace/trace.h"
+#include "query/sort.h"
 
 static void append(Rows *rows, size_t row, Job *job) {
     BUDGET_APPEND(rows->index, rows->count, job, (uint32_t)row);
@@ -46,16 +47,26 @@ static void settle_blocks(const Trace *trace, DeviceTask *task, const Span *call
         task->blocks = task->blocks_of_threads != NO_INDEX ? task->blocks_of_threads : KEY_NULL;
 }
 
+/* Ids mostly grow with time, so both lists are soon sorted. Of calls that share an id, the first counts. */
 static void find_launches(Trace *trace, Job *job) {
-    IdMap calls = {0};
-    for (size_t i = 0; i < trace->calls.count; i++) {
-        const Span *call = trace_span_in_turn(trace, &trace->calls, i);
-        if (call->link != KEY_NULL)
-            id_map_offer(&calls, call->link, trace->calls.index[i], job);
+    KeyedRow *calls = budget_alloc(trace->calls.count, sizeof *calls, job);
+    size_t count = 0;
+    for (size_t i = 0; calls && i < trace->calls.count; i++) {
+        int64_t link = trace_span_in_turn(trace, &trace->calls, i)->link;
+        if (link != KEY_NULL)
+            calls[count++] = (KeyedRow){link, trace->calls.index[i]};
     }
-    for (size_t i = 0; trace->calls.count > 0 && i < trace->task_count; i++)
-        trace->tasks[i].launch = id_map_get(&calls, trace->tasks[i].link);
-    id_map_free(&calls);
+    KeyedRow *tasks = count > 0 ? budget_alloc(trace->task_count, sizeof *tasks, job) : NULL;
+    for (uint32_t i = 0; tasks && i < trace->task_count; i++)
+        tasks[i] = (KeyedRow){trace->tasks[i].link, i};
+    bool sorted = tasks && sort_keyed(calls, count, job) && sort_keyed(tasks, trace->task_count, job);
+    for (size_t i = 0, call = 0; sorted && i < trace->task_count; i++) {
+        while (call + 1 < count && calls[call].key < tasks[i].key)
+            call++;
+        trace->tasks[tasks[i].row].launch = calls[call].key == tasks[i].key ? calls[call].row : NO_INDEX;
+    }
+    budget_free(calls);
+    budget_free(tasks);
 }
 
 static void take_from_launches(Trace *trace) {
