@@ -4,6 +4,7 @@
 
 /* Threads that may still be started, beside those that call parallel_run. */
 static atomic_size_t spare_threads;
+static size_t all_threads = 1;
 static _Thread_local size_t current_worker;
 
 typedef struct {
@@ -27,7 +28,12 @@ size_t parallel_default_threads(void) {
 }
 
 void parallel_set_threads(size_t threads) {
-    spare_threads = MIN(threads, (size_t)JOB_MAX_THREADS) - 1;
+    all_threads = MIN(threads, (size_t)JOB_MAX_THREADS);
+    spare_threads = all_threads - 1;
+}
+
+size_t parallel_threads(void) {
+    return all_threads;
 }
 
 static bool claim_thread(void) {

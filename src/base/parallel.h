@@ -8,6 +8,7 @@ typedef bool (*ParallelWork)(void *context, size_t item);
 /* The cores that this process may use, at most JOB_DEFAULT_THREADS. */
 size_t parallel_default_threads(void);
 void parallel_set_threads(size_t threads);
+size_t parallel_threads(void);
 /* Runs `work` on items 0 to count - 1, started in order, until the job stops. */
 bool parallel_run(size_t count, ParallelWork work, void *context, Job *job);
 /* Within `work`: a number below JOB_MAX_THREADS that no other call under way in its run has. */

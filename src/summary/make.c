@@ -1,6 +1,8 @@
 /* Summarises each profile in turn, and lets go of it. */
 #include <stdlib.h>
 
+#include "analyse/findings/outlook.h"
+#include "analyse/ranks/ranking.h"
 #include "base/parallel.h"
 #include "base/path.h"
 #include "model/tables/digest.h"
@@ -82,6 +84,71 @@ typedef struct {
     Job *job;
 } Making;
 
+static void add_parts(Summary *summary, const Profile *profile, bool of_digest, Job *job) {
+    for (size_t i = 0; i < STORED_TABLE_COUNT && !job_stopped(job); i++)
+        if (text_starts_with(STORED_TABLES[i].table, DIGEST_OWN) == of_digest)
+            add_part(summary, &STORED_TABLES[i], profile, KEY_NULL,
+                     of_digest ? summary->first_notices : summary->other_notices, job);
+}
+
+/* The other tables need the ranks compared, so every digest comes first. One reading gives both the summary
+ * and the ranking theirs. The profiles whose turn comes at once are kept. */
+static bool add_digest(void *context, size_t number) {
+    const Making *making = context;
+    Profile *profile = making->profiles->items[number];
+    Summary *summary = making->summaries[number];
+    if (!summary)
+        return true;
+    add_parts(summary, profile, true, making->job);
+    if (making->profiles->count == 1)
+        return true;
+    Job own = job_part(making->job);
+    own.notices = summary->other_notices;
+    ranking_read_profile(profile->catalog, number, &own);
+    job_end(&own, false);
+    if (number >= parallel_threads())
+        catalog_forget(profile->catalog, number);
+    return true;
+}
+
+/* Once, with all threads. The plan keeps its notices for each who asks. */
+static bool plan_the_job(const Making *making) {
+    size_t first = 0;
+    while (first < making->profiles->count && !making->summaries[first])
+        first++;
+    if (making->profiles->count == 1 || first == making->profiles->count)
+        return true;
+    Job quiet = job_part(making->job);
+    quiet.notices = notices_new();
+    table_release(
+        catalog_open_part(making->profiles->items[first]->catalog, JOB_OUTLOOK, scope_whole(first), &quiet));
+    notices_free(quiet.notices);
+    job_free_probe(&quiet);
+    return !job_stopped(making->job);
+}
+
+static bool is_about(const Notice *notice, const Profile *profile) {
+    return notice->file &&
+           (text_equal(notice->file, profile->name) || path_is_within(notice->file, profile->path));
+}
+
+/* The job's plan tells every rank of the faults of those that it replayed. */
+static void drop_notices_of_others(Summary *summary, const Profile *profile, const Profiles *profiles) {
+    size_t count;
+    Notices *all = summary->other_notices;
+    Notice *notices = notices_list(all, &count);
+    summary->other_notices = notices_new();
+    for (const Notice *notice = notices; notice < notices + count; notice++) {
+        bool is_others = false;
+        for (size_t i = 0; !is_others && i < profiles->count; i++)
+            is_others = is_about(notice, profiles->items[i]);
+        if (!is_others || is_about(notice, profile))
+            notices_add(summary->other_notices, *notice, "%s", notice->message);
+    }
+    free(notices);
+    notices_free(all);
+}
+
 static bool add_profile(void *context, size_t number) {
     const Making *making = context;
     Profile *profile = making->profiles->items[number];
@@ -89,25 +156,17 @@ static bool add_profile(void *context, size_t number) {
     Job *job = making->job;
     if (!summary)
         return summary_writer_add(making->writer, number, profile, profile->summary, job);
-    for (size_t i = 0; i < STORED_TABLE_COUNT && !job_stopped(job); i++)
-        add_part(summary, &STORED_TABLES[i], profile, KEY_NULL,
-                 text_starts_with(STORED_TABLES[i].table, DIGEST_OWN) ? summary->first_notices
-                                                                      : summary->other_notices,
-                 job);
+    add_parts(summary, profile, false, job);
     add_single_steps(summary, profile, job);
     find_scene(profile, summary->other_notices, job);
     catalog_forget(profile->catalog, number);
+    drop_notices_of_others(summary, profile, making->profiles);
     notices_pass_on(summary->first_notices, job->notices);
     notices_pass_on(summary->other_notices, job->notices);
     bool added = !job_stopped(job) && summary_writer_add(making->writer, number, profile, summary, job);
     summary_free(summary);
     making->summaries[number] = NULL;
     return added;
-}
-
-static bool is_about(const Notice *notice, const Profile *profile) {
-    return notice->file &&
-           (text_equal(notice->file, profile->name) || path_is_within(notice->file, profile->path));
 }
 
 /* What discovery noted goes with the profiles that it is about, or else with the first. What it noted of
@@ -146,7 +205,8 @@ bool summarize(const Profiles *profiles, FILE *stream, Job *job) {
         if (making.summaries[i])
             notices_add(making.summaries[i]->first_notices, (Notice){.severity = SEVERITY_INFO},
                         "summarised with --split-at \"%s\", so steps are the segments", split);
-    parallel_run(count, add_profile, &making, job);
+    if (parallel_run(count, add_digest, &making, job) && plan_the_job(&making))
+        parallel_run(count, add_profile, &making, job);
     for (size_t i = 0; i < count; i++)
         summary_free(making.summaries[i]);
     free(making.summaries);

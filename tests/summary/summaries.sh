@@ -188,6 +188,21 @@ test_a_split_is_made_when_summarising() {
     expect_in_stderr 'summarised with --split-at "^a$"'
 }
 
+test_a_notice_is_stored_with_its_own_rank() {
+    job_with_slow_rank
+    local rank jobs
+    for rank in 0 1 2; do
+        echo '2,cut,MatMul' >>"$(rank_folder $rank)/ASCEND_PROFILER_OUTPUT/kernel_details.csv"
+    done
+    for jobs in 1 4; do
+        opscope summarize job -o "s$jobs.opscope" --jobs $jobs
+        for rank in 0 1 2; do
+            opscope query "s$jobs.opscope" --rank $rank -t op_types
+            expect_equal "$(grep -o 'r[0-9]_ascend_pt' "$STDERR" | sort -u)" "r${rank}_ascend_pt"
+        done
+    done
+}
+
 test_notices_and_faults_travel() {
     job_with_slow_rank
     echo '2,cut,MatMul' >>"$(rank_folder 0)/ASCEND_PROFILER_OUTPUT/kernel_details.csv"

@@ -206,7 +206,9 @@ void rank_store_free(RankStore *store);
 bool rank_is_alone(const Profile *profile);
 /* Reads each rank once in a session, and shares the result between those who ask for the same steps. */
 const Ranking *ranking_get(Catalog *catalog, StepRange steps, Job *job);
-/* The same, but the cluster's files of one job among those of others are compared on their own. */
+/* Reads one profile for it now, while its tables are at hand. */
+void ranking_read_profile(Catalog *catalog, size_t profile, Job *job);
+/* As ranking_get, but the cluster's files of one job among those of others are compared on their own. */
 const Ranking *ranking_around(const Profile *profile, StepRange steps, Job *job);
 void ranking_release(const Ranking *shared);
 

@@ -256,6 +256,11 @@ static bool run_errand(void *context, size_t item) {
     return !job_stopped(round->job);
 }
 
+void ranking_read_profile(Catalog *catalog, size_t profile, Job *job) {
+    run_errand(&(Round){catalog_context(catalog, "ranks"), &(Errand){0, profile}, read_profile, true, job},
+               0);
+}
+
 /* Smallest first. Jobs that ask at the same time share the work. */
 bool store_read(RankStore *store, Job *job) {
     Errand *errands = NULL;
