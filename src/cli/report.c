@@ -68,21 +68,30 @@ static void read_memory(Section *section, Scope scope, Job *job) {
             &section->holders, job);
 }
 
-static bool build_section(void *context, size_t profile) {
-    const Report *report = context;
-    const Session *session = report->invocation->session;
-    Catalog *catalog = session->catalog;
-    Section *section = &report->sections[profile];
-    Job *job = &section->job;
-    Scope scope = options_scope(report->invocation->options, profile);
-    section->overview.profile = session->profiles.items[profile];
-    /* The rules go first: their one pass over the kernel table reads all that the rest needs. */
-    if (ask(catalog, "findings", scope,
+typedef struct {
+    const Report *report;
+    Section *section;
+    Scope scope;
+} Building;
+
+static void add_findings(const Building *building, Catalog *catalog, Job *job) {
+    Section *section = building->section;
+    if (ask(catalog, "findings", building->scope,
             query_of("rule severity title time_at_stake share evidence advice basis", 0), &section->findings,
             job) &&
-        ask(catalog, "checks", scope, (Query){0}, &section->checks, job) &&
-        overview_build(session->profiles.items[scope.profile], scope, &section->overview, job) &&
-        catalog_offers(catalog, "op_types", profile, job) &&
+        ask(catalog, "checks", building->scope, (Query){0}, &section->checks, job)) {
+        frame_want(&section->findings.frame, PEER_WAIT_COLUMNS " " EXHIBIT_COLUMNS);
+        frame_load(&section->findings.frame, job);
+    }
+}
+
+static void add_overview(const Building *building, Catalog *catalog, Job *job) {
+    const Report *report = building->report;
+    Section *section = building->section;
+    Scope scope = building->scope;
+    if (overview_build(report->invocation->session->profiles.items[scope.profile], scope, &section->overview,
+                       job) &&
+        catalog_offers(catalog, "op_types", scope.profile, job) &&
         ask(catalog, "op_classes", scope, query_of("class count total_time share", 0), &section->classes,
             job))
         ask(catalog, "op_types", scope,
@@ -92,15 +101,37 @@ static bool build_section(void *context, size_t profile) {
         list_phases(report, scope, &section->phases, job);
     if (section_is_readable(section))
         read_memory(section, scope, job);
-    if (section_is_readable(section)) {
-        frame_want(&section->findings.frame, PEER_WAIT_COLUMNS " " EXHIBIT_COLUMNS);
-        frame_load(&section->findings.frame, job);
-    }
     if (section_is_readable(section) && headline_matmuls(catalog, scope, &section->matmuls, job))
-        section->split_advice = advise_split(catalog, profile, job);
-    if (section_is_readable(section) && why_load(section->overview.profile, scope, &section->why, job) &&
-        !report->is_job)
-        agenda_load(&session->profiles, scope, &section->agenda, job);
+        section->split_advice = advise_split(catalog, scope.profile, job);
+    if (section_is_readable(section))
+        why_load(section->overview.profile, scope, &section->why, job);
+}
+
+static bool add_half(void *context, size_t half) {
+    const Building *building = context;
+    (half == 0 ? add_findings : add_overview)(building, building->report->invocation->session->catalog,
+                                              &building->section->job);
+    return true;
+}
+
+/* The rules go first: their one pass over the kernel table reads all that the rest needs. Of a lone profile,
+ * the overview is then made while the plan is replayed. */
+static bool build_section(void *context, size_t profile) {
+    const Report *report = context;
+    const Session *session = report->invocation->session;
+    Catalog *catalog = session->catalog;
+    Section *section = &report->sections[profile];
+    Job *job = &section->job;
+    Building building = {report, section, options_scope(report->invocation->options, profile)};
+    section->overview.profile = session->profiles.items[profile];
+    if (report->count == 1 && !scope_is_narrowed(building.scope) &&
+        findings_check_ahead(catalog, building.scope, job))
+        parallel_run(2, add_half, &building, job);
+    else
+        for (size_t half = 0; half < 2 && section_is_readable(section); half++)
+            add_half(&building, half);
+    if (section_is_readable(section) && !report->is_job)
+        agenda_load(&session->profiles, building.scope, &section->agenda, job);
     /* So that memory follows the largest profile, not their number. A page reads a few of them again. */
     if (!is_page(report) || report->count > PAGE_KEEPS)
         catalog_forget(catalog, profile);

@@ -20,6 +20,8 @@ extern const char *const FINDINGS_UP_TO[TIER_COUNT];
 
 /* That table with the checks' own estimates for stakes, and all of VERDICT_COLUMNS. */
 Table *findings_estimated(Catalog *catalog, Scope scope, Tier last, Job *job);
+/* For a whole profile: does what `findings` needs before its plan, and so reads the files. */
+bool findings_check_ahead(Catalog *catalog, Scope scope, Job *job);
 /* evidence@RULE with the check's own marks. */
 Table *evidence_as_marked(Profile *profile, const Rule *rule, Scope scope, Job *job);
 

@@ -98,7 +98,7 @@ enum { RULE_LIMITS = 6 };
 typedef struct {
     const char *id;
     Tier tier;
-    bool starts_first; /* it takes long and needs no derived column, so it runs while those are made */
+    bool starts_first; /* it takes long, so it does not wait for its turn */
     bool deepens;      /* a rule of the kernel tier that is checked again in the next, to say more */
     bool weighs_bytes; /* its stake and marks are bytes, so it has no place in the plan */
     Vendor only_on;    /* zero when it applies to every vendor */

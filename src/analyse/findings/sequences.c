@@ -333,6 +333,7 @@ static void check_seq_mte(Inspection *inspection) {
 
 const Rule SEQ_MTE_RULE = {
     .id = "seq-mte",
+    .starts_first = true,
     .only_on = VENDOR_ASCEND,
     .reads = {.table = "kernels",
               .columns = SEQUENCE_COLUMNS " aiv_time aiv_mte2_time aiv_mte3_time counter_fault"},

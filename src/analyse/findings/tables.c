@@ -200,15 +200,29 @@ static void load_tiers_and_graph(Checking *checking) {
     parallel_run(builds ? 2 : 1, check_or_build, checking, checking->job);
 }
 
-static Table *gather(const TableRequest *request, Tier last, Choice choice, bool replays, Job *job) {
+static void check_rules(const TableRequest *request, Tier last, bool replays, Frame *tiers, Job *job) {
     const Profile *profile = requested_profile(request);
-    Frame tiers[TIER_COUNT] = {0};
     Checking checking = {request, last, tiers, job};
     if (replays && rank_is_alone(profile) && !profile->summary && !scope_is_narrowed(request->scope) &&
         !catalog_keeps(request->catalog, VERDICT_TABLES[TIER_TRACE], profile->number))
         load_tiers_and_graph(&checking);
     else
         load_tiers(&checking);
+}
+
+bool findings_check_ahead(Catalog *catalog, Scope scope, Job *job) {
+    TableRequest request = {catalog, .context = catalog_context(catalog, "findings"), .scope = scope};
+    Frame tiers[TIER_COUNT] = {0};
+    check_rules(&request, TIER_TRACE, true, tiers, job);
+    for (Tier tier = 0; tier < TIER_COUNT; tier++)
+        frame_free(&tiers[tier]);
+    return !job_stopped(job);
+}
+
+static Table *gather(const TableRequest *request, Tier last, Choice choice, bool replays, Job *job) {
+    const Profile *profile = requested_profile(request);
+    Frame tiers[TIER_COUNT] = {0};
+    check_rules(request, last, replays, tiers, job);
     Blamed blamed = choice == FIRED_IN_JOB && !job_stopped(job) ? load_blamed(request, job) : (Blamed){0};
     Latest *latest = mem_alloc((1 + blamed.count) * RULE_COUNT, sizeof *latest);
     size_t count =
