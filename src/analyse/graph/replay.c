@@ -122,18 +122,23 @@ static void run_all(Runner *runners, size_t count, Meeting *meetings, Job *job) 
     }
 }
 
-/* By step: when it now ends. From budget_alloc. */
-static int64_t *find_ends(const Runner *runner, Job *job) {
+typedef struct {
+    int64_t time;
+    int64_t busy; /* the least that its compute takes, if kernels overlap no more than they did */
+} Ending;
+
+/* By step. From budget_zeroed. */
+static Ending *find_ends(const Runner *runner, Job *job) {
     const Graph *graph = runner->graph;
-    int64_t *ends = budget_alloc(graph->step_count, sizeof *ends, job);
+    Ending *ends = budget_zeroed(graph->step_count, sizeof *ends, job);
     for (size_t i = 0; ends && i < graph->step_count; i++) {
         const GraphStep *step = &graph->steps[i];
         if (step->basis != STEP_ON_DEVICE)
             continue;
         const Node *last = &graph->nodes[step->last];
-        ends[i] = step->ends_at_start
-                      ? runner->ends[step->last] - tempo_duration(runner->tempo, step->last)
-                      : runner->ends[step->last] + (step->start + step->period - node_end(last));
+        ends[i].time = step->ends_at_start
+                           ? runner->ends[step->last] - tempo_duration(runner->tempo, step->last)
+                           : runner->ends[step->last] + (step->start + step->period - node_end(last));
     }
     const Node *nodes = graph->nodes;
     for (size_t at = 1, count = graph->node_count; ends && at < count && nodes[at].kind != NODE_POINT;) {
@@ -143,9 +148,20 @@ static int64_t *find_ends(const Runner *runner, Job *job) {
             at++;
             continue;
         }
-        int64_t end = ends[place], recorded = step->start + step->period;
-        for (; at < count && nodes[at].kind != NODE_POINT && nodes[at].step == place; at++)
-            end = node_end(&nodes[at]) <= recorded ? MAX(end, runner->ends[at]) : end;
+        Ending end = ends[place];
+        int64_t recorded = step->start + step->period, covered = step->start;
+        for (; at < count && nodes[at].kind != NODE_POINT && nodes[at].step == place; at++) {
+            if (node_end(&nodes[at]) > recorded)
+                continue;
+            end.time = MAX(end.time, runner->ends[at]);
+            if (!runner->tempo->keeps_overlap || nodes[at].kind != NODE_KERNEL ||
+                nodes[at].cause == CLASS_COPY)
+                continue;
+            int64_t alone = MAX(node_end(&nodes[at]) - MAX(covered, nodes[at].start), 0);
+            int64_t saved = MAX(nodes[at].duration - tempo_duration(runner->tempo, (uint32_t)at), 0);
+            end.busy += MAX(alone - saved, 0);
+            covered = MAX(covered, node_end(&nodes[at]));
+        }
         ends[place] = end;
     }
     return ends;
@@ -153,7 +169,8 @@ static int64_t *find_ends(const Runner *runner, Job *job) {
 
 static void add_outcomes(const Runner *runner, const IdMap *places, Replay *replay, Job *job) {
     const Graph *graph = runner->graph;
-    int64_t *ends = find_ends(runner, job), shift = 0;
+    Ending *ends = find_ends(runner, job);
+    int64_t shift = 0;
     for (size_t i = 0; ends && i < graph->step_count; i++) {
         const GraphStep *step = &graph->steps[i];
         int64_t predicted = step->period;
@@ -161,8 +178,9 @@ static void add_outcomes(const Runner *runner, const IdMap *places, Replay *repl
             predicted =
                 pace_length(runner->tempo->paces, (Interval){step->start, step->start + step->period});
         } else if (step->basis == STEP_ON_DEVICE) {
-            predicted = MIN(MAX(ends[i] - (step->start + shift), 0), NUMBER_LIMIT - 1);
+            predicted = MIN(MAX(ends[i].time - (step->start + shift), 0), NUMBER_LIMIT - 1);
             shift = MAX(MIN(shift + predicted - step->period, NUMBER_LIMIT), -NUMBER_LIMIT);
+            predicted = MAX(predicted, MIN(ends[i].busy, step->period));
         }
         uint32_t place = id_map_get(places, MAX(step->number, -1));
         Outcome *outcome = place == NO_INDEX ? NULL : &replay->steps[place];

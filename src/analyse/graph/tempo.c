@@ -23,6 +23,7 @@ Tempo *tempos_new(const Cast *cast, const Tempo *from, Job *job) {
         own->lags = from[i].lags;
         own->crossings = copy_of(from[i].crossings, graph->collective_count, sizeof *own->crossings, job);
         own->is_excused = from[i].is_excused;
+        own->keeps_overlap = from[i].keeps_overlap;
         for (size_t crew = 0; crew < graph->crew_count; crew++)
             pace_copy(&own->paces[crew], &from[i].paces[crew], job);
     }
@@ -184,6 +185,7 @@ static int64_t find_skew(const Graph *graph) {
 void tempo_scale_delays(Tempo *tempo, const Intervals *spared, double factor, Job *job) {
     const Graph *graph = tempo->actor->graph;
     Intervals rest = {0};
+    tempo->keeps_overlap = true;
     int64_t from = 0;
     for (size_t i = 0; i <= spared->count; from = i < spared->count ? spared->items[i].end : from, i++)
         intervals_append(&rest, (Interval){from, i < spared->count ? spared->items[i].start : INT64_MAX},

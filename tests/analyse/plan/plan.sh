@@ -72,6 +72,19 @@ test_skew_is_not_idle_time_that_a_fix_removes() {
     done
 }
 
+test_ending_the_idling_gains_no_more_than_the_idle_time() {
+    # Four kernels of 8,000, each launched on a stream of its own 2,000 after the one before has ended.
+    local i
+    {
+        span user_annotation 'ProfilerStep#1' 1 100 40000
+        for i in 0 1 2 3; do
+            on_stream $((7 + i)) sgemm $((2097 + i * 10000)) $((2100 + i * 10000)) 8000
+        done
+    } | kineto t.json
+    query t.json plan rule,gain,predicted
+    expect_rows free,8000.000,32000.000
+}
+
 test_idle_time_without_launches_is_not_blamed_on_them() {
     kernels k.csv '' a,MatMul,AI_CORE,100,200 b,MatMul,AI_CORE,900,200
     query k.csv plan title --where 'rule = free'
