@@ -7,8 +7,8 @@
 #include "table/id_map.h"
 
 typedef struct {
-    struct MemoTable *_Atomic table;
     size_t count;
+    struct MemoTable *_Atomic table;
     void **blocks; /* every table and page so far: a reader may still be in an old one */
     size_t block_count;
     char *free_space; /* in the last page */
