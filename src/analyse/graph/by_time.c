@@ -25,8 +25,7 @@ static inline Rows sort_nodes(const Draft *draft, size_t count, TimeOf *time_of)
         }
     }
     /* Descending, so that from its end it ascends in both time and node. */
-    bool sorted = order.count == 0 ||
-                  trace_sort(&order, &late->time, sizeof *late, order.count, false, true, draft->job);
+    bool sorted = SORT_DESCENDING_BY(&order, late, time, draft->job);
     for (size_t i = order.count; sorted && i-- > 0;) {
         Timed own = late[rows_at(&order, i)];
         /* One of the same time that stayed in place is a later node: an earlier would be late too. */

@@ -100,7 +100,7 @@ static void add_hand_over(Lister *lister, const TraceEdge *edge) {
 /* Sorts the points, and mends what refers to them. */
 static void sort_points(Draft *draft) {
     Rows order = {draft->point_count, NULL};
-    Point *sorted = SORT_BY(&order, draft->points, draft->point_count, time, draft->job)
+    Point *sorted = SORT_BY(&order, draft->points, time, draft->job)
                         ? budget_alloc(order.count, sizeof *sorted, draft->job)
                         : NULL;
     for (uint32_t i = 0; sorted && i < order.count; i++) {
@@ -120,8 +120,7 @@ static void sort_points(Draft *draft) {
     }
     budget_free(draft->points);
     draft->points = sorted;
-    if (launched->count > 0)
-        SORT_BY(launched, draft->placings, draft->device_end, launch, draft->job);
+    SORT_BY(launched, draft->placings, launch, draft->job);
 }
 
 static bool records_queue(const Draft *draft) {

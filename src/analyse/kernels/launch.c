@@ -93,9 +93,8 @@ static MstxRanges list_mstx(const Trace *trace, Job *job) {
             !is_frameworks(trace, (uint32_t)i) && BUDGET_RESERVE(rows->index, rows->count + 1, job))
             rows->index[rows->count++] = (uint32_t)i;
     }
-    if (rows->count > 0 &&
-        trace_sort(rows, &trace->spans->duration, sizeof(Span), trace->span_count, false, true, job) &&
-        SORT_BY(rows, trace->spans, trace->span_count, start, job))
+    if (rows->count > 0 && SORT_DESCENDING_BY(rows, trace->spans, duration, job) &&
+        SORT_BY(rows, trace->spans, start, job))
         ranges.outer = budget_alloc(rows->count, sizeof *ranges.outer, job);
     for (size_t i = 0; ranges.outer && i < rows->count; i++)
         ranges.outer[i] = still_open(&ranges, i > 0 ? (uint32_t)i - 1 : NO_INDEX, mstx_at(&ranges, i)->start);

@@ -123,8 +123,7 @@ static void list_iterations(Calls *all) {
             list->index[list->count++] = i;
     }
     budget_free(has_lengths);
-    if (list->count > 0)
-        SORT_BY(list, trace->spans, trace->span_count, start, all->job);
+    SORT_BY(list, trace->spans, start, all->job);
     all->has_listed = true;
 }
 

@@ -112,9 +112,8 @@ static void add_threads(Timeline *part, Job *job) {
         if (span_is_shown(trace, &trace->spans[i]))
             spans.index[spans.count++] = (uint32_t)i;
     IdMap lanes = {0};
-    if (spans.count > 0 &&
-        trace_sort(&spans, &trace->spans->duration, sizeof(Span), trace->span_count, false, true, job) &&
-        trace_sort(&spans, &trace->spans->start, sizeof(Span), trace->span_count, false, false, job))
+    if (spans.count > 0 && SORT_DESCENDING_BY(&spans, trace->spans, duration, job) &&
+        SORT_BY(&spans, trace->spans, start, job))
         add_thread_lanes(part, &spans, &lanes, job);
     for (size_t i = 0; i < spans.count && (i % BLOCK_ROWS != 0 || !job_stopped(job)); i++) {
         const Span *span = &trace->spans[spans.index[i]];

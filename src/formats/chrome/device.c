@@ -72,7 +72,7 @@ void chrome_group_planes(ChromeTrace *chrome) {
     /* By lane: its group. For a process, the latest group met in it. */
     uint32_t *groups =
         trace->comm_order.count > 0 ? budget_alloc(order.count, sizeof *groups, chrome->job) : NULL;
-    if (groups && SORT_BY(&order, trace->lanes, order.count, thread, chrome->job)) {
+    if (groups && SORT_BY(&order, trace->lanes, thread, chrome->job)) {
         for (size_t lane = 0; lane < order.count; lane++)
             groups[lane] = NO_INDEX;
         for (size_t i = 0; i < trace->task_count; i++)

@@ -28,8 +28,8 @@ static void close_bracket(const ChromeTrace *chrome, const Bracket *opening, int
 static void pair_brackets(ChromeTrace *chrome) {
     Rows order = {chrome->bracket_count, NULL};
     const Bracket *brackets = chrome->brackets;
-    if (order.count > 0 && SORT_BY(&order, brackets, order.count, time, chrome->job) &&
-        SORT_BY(&order, brackets, order.count, lane, chrome->job))
+    if (order.count > 0 && SORT_BY(&order, brackets, time, chrome->job) &&
+        SORT_BY(&order, brackets, lane, chrome->job))
         rows_spell_out(&order, chrome->job);
     for (size_t i = 0; i < order.count; i++)
         chrome->latest = MAX(chrome->latest, brackets[i].time);

@@ -97,9 +97,9 @@ static bool sort_list(void *context, size_t list) {
     Rows *tasks = &follower->tasks, *flows = &follower->flows;
     if (list == 0)
         return trace_order_spans(chrome->trace, chrome->job);
-    if (tasks->count > 0 && SORT_BY(tasks, chrome->trace->tasks, tasks->count, start, chrome->job))
-        SORT_BY(tasks, chrome->trace->tasks, tasks->count, lane, chrome->job);
-    return flows->count == 0 || SORT_BY(flows, chrome->flows, flows->count, id, chrome->job);
+    if (SORT_BY(tasks, chrome->trace->tasks, start, chrome->job))
+        SORT_BY(tasks, chrome->trace->tasks, lane, chrome->job);
+    return SORT_BY(flows, chrome->flows, id, chrome->job);
 }
 
 bool chrome_follow_flows(const ChromeTrace *chrome) {

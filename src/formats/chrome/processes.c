@@ -128,7 +128,7 @@ static void list_hosts(Search *search) {
     for (size_t lane = 0; lane < trace->lane_count; lane++)
         apart |= search->contents[lane].has_calls && !search->contents[lane].has_tasks;
     Rows lanes = {trace->lane_count, NULL};
-    bool sorted = SORT_BY(&lanes, search->contents, lanes.count, first, search->job);
+    bool sorted = SORT_BY(&lanes, search->contents, first, search->job);
     for (size_t i = 0; sorted && i < lanes.count; i++) {
         uint32_t lane = (uint32_t)rows_at(&lanes, i);
         if (search->contents[lane].has_calls && search->contents[lane].has_tasks != apart)

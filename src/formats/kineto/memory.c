@@ -18,11 +18,8 @@ static bool list_operators(const Trace *trace, Rows *operators, Job *job) {
         if (trace->spans[i].kind == SPAN_OPERATOR && trace->spans[i].start != KEY_NULL &&
             trace->spans[i].duration != KEY_NULL)
             operators->index[operators->count++] = i;
-    return operators->count > 0 &&
-           trace_sort(operators, &trace->spans->duration, sizeof(Span), trace->span_count, false, true,
-                      job) &&
-           SORT_BY(operators, trace->spans, trace->span_count, start, job) &&
-           SORT_BY(operators, trace->spans, trace->span_count, lane, job);
+    return operators->count > 0 && SORT_DESCENDING_BY(operators, trace->spans, duration, job) &&
+           SORT_BY(operators, trace->spans, start, job) && SORT_BY(operators, trace->spans, lane, job);
 }
 
 static bool has_begun(const Span *span, const MemoryEvent *event) {
@@ -38,7 +35,7 @@ static bool has_ended(const Span *span, const MemoryEvent *event) {
 static uint32_t *find_owners(const Trace *trace, const Rows *by_time, Job *job) {
     Rows operators, events = {0};
     bool ordered = list_operators(trace, &operators, job) && rows_copy(&events, by_time, job) &&
-                   SORT_BY(&events, trace->memory_events, events.count, lane, job);
+                   SORT_BY(&events, trace->memory_events, lane, job);
     uint32_t *owners = ordered ? budget_alloc(events.count, sizeof *owners, job) : NULL;
     /* The operators already passed are needed no more, so their places hold the stack of those begun. */
     uint32_t *stack = operators.index;
@@ -167,7 +164,7 @@ Table *kineto_memory_open(Profile *profile, const Source *source, const char *ta
     Trace *trace = trace_acquire(source, job);
     Rows events = {trace ? trace->memory_event_count : 0, NULL};
     Table *opened = NULL;
-    if (trace && (events.count == 0 || SORT_BY(&events, trace->memory_events, events.count, time, job)))
+    if (trace && SORT_BY(&events, trace->memory_events, time, job))
         opened = events.count > 0 && text_equal(table, OOM_TABLE)
                      ? open_failures(profile, trace, &events, job)
                      : open_rows(profile, source, table, trace, &events, job);

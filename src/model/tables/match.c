@@ -103,8 +103,7 @@ static void match_rows(const Trace *trace, const Frame *kernels, uint32_t *tasks
                        budget_zeroed(dict_size(trace->texts), sizeof(uint32_t), job),
                        budget_zeroed(dict_size(trace->texts), sizeof(uint32_t), job)};
     if (trace->task_count > 0 && rows_copy(&matcher.by_name, &trace->kernels, job))
-        trace_sort(&matcher.by_name, &trace->tasks->name, sizeof(DeviceTask), trace->task_count, true, false,
-                   job);
+        SORT_BY(&matcher.by_name, trace->tasks, name, job);
     const Column *names = frame_column(kernels, "op_name"),
                  *starts = frame_column(kernels, "task_start_time");
     const Column *streams = frame_column(kernels, "stream_id"), *ids = frame_column(kernels, "task_id");

@@ -31,7 +31,7 @@ static uint32_t operator_at(const Trace *trace, const Rows *operators, const cha
 static void fill_columns(Column **columns, const Frame *blocks, const Trace *trace, Job *job) {
     Rows operators = {0};
     if (trace->operators.count > 0 && rows_copy(&operators, &trace->operators, job))
-        SORT_BY(&operators, trace->spans, trace->span_count, name, job);
+        SORT_BY(&operators, trace->spans, name, job);
     const Column *names = frame_column(blocks, "op_name"), *times = frame_column(blocks, "allocation_time");
     StackWriter writers[COLUMN_COUNT];
     Builder builders[COLUMN_COUNT];

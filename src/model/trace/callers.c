@@ -51,10 +51,10 @@ static bool prepare(Search *search, Job *job) {
             id_map_offer(&search->owners, task->launch, task->owner, job);
         }
     }
-    if (launches->count > 0 && SORT_BY(launches, trace->spans, trace->span_count, start, job))
-        SORT_BY(launches, trace->spans, trace->span_count, lane, job);
+    if (SORT_BY(launches, trace->spans, start, job))
+        SORT_BY(launches, trace->spans, lane, job);
     if (trace->operators.count > 0 && rows_copy(operators, &trace->operators, job))
-        SORT_BY(operators, trace->spans, trace->span_count, lane, job);
+        SORT_BY(operators, trace->spans, lane, job);
     return !job_stopped(job);
 }
 

@@ -97,7 +97,7 @@ static Rows list_calls(const Trace *capture, Job *job) {
             !(kinds[call->name] == CALL_LAUNCH && ran[capture->calls.index[i]]))
             append(&calls, capture->calls.index[i], job);
     }
-    if (!any || !SORT_BY(&calls, capture->spans, capture->span_count, start, job))
+    if (!any || !SORT_BY(&calls, capture->spans, start, job))
         calls.count = 0;
     budget_free(kinds);
     budget_free(ran);
@@ -116,8 +116,7 @@ static uint32_t *find_callers(const Trace *capture, const Rows *calls, Job *job)
         else if (span->kind == SPAN_DEQUEUE && span->start != KEY_NULL && span->duration != KEY_NULL)
             append(&dequeues, i, job);
     }
-    if (dequeues.count > 0)
-        SORT_BY(&dequeues, capture->spans, capture->span_count, start, job);
+    SORT_BY(&dequeues, capture->spans, start, job);
     for (size_t i = 0, started = 0; i < calls->count && job->error == ERROR_NONE; i++) {
         int64_t time = capture->spans[calls->index[i]].start;
         while (started < dequeues.count && capture->spans[dequeues.index[started]].start <= time)

@@ -59,7 +59,7 @@ Rows trace_replayed_kernels(const Trace *trace, Job *job) {
         needed |= trace->launches_nest || task->owner == NO_INDEX;
     }
     budget_free(kinds);
-    if (!needed || !SORT_BY(&rows, trace->tasks, trace->task_count, launch, job))
+    if (!needed || !SORT_BY(&rows, trace->tasks, launch, job))
         rows.count = 0;
     return rows;
 }

@@ -166,8 +166,8 @@ bool trace_mend_late_ends(Trace *trace, const char *file, Job *job) {
         outlines ? run_of_outline : run_of_task, trace, dict_size(trace->texts), {count, NULL}, .job = job};
     /* Files mostly list each stream's kernels in turn, which spares the sort. */
     mend(&kernels, file);
-    if (kernels.disordered && (outlines ? SORT_BY(&kernels.by_start, outlines, count, start, job)
-                                        : SORT_BY(&kernels.by_start, trace->tasks, count, start, job)))
+    if (kernels.disordered && (outlines ? SORT_BY(&kernels.by_start, outlines, start, job)
+                                        : SORT_BY(&kernels.by_start, trace->tasks, start, job)))
         mend(&kernels, file);
     for (size_t row = 0; kernels.mended && row < count; row++)
         *(outlines ? &outlines[row].duration : &trace->tasks[row].duration) = run_at(&kernels, row).duration;

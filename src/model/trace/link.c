@@ -138,7 +138,7 @@ static void find_collectives(Trace *trace, Job *job) {
         if (!task->is_task && task->start != KEY_NULL && task->duration != KEY_NULL)
             append(&collectives, trace->kernels.index[i], job);
     }
-    bool sorted = collectives.count > 0 && SORT_BY(&collectives, trace->tasks, trace->task_count, lane, job);
+    bool sorted = collectives.count > 0 && SORT_BY(&collectives, trace->tasks, lane, job);
     for (size_t i = 0, after = 0; sorted && i < trace->comm_order.count; i++) {
         CommTask *part = &trace->comm_tasks[i];
         int64_t time = part->start + MAX(part->duration, 0) / 2;
@@ -151,12 +151,9 @@ static void find_collectives(Trace *trace, Job *job) {
 }
 
 static void order_by_time(Trace *trace, Job *job) {
-    if (trace->operators.count > 0)
-        SORT_BY(&trace->operators, trace->spans, trace->span_count, start, job);
-    if (trace->comm_order.count > 0)
-        SORT_BY(&trace->comm_order, trace->comm_tasks, trace->comm_order.count, start, job);
-    if (trace->clock_order.count > 0)
-        SORT_BY(&trace->clock_order, trace->clocks, trace->clock_order.count, time, job);
+    SORT_BY(&trace->operators, trace->spans, start, job);
+    SORT_BY(&trace->comm_order, trace->comm_tasks, start, job);
+    SORT_BY(&trace->clock_order, trace->clocks, time, job);
 }
 
 typedef struct {
@@ -178,8 +175,8 @@ static bool prepare(void *context, size_t stage) {
         list_spans(trace, job);
         find_launches(trace, job);
         order_by_time(trace, job);
-    } else if (trace_mend_late_ends(trace, linking->file, job) && trace->task_count > 0) {
-        SORT_BY(&linking->tasks_by_start, trace->tasks, trace->task_count, start, job);
+    } else if (trace_mend_late_ends(trace, linking->file, job)) {
+        SORT_BY(&linking->tasks_by_start, trace->tasks, start, job);
     }
     return true;
 }

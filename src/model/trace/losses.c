@@ -108,7 +108,7 @@ bool trace_find_losses(Trace *trace, const char *file, Job *job) {
                      budget_zeroed(trace->span_count, sizeof(bool), job),
                      job};
     bool suspect = !job_stopped(job) && mark_answered(&search) && list_calls(&search) > 0 &&
-                   SORT_BY(&search.calls, trace->spans, trace->span_count, start, job);
+                   SORT_BY(&search.calls, trace->spans, start, job);
     Count *counts = suspect ? budget_zeroed(trace->mark_count, sizeof *counts, job) : NULL;
     Count whole = counts ? count_losses(&search, counts) : (Count){0};
     uint64_t lost = whole.lost;

@@ -16,24 +16,25 @@ static int64_t key_of(Field field, size_t item) {
     return field.descending ? ~key : key;
 }
 
-bool trace_sort(Rows *rows, const void *first, size_t item_size, size_t all, bool narrow, bool descending,
+bool trace_sort(Rows *rows, const void *items, size_t item_size, size_t offset, bool narrow, bool descending,
                 Job *job) {
-    (void)all;
     enum { FETCHED_AHEAD = 32 };
-    const Field field = {first, item_size, narrow, descending};
+    if (rows->count == 0)
+        return !job_stopped(job);
+    const Field field = {(const char *)items + offset, item_size, narrow, descending};
     size_t ordered = 1, count = rows->count;
     while (ordered < count &&
            key_of(field, rows_at(rows, ordered - 1)) <= key_of(field, rows_at(rows, ordered)))
         ordered++;
-    KeyedRow *items = ordered < count ? budget_alloc(count, sizeof *items, job) : NULL;
-    for (size_t i = 0; items && i < count; i++) {
+    KeyedRow *keyed = ordered < count ? budget_alloc(count, sizeof *keyed, job) : NULL;
+    for (size_t i = 0; keyed && i < count; i++) {
         __builtin_prefetch(field.first + rows_at(rows, MIN(i + FETCHED_AHEAD, count - 1)) * item_size);
-        items[i] = (KeyedRow){key_of(field, rows_at(rows, i)), (uint32_t)rows_at(rows, i)};
+        keyed[i] = (KeyedRow){key_of(field, rows_at(rows, i)), (uint32_t)rows_at(rows, i)};
     }
-    if (items && sort_keyed(items, count, job) && BUDGET_RESERVE(rows->index, count, job))
+    if (keyed && sort_keyed(keyed, count, job) && BUDGET_RESERVE(rows->index, count, job))
         for (size_t i = 0; i < count; i++)
-            rows->index[i] = items[i].row;
-    budget_free(items);
+            rows->index[i] = keyed[i].row;
+    budget_free(keyed);
     return !job_stopped(job);
 }
 

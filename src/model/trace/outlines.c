@@ -6,8 +6,7 @@
 bool trace_list_outlines(Trace *trace, const char *file, Job *job) {
     size_t count = trace->outline_count;
     Rows by_start = {count, NULL}, *kernels = &trace->kernels, *tasks = &trace->device_tasks;
-    bool sorted = trace_mend_late_ends(trace, file, job) &&
-                  SORT_BY(&by_start, trace->outlines, count, start, job) &&
+    bool sorted = trace_mend_late_ends(trace, file, job) && SORT_BY(&by_start, trace->outlines, start, job) &&
                   BUDGET_RESERVE(kernels->index, count, job) && BUDGET_RESERVE(tasks->index, count, job);
     for (size_t i = 0; sorted && i < count; i++) {
         uint32_t task = (uint32_t)rows_at(&by_start, i);

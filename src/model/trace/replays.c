@@ -72,8 +72,7 @@ static Rows list_graph_calls(const Trace *trace, Job *job) {
             BUDGET_RESERVE(calls.index, calls.count + 1, job))
             calls.index[calls.count++] = trace->calls.index[i];
     }
-    if (calls.count > 0)
-        SORT_BY(&calls, trace->spans, trace->span_count, start, job);
+    SORT_BY(&calls, trace->spans, start, job);
     return calls;
 }
 
@@ -166,9 +165,9 @@ uint32_t *trace_link_replays(Trace *trace, const Rows *by_start, Job *job) {
     int64_t execute = dict_find(trace->texts, slice_of("MODEL_EXECUTE"));
     uint32_t *leaders = NULL;
     Rows order = {0};
-    bool sorted =
-        !trace->launches_nest && trace->extent == TRACE_IN_FULL && rows_copy(&order, by_start, job) &&
-        SORT_BY(&order, trace->tasks, trace->task_count, device, job) && rows_spell_out(&order, job);
+    bool sorted = !trace->launches_nest && trace->extent == TRACE_IN_FULL &&
+                  rows_copy(&order, by_start, job) && SORT_BY(&order, trace->tasks, device, job) &&
+                  rows_spell_out(&order, job);
     for (size_t first = 0, end = 0; sorted && first < order.count && !job_stopped(job); first = end) {
         while (end < order.count &&
                trace->tasks[order.index[end]].device == trace->tasks[order.index[first]].device)

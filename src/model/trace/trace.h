@@ -243,13 +243,15 @@ void trace_add_wait(Trace *trace, const RecordedWait *wait, Job *job);
 static inline uint32_t trace_position(int64_t written) {
     return written >= 0 && written < NO_INDEX ? (uint32_t)written : NO_INDEX;
 }
-/* order.c: sorts row numbers by an int64_t, or with `narrow` a uint32_t, at `field` in the first of `count`
- * items. */
-bool trace_sort(Rows *rows, const void *field, size_t item_size, size_t count, bool narrow, bool descending,
+/* order.c: sorts row numbers by an int64_t, or with `narrow` a uint32_t, at `offset` in their items. Without
+ * rows, `items` may be NULL. */
+bool trace_sort(Rows *rows, const void *items, size_t item_size, size_t offset, bool narrow, bool descending,
                 Job *job);
-#define SORT_BY(rows, items, count, field, job)                                                           \
-    trace_sort(rows, &(items)->field, sizeof *(items), count, sizeof((items)->field) == sizeof(uint32_t), \
-               false, job)
+#define SORT_ITEMS(rows, items, field, descending, job)                             \
+    trace_sort(rows, items, sizeof *(items), offsetof(__typeof__(*(items)), field), \
+               sizeof((items)->field) == sizeof(uint32_t), descending, job)
+#define SORT_BY(rows, items, field, job) SORT_ITEMS(rows, items, field, false, job)
+#define SORT_DESCENDING_BY(rows, items, field, job) SORT_ITEMS(rows, items, field, true, job)
 /* Fills `order`, once every span is there. */
 bool trace_order_spans(Trace *trace, Job *job);
 

@@ -74,8 +74,7 @@ static void fold_sorted(Folder *folder) {
     Rows order = {0};
     for (KeyScan *scan = select_frames(folder); next_frame(folder, scan, &frame);)
         BUDGET_APPEND(frames, order.count, job, frame);
-    bool sorted = frames && SORT_BY(&order, frames, order.count, depth, job) &&
-                  SORT_BY(&order, frames, order.count, chain, job);
+    bool sorted = frames && SORT_BY(&order, frames, depth, job) && SORT_BY(&order, frames, chain, job);
     for (size_t i = 0; sorted && i < order.count; i++)
         fold(folder, frames[rows_at(&order, i)]);
     rows_free(&order);
