@@ -81,6 +81,7 @@ typedef struct {
     const Profiles *profiles;
     Summary **summaries; /* by profile; NULL for one that is a summary already */
     SummaryWriter *writer;
+    Notices *plan_notices;
     Job *job;
 } Making;
 
@@ -111,19 +112,18 @@ static bool add_digest(void *context, size_t number) {
     return true;
 }
 
-/* Once, with all threads. The plan keeps its notices for each who asks. */
+/* Once, with all threads. The tables that it leaves open give their notices to nobody else. */
 static bool plan_the_job(const Making *making) {
     size_t first = 0;
     while (first < making->profiles->count && !making->summaries[first])
         first++;
     if (making->profiles->count == 1 || first == making->profiles->count)
         return true;
-    Job quiet = job_part(making->job);
-    quiet.notices = notices_new();
+    Job part = job_part(making->job);
+    part.notices = making->plan_notices;
     table_release(
-        catalog_open_part(making->profiles->items[first]->catalog, JOB_OUTLOOK, scope_whole(first), &quiet));
-    notices_free(quiet.notices);
-    job_free_probe(&quiet);
+        catalog_open_part(making->profiles->items[first]->catalog, JOB_OUTLOOK, scope_whole(first), &part));
+    job_free_probe(&part);
     return !job_stopped(making->job);
 }
 
@@ -160,6 +160,7 @@ static bool add_profile(void *context, size_t number) {
     add_single_steps(summary, profile, job);
     find_scene(profile, summary->other_notices, job);
     catalog_forget(profile->catalog, number);
+    notices_pass_on(making->plan_notices, summary->other_notices);
     drop_notices_of_others(summary, profile, making->profiles);
     notices_pass_on(summary->first_notices, job->notices);
     notices_pass_on(summary->other_notices, job->notices);
@@ -193,9 +194,10 @@ static void share_out_notices(const Making *making) {
 
 bool summarize(const Profiles *profiles, FILE *stream, Job *job) {
     size_t count = profiles->count;
-    Making making = {profiles, NULL, summary_writer_new(job), job};
+    Making making = {profiles, NULL, summary_writer_new(job), .job = job};
     if (!making.writer)
         return false;
+    making.plan_notices = notices_new();
     making.summaries = mem_alloc(count, sizeof *making.summaries);
     for (size_t i = 0; i < count; i++)
         making.summaries[i] = profiles->items[i]->summary ? NULL : summary_new();
@@ -210,5 +212,6 @@ bool summarize(const Profiles *profiles, FILE *stream, Job *job) {
     for (size_t i = 0; i < count; i++)
         summary_free(making.summaries[i]);
     free(making.summaries);
+    notices_free(making.plan_notices);
     return summary_writer_finish(making.writer, stream, job);
 }

@@ -203,6 +203,20 @@ test_a_notice_is_stored_with_its_own_rank() {
     done
 }
 
+# The job's plan runs the rules, and so is the first to read the counters.
+test_what_the_plan_notes_is_stored_with_each_rank() {
+    job_with_slow_rank
+    local rank jobs
+    for rank in 0 1 2 3; do
+        sed -i '1s/$/,aic_mac_ratio/; 2,$s/$/,-3/' "$(rank_folder $rank)/ASCEND_PROFILER_OUTPUT/kernel_details.csv"
+    done
+    for jobs in 1 2 4; do
+        opscope summarize job -o "s$jobs.opscope" --jobs $jobs
+        opscope query "s$jobs.opscope" -t notices --where 'message ~ aic_mac_ratio' --columns file
+        expect_equal "$(grep -o 'r[0-9]_ascend_pt' "$STDOUT" | xargs)" 'r0_ascend_pt r1_ascend_pt r2_ascend_pt r3_ascend_pt'
+    done
+}
+
 test_notices_and_faults_travel() {
     job_with_slow_rank
     echo '2,cut,MatMul' >>"$(rank_folder 0)/ASCEND_PROFILER_OUTPUT/kernel_details.csv"
