@@ -373,9 +373,10 @@ test_a_grid_of_threads_is_counted_in_blocks() {
         launched of_blocks hipModuleLaunchKernel "$grid" ''
         launched unknown hipModuleLaunchKernel '"grid": [0, 0, 0]' '"grid": [0, 0, 0]'
         launched cuda cudaLaunchKernel '' "$grid"
+        launched as_reals cudaLaunchKernel '' '"grid": [1e3, 8.0, 1.5e1]'
     } | kineto t.json
     query t.json kernels op_name,block_dim
-    expect_rows on_both,16 on_call,16 on_kernel,16 no_block, of_blocks,8000 unknown, cuda,8000
+    expect_rows on_both,16 on_call,16 on_kernel,16 no_block, of_blocks,8000 unknown, cuda,8000 as_reals,120000
 }
 
 test_the_grids_of_real_rocm_traces() {

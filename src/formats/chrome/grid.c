@@ -4,18 +4,14 @@
 
 /* Steps over the first number of a list such as [8, 1, 1]. */
 static int64_t take_side(Slice *list) {
-    const char *at = list->bytes, *end = at + list->length;
-    uint64_t side = 0;
-    for (; at < end && *at != ','; at++)
-        if (*at >= '0' && *at <= '9')
-            side = side < (uint64_t)NUMBER_LIMIT / 10 ? side * 10 + (uint64_t)(*at - '0')
-                                                      : (uint64_t)NUMBER_LIMIT;
-        else if (*at == '.')
-            break;
-    while (at < end && *at++ != ',')
+    size_t length = 0;
+    while (length < list->length && list->bytes[length] != ',' && list->bytes[length] != ']')
+        length++;
+    int64_t side = chrome_number_in((Slice){list->bytes, length});
+    while (length < list->length && list->bytes[length++] != ',')
         continue;
-    *list = (Slice){at, (size_t)(end - at)};
-    return (int64_t)side;
+    *list = (Slice){list->bytes + length, list->length - length};
+    return side;
 }
 
 /* KEY_NULL without a grid; one of zeros is what Kineto writes for arguments that it does not know. */
