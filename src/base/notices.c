@@ -37,18 +37,24 @@ void notices_clear(Notices *notices) {
     pthread_mutex_unlock(&notices->lock);
 }
 
-static bool is_known(const Notices *notices, const char *file, const char *message) {
+static Notice *find(const Notices *notices, const char *file, const char *message) {
     for (size_t i = 0; i < notices->count; i++)
         if (text_equal(notices->items[i].file, file) && text_equal(notices->items[i].message, message))
-            return true;
-    return false;
+            return &notices->items[i];
+    return NULL;
 }
 
 void notices_add(Notices *notices, Notice place, const char *format, ...) {
     FORMAT_ARGUMENTS(message, format);
 
     pthread_mutex_lock(&notices->lock);
-    if (is_known(notices, place.file, message)) {
+    Notice *known = find(notices, place.file, message);
+    if (known) {
+        if (place.count > known->count) {
+            place.file = known->file;
+            place.message = known->message;
+            *known = place;
+        }
         free(message);
     } else {
         char *file = mem_text(place.file);

@@ -30,7 +30,8 @@ Notices *notices_new(void);
 void notices_free(Notices *notices);
 /* Texts from notices_list stay valid. */
 void notices_clear(Notices *notices);
-/* Keeps one notice per file and message, so reading a file again adds nothing. */
+/* Keeps one notice per file and message, so reading a file again adds nothing. It is the one with the
+ * highest count, whichever thread comes first. */
 PRINTF_LIKE(3, 4) void notices_add(Notices *notices, Notice place, const char *format, ...);
 /* Adds all of `held` to `notices`. */
 void notices_pass_on(Notices *held, Notices *notices);

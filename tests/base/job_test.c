@@ -87,6 +87,13 @@ TEST(parts_share_cancellation_and_progress_but_not_errors) {
     job_free(&other);
 }
 
+TEST(of_a_repeated_notice_the_highest_count_stays) {
+    static const uint64_t COUNTS[] = {2, 7, 3};
+    for (size_t i = 0; i < COUNT_OF(COUNTS); i++)
+        job_warn_of(JOB, COUNTS[i], "a.db", "a kernel has no name");
+    assert_int_equal(notice_with("has no name").count, 7);
+}
+
 TEST(waiting_for_a_lock_ends_on_cancellation) {
     pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     SUCCEEDS(job_lock(JOB, &mutex));
@@ -171,6 +178,7 @@ int main(void) {
         RUN(a_cancelled_query_fails_without_a_leak),
         RUN(the_first_error_wins),
         RUN(parts_share_cancellation_and_progress_but_not_errors),
+        RUN(of_a_repeated_notice_the_highest_count_stays),
         RUN(waiting_for_a_lock_ends_on_cancellation),
         RUN(a_waiting_caller_lends_its_thread_and_no_more),
         RUN(parallel_work_runs_each_item_once),
