@@ -217,6 +217,12 @@ test_what_the_plan_notes_is_stored_with_each_rank() {
     done
 }
 
+test_the_job_is_planned_once_and_once_for_each_step() {
+    job_with_slow_rank
+    opscope summarize job -o s.opscope --debug
+    expect_equal "$(grep -c 'made a plan for the job' "$STDERR")" 3
+}
+
 test_notices_and_faults_travel() {
     job_with_slow_rank
     echo '2,cut,MatMul' >>"$(rank_folder 0)/ASCEND_PROFILER_OUTPUT/kernel_details.csv"

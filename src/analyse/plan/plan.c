@@ -4,27 +4,40 @@
 
 #include "analyse/findings/outlook.h"
 #include "analyse/plan/company.h"
+#include "base/debug.h"
 #include "query/filter.h"
 #include "query/sort.h"
 #include "table/builder.h"
 #include "table/compose.h"
 
-/* Every profile asks for the job's outlook, so the latest is kept. */
 typedef struct {
-    const Profiles *profiles;
-    pthread_mutex_t making;
-    Table *latest;
+    Table *table; /* NULL in a free place */
     Notices *notices;
     StepRange steps;
     char *split;
+} KeptOutlook;
+
+/* Every profile asks for the job's outlook, and for a summary that of each of its few steps too. */
+enum { OUTLOOKS_KEPT = 32 };
+
+typedef struct {
+    const Profiles *profiles;
+    pthread_mutex_t making;
+    KeptOutlook kept[OUTLOOKS_KEPT];
+    size_t made;
 } PlanStore;
+
+static void forget_outlook(KeptOutlook *kept) {
+    table_release(kept->table);
+    notices_free(kept->notices);
+    free(kept->split);
+}
 
 static void store_free(void *state) {
     PlanStore *store = state;
-    table_release(store->latest);
-    notices_free(store->notices);
+    for (size_t i = 0; i < OUTLOOKS_KEPT; i++)
+        forget_outlook(&store->kept[i]);
     pthread_mutex_destroy(&store->making);
-    free(store->split);
     free(store);
 }
 
@@ -38,6 +51,23 @@ static Table *open_own_outlook(const TableRequest *request, Job *job) {
     return outlook_make(((const PlanStore *)request->context)->profiles, request->scope, false, job);
 }
 
+static bool is_outlook_of(const KeptOutlook *kept, Scope scope, const char *split) {
+    return kept->table && scope_equal(scope, (Scope){.steps = kept->steps}) && text_equal(kept->split, split);
+}
+
+/* It takes the place of the oldest. */
+static const KeptOutlook *keep_outlook(PlanStore *store, Scope scope, const char *split, Job *job) {
+    KeptOutlook *kept = &store->kept[store->made++ % OUTLOOKS_KEPT];
+    forget_outlook(kept);
+    *kept = (KeptOutlook){NULL, notices_new(), scope.steps, mem_text(split)};
+    Job part = job_part(job);
+    part.notices = kept->notices;
+    kept->table = outlook_make(store->profiles, scope, true, &part);
+    job_end(&part, false);
+    debug_log("made a plan for the job");
+    return kept;
+}
+
 static Table *open_job_outlook(const TableRequest *request, Job *job) {
     PlanStore *store = request->context;
     const char *split = catalog_split(request->catalog) ? catalog_split(request->catalog) : "";
@@ -46,21 +76,12 @@ static Table *open_job_outlook(const TableRequest *request, Job *job) {
     if (!job_lock(job, &store->making))
         return NULL;
     Scope scope = {.steps = request->scope.steps};
-    if (!store->latest || !scope_equal(scope, (Scope){.steps = store->steps}) ||
-        !text_equal(store->split, split)) {
-        table_release(store->latest);
-        notices_clear(store->notices);
-        Job part = job_part(job);
-        part.notices = store->notices;
-        store->latest = outlook_make(store->profiles, scope, true, &part);
-        if (part.error != ERROR_NONE)
-            job_pass_up(&part);
-        job_free(&part);
-        store->steps = scope.steps;
-        mem_replace(&store->split, mem_text(split));
-    }
-    notices_pass_on(store->notices, job->notices);
-    Table *table = store->latest ? table_hold(store->latest) : NULL;
+    const KeptOutlook *kept = NULL;
+    for (size_t i = 0; !kept && i < OUTLOOKS_KEPT; i++)
+        kept = is_outlook_of(&store->kept[i], scope, split) ? &store->kept[i] : NULL;
+    kept = kept ? kept : keep_outlook(store, scope, split, job);
+    notices_pass_on(kept->notices, job->notices);
+    Table *table = kept->table ? table_hold(kept->table) : NULL;
     pthread_mutex_unlock(&store->making);
     return table;
 }
@@ -174,7 +195,7 @@ void plan_register(Profiles *profiles, Catalog *catalog) {
         OUTLOOK(CURRENT_OUTLOOK, open_outlook),
     };
     PlanStore *store = mem_alloc(1, sizeof *store);
-    *store = (PlanStore){profiles, .notices = notices_new()};
+    store->profiles = profiles;
     pthread_mutex_init(&store->making, NULL);
     catalog_own(catalog, store, store_free);
     catalog_register(catalog, KINDS, COUNT_OF(KINDS), store);
