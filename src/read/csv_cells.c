@@ -4,6 +4,7 @@
 
 #include "base/budget.h"
 #include "read/plain_number.h"
+#include "table/text_hash.h"
 
 enum { EXAMPLE_CELLS = 40, MAX_REAL_EXPONENT = 280 };
 
@@ -170,6 +171,54 @@ static void convert_slowly(CellStage *stage, const Slice *cells, const CsvBatch 
     }
 }
 
+enum { RECENT_WORDS = 3, RECENT_BITS = 8, BATCHES_UNHELPED = 64 };
+
+/* A short cell, whole, with its code. */
+typedef struct RecentCell {
+    uint64_t words[RECENT_WORDS];
+    uint32_t length_after; /* length + 1; 0 while unused */
+    uint32_t code;
+} RecentCell;
+
+ALWAYS_INLINE RecentCell *recent_place(RecentCell *recent, Slice cell, RecentCell *own) {
+    static const uint64_t MASKS[2 * RECENT_WORDS] = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    const char *masks = (const char *)MASKS + sizeof own->words - MIN(cell.length, sizeof own->words);
+    for (size_t i = 0; i < RECENT_WORDS; i++)
+        own->words[i] = word_at(cell.bytes + 8 * i, 8) & word_at(masks + 8 * i, 8);
+    own->length_after = (uint32_t)cell.length + 1;
+    return &recent[(own->words[0] + own->words[1] * 9 + own->words[2] * 5) * 0x9E3779B97F4A7C15 >>
+                   (64 - RECENT_BITS)];
+}
+
+/* Most columns of text have a few short values. The text's padding lets those be found without a branch on
+ * their length, which the dictionary needs. */
+static void convert_texts(CellStage *stage, int64_t *restrict keys, Slice *cells, size_t count, Job *job) {
+    if (stage->unhelped > 0) {
+        stage->unhelped--;
+        dict_intern_all(stage->dict, cells, count, keys, job);
+        return;
+    }
+    uint8_t rows[CSV_BATCH];
+    size_t missed = 0;
+    for (size_t row = 0; row < count; row++) {
+        RecentCell own;
+        const RecentCell *held = recent_place(stage->recent, cells[row], &own);
+        keys[row] = held->code;
+        rows[missed] = (uint8_t)row;
+        missed += ((held->words[0] ^ own.words[0]) | (held->words[1] ^ own.words[1]) |
+                   (held->words[2] ^ own.words[2]) | (held->length_after ^ own.length_after)) != 0;
+    }
+    for (size_t i = 0; i < missed; i++) {
+        RecentCell own;
+        Slice cell = cells[rows[i]];
+        RecentCell *place = recent_place(stage->recent, cell, &own);
+        own.code = (uint32_t)(keys[rows[i]] = dict_intern(stage->dict, cell, job));
+        if (cell.length <= sizeof own.words)
+            *place = own;
+    }
+    stage->unhelped = missed > count / 2 && stage->count > 0 ? BATCHES_UNHELPED : 0;
+}
+
 bool cells_convert(CellStage *stage, const CsvBatch *batch, CellPlan plan, CellFaults *faults, Job *job) {
     size_t first = stage->count;
     if (!BUDGET_RESERVE(stage->keys, first + batch->count, job))
@@ -179,7 +228,9 @@ bool cells_convert(CellStage *stage, const CsvBatch *batch, CellPlan plan, CellF
     list_cells(batch, plan.cell, cells);
     if (plan.unit == UNIT_TEXT) {
         stage->dict = stage->dict ? stage->dict : dict_new();
-        dict_intern_all(stage->dict, cells, batch->count, keys, job);
+        if (!stage->recent && !(stage->recent = budget_zeroed(1 << RECENT_BITS, sizeof *stage->recent, job)))
+            return false;
+        convert_texts(stage, keys, cells, batch->count, job);
         if (job->error != ERROR_NONE)
             return false;
     } else if (!unit_is_time(plan.unit) && !BUDGET_RESERVE(stage->decimals, first + batch->count, job)) {
@@ -248,5 +299,6 @@ Column *cells_finish(CellStage *stage, Unit unit, Job *job) {
 void cells_free(CellStage *stage) {
     budget_free(stage->keys);
     budget_free(stage->decimals);
+    budget_free(stage->recent);
     dict_release(stage->dict);
 }

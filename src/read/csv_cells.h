@@ -39,6 +39,8 @@ typedef struct {
     int16_t *decimals; /* of each key, for numbers that have no fixed scale */
     size_t count;
     Dict *dict; /* raw cells; it lasts from chunk to chunk */
+    struct RecentCell *recent;
+    size_t unhelped; /* the batches that will do without those */
 } CellStage;
 
 typedef struct {

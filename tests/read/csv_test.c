@@ -307,6 +307,28 @@ TEST(only_text_quoted_twice_loses_both_pairs) {
     expect_x("id,x\n1,\"\"\"2,3\"\"\"\n2,\"\"\"a\"\" or \"\"b\"\"\"\n", UNIT_TEXT, "2,3|\"a\" or \"b\"");
 }
 
+TEST(texts_that_differ_in_one_byte_or_their_length_stay_apart) {
+    FOR_EACH_CASE(30) {
+        char texts[6][32] = {{0}};
+        size_t length = 1 + case_number;
+        for (size_t i = 0; i < COUNT_OF(texts); i++) {
+            memset(texts[i], 'a', length + (i == 0));
+            texts[i][i == 1 ? length - 1 : random_below(length)] = i == 0 || i == 2 ? 'a' : 'b';
+        }
+        Buffer content = {0}, expected = {0};
+        buffer_add(&content, "id,x\n");
+        for (size_t row = 0; row < 400; row++) {
+            const char *text = RANDOM_ITEM(texts);
+            buffer_format(&content, "%zu,%s\n", row, text);
+            buffer_separate(&expected, "|");
+            buffer_add(&expected, text);
+        }
+        expect_x(content.data, UNIT_TEXT, expected.data);
+        buffer_free(&content);
+        buffer_free(&expected);
+    }
+}
+
 TEST(only_the_header_itself_is_skipped_as_a_repeat) {
     expect_x("id,x\n1,a\nid,x\r\n\xEF\xBB\xBFid,x\nvalid,xy\n", UNIT_TEXT, "a|xy");
 }
@@ -455,6 +477,7 @@ int main(void) {
         RUN(rounded_timestamps_are_all_dropped),
         RUN(invalid_text_is_replaced_with_a_notice),
         RUN(only_text_quoted_twice_loses_both_pairs),
+        RUN(texts_that_differ_in_one_byte_or_their_length_stay_apart),
         RUN(only_the_header_itself_is_skipped_as_a_repeat),
         RUN(lines_may_end_in_a_bare_carriage_return),
         RUN(other_files_keep_the_carriage_returns_in_their_cells),
