@@ -93,6 +93,7 @@ static bool split(Partition *partition, const Rows *rows, Column *const *keys, s
            most_direct = MIN(rows->count * DIRECT_SLOTS_PER_ROW, (size_t)DIRECT_SLOTS_LIMIT);
     Splitter splitter = {partition, rows, .job = job};
     splitter.codes_per_group = largest_code < most_direct / groups ? (size_t)largest_code + 1 : 0;
+    bool is_first_pass = partition->firsts.count == 0;
     partition->firsts.count = 0;
     bool done = make_slots(&splitter, splitter.codes_per_group > 0 ? groups * splitter.codes_per_group
                                                                    : FIRST_HASH_SLOTS);
@@ -103,6 +104,8 @@ static bool split(Partition *partition, const Rows *rows, Column *const *keys, s
         for (size_t i = 0; i < key_count; i++)
             if (keys[i]->width > 0)
                 add_digits(codes, keys[i], rows, first);
+        if (is_first_pass) /* written before it is read, so that a fresh page faults once */
+            memset(partition->group_of + first, 0, count * sizeof *partition->group_of);
         if ((done = make_room(&splitter, count) && !job_stopped(job)))
             split_block(splitter, codes, first, count);
     }
