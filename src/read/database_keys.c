@@ -11,6 +11,7 @@
 /* A range is counted in cells, so that a wave of few columns also lasts long enough to spread over the cores.
  */
 enum { RANGE_CELLS = 1 << 14, WAVE_RANGES = 32, LEAST_ROW_BYTES = 16 };
+enum { FIRST_WAVE_RANGES = 8 }; /* of key_scan_next, whose caller may stop early */
 
 typedef struct {
     int64_t *cells;
@@ -90,11 +91,12 @@ static size_t next_wave_size(const KeyScan *scan) {
 }
 
 static bool read_wave(KeyScan *scan) {
-    if ((scan->wave_size = next_wave_size(scan)) == 0)
+    size_t most = scan->wave_size == 0 ? FIRST_WAVE_RANGES : WAVE_RANGES, left = next_wave_size(scan);
+    if ((scan->wave_size = MIN(left, most)) == 0)
         return false;
     scan->range = scan->cell = 0;
     bool read = parallel_run(scan->wave_size, read_range, scan, scan->database->job);
-    scan->next_rowid += scan->span * WAVE_RANGES;
+    scan->next_rowid += scan->span * (Wide)scan->wave_size;
     return read;
 }
 
@@ -128,10 +130,15 @@ KeyScan *key_scan_new(const Database *database, const char *table, const char *c
     KeyScan *scan = MEM_NEW(KeyScan, database, .width = 1, .span = 1);
     for (const char *at = columns; *at; at++)
         scan->width += *at == ',';
-    scan->statement = mem_format("SELECT take_row(%s) FROM %s%s", list, table,
-                                 cut_ranges(scan, table) ? " WHERE _rowid_ BETWEEN ?1 AND ?2" : "");
+    scan->statement = mem_format("SELECT take_row(%s) FROM %s WHERE %s", list, table,
+                                 cut_ranges(scan, table) ? "_rowid_ BETWEEN ?1 AND ?2" : "1");
     free(list);
     return scan;
+}
+
+void key_scan_only(KeyScan *scan, const char *condition) {
+    if (scan)
+        mem_replace(&scan->statement, mem_format("%s AND (%s)", scan->statement, condition));
 }
 
 const int64_t *key_scan_next(KeyScan *scan) {

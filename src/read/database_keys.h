@@ -12,6 +12,8 @@ typedef struct KeyScan KeyScan;
 /* `columns` as for database_select; SQLite is a tenth faster if the one stored last comes first. NULL for an
  * absent table, and once the job has stopped. */
 KeyScan *key_scan_new(const Database *database, const char *table, const char *columns);
+/* Before the first row: leaves out those for which an SQL condition of our own is not true. */
+void key_scan_only(KeyScan *scan, const char *condition);
 /* The cells of the next row in the order of rowids, valid until the next call. At the end, or once the job
  * has stopped, it frees the scan and returns NULL. */
 const int64_t *key_scan_next(KeyScan *scan);

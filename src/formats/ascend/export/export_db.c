@@ -1,6 +1,7 @@
 /* The profiler's SQLite export: knowing one, and what it says of its run. */
 #include "formats/ascend/export/export_db.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,7 +59,15 @@ bool export_db_list_devices(const Source *source, Devices *devices, Job *job) {
     bool named =
         database_open(&database, source->files.items[0], job) && database_has(&database, "TASK", "deviceId");
     int64_t previous = KEY_NULL;
+    sqlite3_stmt *first = named ? database_query(&database, "SELECT deviceId FROM TASK LIMIT 1") : NULL;
+    while (database_next(&database, first))
+        if ((previous = database_key(first, 0)) >= 0)
+            devices_add(devices, previous);
     KeyScan *scan = named ? key_scan_new(&database, "TASK", "deviceId") : NULL;
+    /* Mostly there is only that one. */
+    char *others = mem_format("deviceId IS NOT %" PRId64, MAX(previous, -1));
+    key_scan_only(scan, others);
+    free(others);
     for (const int64_t *row; (row = key_scan_next(scan)); previous = *row)
         if (*row != previous && *row >= 0 && devices->count < MAX_DEVICES)
             devices_add(devices, *row);

@@ -1,5 +1,6 @@
 /* The kernel table of a SQLite export: the trace's columns, then the tensor descriptions, then the counters
  * pivoted into columns under the names that the CSV has. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/budget.h"
@@ -8,13 +9,14 @@
 #include "formats/ascend/export/providers.h"
 #include "model/tables/kernels.h"
 #include "model/tables/trace_tables.h"
+#include "read/database_keys.h"
 #include "read/input.h"
 #include "table/builder.h"
 #include "table/compose.h"
 #include "table/concat.h"
 
 /* The metrics are those of the first rows; every kernel of a capture has the same. */
-enum { COUNTER_ROWS_SURVEYED = 100000 };
+enum { COUNTER_ROWS_SURVEYED = 100000, MOST_COUNTERS = 2000 };
 
 static const struct {
     const char *name, *written;
@@ -204,14 +206,8 @@ static void release_extras(void *input) {
     free(input);
 }
 
-static void add_counter_columns(Schema *schema, const Database *database) {
-    if (!database_has(database, "TASK_PMU_INFO", "name"))
-        return;
-    sqlite3_stmt *row = database_query(
-        database,
-        "SELECT (SELECT value FROM STRING_IDS WHERE id = metric) FROM (SELECT DISTINCT metric FROM "
-        "(SELECT name AS metric FROM TASK_PMU_INFO NOT INDEXED LIMIT %d) LIMIT 2000)",
-        COUNTER_ROWS_SURVEYED);
+static void add_counter_column(Schema *schema, const Database *database, int64_t metric) {
+    sqlite3_stmt *row = database_query(database, "SELECT value FROM STRING_IDS WHERE id = %" PRId64, metric);
     while (database_next(database, row)) {
         ColumnSpec spec = kernel_column_spec(counter_column(database_text(row, 0).bytes));
         spec.unit =
@@ -219,6 +215,23 @@ static void add_counter_columns(Schema *schema, const Database *database) {
         if (*spec.name && spec.unit != UNIT_TEXT && schema_find(schema, spec.name) < 0)
             schema_add(schema, spec);
     }
+}
+
+static void add_counter_columns(Schema *schema, const Database *database) {
+    if (!database_has(database, "TASK_PMU_INFO", "name"))
+        return;
+    IdMap seen = {0};
+    KeyScan *scan = key_scan_new(database, "TASK_PMU_INFO", "name");
+    const int64_t *metric;
+    for (size_t rows = 0; (metric = key_scan_next(scan)); rows++) {
+        if (rows == COUNTER_ROWS_SURVEYED || seen.size == MOST_COUNTERS) {
+            key_scan_free(scan);
+            break;
+        }
+        if (id_map_get(&seen, *metric) == NO_INDEX && id_map_offer(&seen, *metric, 0, database->job) == 0)
+            add_counter_column(schema, database, *metric);
+    }
+    id_map_free(&seen);
 }
 
 Table *export_db_open(Profile *profile, const Source *source, const char *table, Job *job) {
