@@ -10,6 +10,7 @@ enum { NOT_SEEN, BECOMES_NULL, FIRST_CODE };
 typedef struct {
     const Dict *dict;
     uint32_t *codes;
+    size_t unseen;
 } CodeMap;
 
 enum { QUEUE_TEXTS = 256, QUEUE_BYTES = 64 << 10 };
@@ -55,13 +56,15 @@ static Encoding common_encoding(Column *const *parts, size_t count) {
     return common;
 }
 
-static uint32_t *code_map_for(Joiner *joiner, const Dict *dict) {
+/* Valid until the next call. */
+static CodeMap *code_map_for(Joiner *joiner, const Dict *dict) {
     for (size_t i = joiner->code_map_count; i-- > 0;)
         if (joiner->code_maps[i].dict == dict)
-            return joiner->code_maps[i].codes;
+            return &joiner->code_maps[i];
     uint32_t *codes = budget_zeroed(dict_size(dict), sizeof *codes, joiner->job);
-    ARRAY_APPEND(joiner->code_maps, joiner->code_map_count, (CodeMap){dict, codes});
-    return codes;
+    ARRAY_APPEND(joiner->code_maps, joiner->code_map_count,
+                 (CodeMap){dict, codes, codes ? dict_size(dict) : 0});
+    return &joiner->code_maps[joiner->code_map_count - 1];
 }
 
 /* Queues the text, whose entry is set when the queue is flushed. Until then it counts as seen. */
@@ -102,13 +105,18 @@ static void queue_and_flush_if_full(Joiner *joiner, Slice text, uint32_t *entry)
 
 /* Puts the part's texts in the new dictionary. */
 static void learn_texts(Joiner *joiner, const Column *part) {
-    uint32_t *entries = code_map_for(joiner, part->encoding.dict);
+    CodeMap *map = code_map_for(joiner, part->encoding.dict);
+    uint32_t *entries = map->codes;
     int64_t keys[BLOCK_ROWS];
-    for (size_t first = 0; entries && first < part->rows; first += BLOCK_ROWS)
-        for (size_t i = 0, count = column_read(part, NULL, first, keys); i < count; i++)
-            if (keys[i] != KEY_NULL && entries[keys[i]] == NOT_SEEN)
-                queue_and_flush_if_full(joiner, dict_spell(part->encoding.dict, keys[i], &joiner->spelled),
-                                        &entries[keys[i]]);
+    for (size_t first = 0; entries && map->unseen > 0 && first < part->rows; first += BLOCK_ROWS) {
+        for (size_t i = 0, count = column_read(part, NULL, first, keys); i < count; i++) {
+            if (keys[i] == KEY_NULL || entries[keys[i]] != NOT_SEEN)
+                continue;
+            map->unseen--;
+            queue_and_flush_if_full(joiner, dict_spell(part->encoding.dict, keys[i], &joiner->spelled),
+                                    &entries[keys[i]]);
+        }
+    }
     flush_queue(joiner);
 }
 
@@ -119,7 +127,7 @@ static int64_t key_of_entry(uint32_t entry) {
 /* A part that is text has been learnt. */
 static void convert_to_text(Joiner *joiner, const Column *part, int64_t *keys, size_t count) {
     if (column_is_text(part)) {
-        const uint32_t *entries = code_map_for(joiner, part->encoding.dict);
+        const uint32_t *entries = code_map_for(joiner, part->encoding.dict)->codes;
         for (size_t i = 0; i < count; i++)
             keys[i] = keys[i] == KEY_NULL ? KEY_NULL : key_of_entry(entries[keys[i]]);
         return;
