@@ -8,7 +8,7 @@
 #include "base/debug.h"
 #include "read/trace_ahead.h"
 
-enum { DEFAULT_BLOCK_SIZE = 256 << 10, WINDOW_LIMIT = INPUT_RECORD_LIMIT + TRACE_LOOKAHEAD };
+enum { DEFAULT_BLOCK_SIZE = 512 << 10, WINDOW_LIMIT = INPUT_RECORD_LIMIT + TRACE_LOOKAHEAD };
 
 typedef enum {
     FORM_OBJECT, /* with the events among its members */

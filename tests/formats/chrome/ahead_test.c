@@ -7,7 +7,7 @@
 #include "formats/chrome/chrome_file.h"
 #include "model/trace/trace.h"
 
-enum { EVENTS = 30000 };
+enum { EVENTS = 40000 };
 
 /* In each, # is a digit, and so a text is soon a known one; @ is the event's number. */
 static const char *const FORMS[] = {
