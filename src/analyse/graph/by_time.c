@@ -12,10 +12,12 @@ typedef int64_t TimeOf(const Draft *draft, uint32_t node);
 
 static inline Rows sort_nodes(const Draft *draft, size_t count, TimeOf *time_of) {
     Rows rows = {0, budget_alloc(count, sizeof *rows.index, draft->job)}, order = {0};
+    if (!rows.index)
+        return rows;
     Timed *late = NULL; /* those after which comes an earlier one; the last node first */
     size_t next = count;
     int64_t earliest = INT64_MAX;
-    for (uint32_t node = (uint32_t)count; rows.index && node-- > 0;) {
+    for (uint32_t node = (uint32_t)count; node-- > 0;) {
         int64_t time = time_of(draft, node);
         if (time > earliest) {
             BUDGET_APPEND(late, order.count, draft->job, (Timed){time, node});
@@ -25,7 +27,7 @@ static inline Rows sort_nodes(const Draft *draft, size_t count, TimeOf *time_of)
         }
     }
     /* Descending, so that from its end it ascends in both time and node. */
-    bool sorted = SORT_DESCENDING_BY(&order, late, time, draft->job);
+    bool sorted = late && SORT_DESCENDING_BY(&order, late, time, draft->job);
     for (size_t i = order.count; sorted && i-- > 0;) {
         Timed own = late[rows_at(&order, i)];
         /* One of the same time that stayed in place is a later node: an earlier would be late too. */
