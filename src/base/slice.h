@@ -13,11 +13,15 @@ typedef struct {
 Slice slice_trim(Slice slice);
 bool slice_is_any_case(Slice slice, const char *text);
 
-/* These two are inline, so that the length of a literal costs nothing. */
+/* These are inline, so that the length of a literal costs nothing. */
 static inline Slice slice_of(const char *text) {
     return (Slice){text, strlen(text)};
 }
 
 static inline bool slice_is(Slice slice, const char *text) {
     return slice.bytes && strlen(text) == slice.length && memcmp(slice.bytes, text, slice.length) == 0;
+}
+
+static inline bool slice_starts_with(Slice slice, const char *prefix) {
+    return slice.bytes && slice.length >= strlen(prefix) && memcmp(slice.bytes, prefix, strlen(prefix)) == 0;
 }

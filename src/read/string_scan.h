@@ -23,7 +23,7 @@ static inline const char *number_scan_scalar(const char *at) {
     return at;
 }
 
-/* The same, but it steps over \r and \n, which stand between the frames of a stack. */
+/* As string_scan_scalar, but it steps over \r and \n, which stand between the frames of a stack. */
 static inline const char *lines_scan_scalar(const char *at) {
     while (*(at = string_scan_scalar(at)) == '\\' && (at[1] == 'r' || at[1] == 'n'))
         at++;

@@ -77,18 +77,14 @@ static uint32_t is_kernels_type(ChromeReader *reader, Slice task_type) {
     return core && !text_equal(core, COMMUNICATION);
 }
 
-static bool starts_with(Slice text, const char *head) {
-    return slice_is((Slice){text.bytes, MIN(text.length, strlen(head))}, head);
-}
-
 /* The kind of a Kineto task. MTIA's are told apart by name, as Holistic Trace Analysis does. */
 static const char *core_of(Role role, Slice name) {
     static const char *const NOT_COMPUTE[] = {
         "pe_exe", "job_exe", "packet", "runFunction", "cpum_exe_subgraph", "collective_subgraph_execution"};
-    if (role == IS_MEMCPY || role == IS_FILL || (role == IS_MTIA && starts_with(name, "dma")))
+    if (role == IS_MEMCPY || role == IS_FILL || (role == IS_MTIA && slice_starts_with(name, "dma")))
         return role == IS_FILL ? "MEMSET" : "MEMCPY";
     for (size_t i = 0; role == IS_MTIA && i < COUNT_OF(NOT_COMPUTE); i++)
-        if (starts_with(name, NOT_COMPUTE[i]))
+        if (slice_starts_with(name, NOT_COMPUTE[i]))
             return "CONTROL";
     return GPU_CORE;
 }

@@ -3,15 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool starts_with(Slice text, const char *prefix) {
-    return text.length >= strlen(prefix) && memcmp(text.bytes, prefix, strlen(prefix)) == 0;
-}
-
 StackFrame frame_parse(Slice text) {
     enum { LINE_DIGITS = 9 };
-    StackFrame frame = {starts_with(text, "<built-in")     ? FRAME_BUILT_IN
-                        : starts_with(text, MODULE_PREFIX) ? FRAME_MODULE
-                                                           : FRAME_OPERATOR,
+    StackFrame frame = {slice_starts_with(text, "<built-in")     ? FRAME_BUILT_IN
+                        : slice_starts_with(text, MODULE_PREFIX) ? FRAME_MODULE
+                                                                 : FRAME_OPERATOR,
                         .text = text};
     const char *end = text.bytes + text.length;
     for (const char *close = end;
