@@ -124,7 +124,8 @@ static void run_all(Runner *runners, size_t count, Meeting *meetings, Job *job) 
 
 typedef struct {
     int64_t time;
-    int64_t busy; /* the least that its compute takes, if kernels overlap no more than they did */
+    int64_t busy;    /* the least that its compute takes, if kernels overlap no more than they did */
+    int64_t covered; /* the recorded time up to which `busy` has counted */
 } Ending;
 
 /* By step. From budget_zeroed. */
@@ -136,6 +137,7 @@ static Ending *find_ends(const Runner *runner, Job *job) {
         if (step->basis != STEP_ON_DEVICE)
             continue;
         const Node *last = &graph->nodes[step->last];
+        ends[i].covered = step->start;
         ends[i].time = step->ends_at_start
                            ? runner->ends[step->last] - tempo_duration(runner->tempo, step->last)
                            : runner->ends[step->last] + (step->start + step->period - node_end(last));
@@ -149,7 +151,7 @@ static Ending *find_ends(const Runner *runner, Job *job) {
             continue;
         }
         Ending end = ends[place];
-        int64_t recorded = step->start + step->period, covered = step->start;
+        int64_t recorded = step->start + step->period;
         for (; at < count && nodes[at].kind != NODE_POINT && nodes[at].step == place; at++) {
             if (node_end(&nodes[at]) > recorded)
                 continue;
@@ -157,10 +159,10 @@ static Ending *find_ends(const Runner *runner, Job *job) {
             if (!runner->tempo->keeps_overlap || nodes[at].kind != NODE_KERNEL ||
                 nodes[at].cause == CLASS_COPY)
                 continue;
-            int64_t alone = MAX(node_end(&nodes[at]) - MAX(covered, nodes[at].start), 0);
+            int64_t alone = MAX(node_end(&nodes[at]) - MAX(end.covered, nodes[at].start), 0);
             int64_t saved = MAX(nodes[at].duration - tempo_duration(runner->tempo, (uint32_t)at), 0);
             end.busy += MAX(alone - saved, 0);
-            covered = MAX(covered, node_end(&nodes[at]));
+            end.covered = MAX(end.covered, node_end(&nodes[at]));
         }
         ends[place] = end;
     }

@@ -85,6 +85,24 @@ test_ending_the_idling_gains_no_more_than_the_idle_time() {
     expect_rows free,8000.000,32000.000
 }
 
+test_kernels_that_overlap_around_a_copy_are_busy_once() {
+    # As above, but within each kernel a copy starts, and then a second kernel.
+    local i at
+    {
+        span user_annotation 'ProfilerStep#1' 1 100 40000
+        for i in 0 1 2 3; do
+            at=$((2100 + i * 10000))
+            on_stream $((7 + i)) sgemm $((at - 3)) $at 8000
+            launch 1 $((at + 97)) $((at + 97))
+            span gpu_memcpy 'Memcpy DtoD (Device -> Device)' 20 $((at + 100)) 10 \
+                "\"device\": 0, \"stream\": 20, \"correlation\": $((at + 97))"
+            on_stream $((11 + i)) sgemm $((at + 197)) $((at + 200)) 1000
+        done
+    } | kineto t.json
+    query t.json plan rule,gain,predicted
+    expect_rows free,8000.000,32000.000
+}
+
 test_idle_time_without_launches_is_not_blamed_on_them() {
     kernels k.csv '' a,MatMul,AI_CORE,100,200 b,MatMul,AI_CORE,900,200
     query k.csv plan title --where 'rule = free'
