@@ -81,43 +81,6 @@ static void place_kernel(Placer *placer, const Runs *runs, const Run *run) {
     place(placer, node, KEY_NULL, NO_INDEX);
 }
 
-static bool is_copy(const Trace *trace, const DeviceTask *task) {
-    return core_named(trace_text(trace, task->core)) == CORE_COPY;
-}
-
-typedef struct {
-    int64_t start;
-    uint32_t task;
-} Extra;
-
-/* The tasks beside the kernels, by start. A signal or a wait is the instant at which it ends. */
-static Extra *list_extras(const Draft *draft, size_t *count) {
-    enum { UNUSED, OF_A_WAIT, OF_A_ROW };
-    const Trace *trace = draft->trace;
-    const Graph *graph = draft->graph;
-    uint8_t *uses = budget_zeroed(trace->task_count, sizeof *uses, draft->job);
-    for (size_t i = 0; uses && i < draft->recorded.count; i++)
-        if (draft->recorded.items[i].kind == EDGE_WAIT)
-            uses[draft->recorded.items[i].from] = uses[draft->recorded.items[i].to] = OF_A_WAIT;
-    for (size_t row = 0; uses && graph->task_of_row && row < graph->row_count; row++)
-        if (graph->task_of_row[row] != NO_INDEX)
-            uses[graph->task_of_row[row]] = OF_A_ROW;
-    Extra *extras = NULL;
-    for (uint32_t i = 0; uses && i < trace->task_count; i++) {
-        const DeviceTask *task = &trace->tasks[i];
-        if (task->is_kernel || uses[i] == OF_A_ROW || task->start < 0 || task->duration < 0 ||
-            !trace_counts_task(trace, task))
-            continue;
-        bool copies = is_copy(trace, task);
-        if ((copies || uses[i] == OF_A_WAIT) && BUDGET_RESERVE(extras, *count + 1, draft->job))
-            extras[(*count)++] = (Extra){copies ? task->start : task->start + task->duration, i};
-    }
-    if (*count > 1)
-        qsort(extras, *count, sizeof *extras, number_compare);
-    budget_free(uses);
-    return extras;
-}
-
 static void place_extra(Placer *placer, Extra extra) {
     const DeviceTask *task = &placer->draft->trace->tasks[extra.task];
     place(placer,
@@ -129,7 +92,7 @@ static void place_extra(Placer *placer, Extra extra) {
 static void place_all(Placer *placer) {
     Draft *draft = placer->draft;
     size_t extra_count = 0, next = 0;
-    Extra *extras = draft->trace ? list_extras(draft, &extra_count) : NULL;
+    Extra *extras = draft->trace ? draft_list_extras(draft, &extra_count) : NULL;
     Runs runs = {0};
     if (placer->kinds && !job_stopped(draft->job))
         runs_open(&runs, &placer->kernels, draft->job);

@@ -67,6 +67,14 @@ void draft_add_edge(Draft *draft, Edge edge);
 /* How many of `by_end` have ended at `time`. */
 size_t draft_ended_by(const Draft *draft, int64_t time);
 
+typedef struct {
+    int64_t start; /* a signal or a wait is the instant at which it ends */
+    uint32_t task;
+} Extra;
+
+/* extras.c: by start. From the budget. */
+Extra *draft_list_extras(const Draft *draft, size_t *count);
+
 /* by_time.c: ties keep the order of the nodes. */
 void draft_sort_by_end(Draft *draft);
 Rows draft_nodes_by_start(const Draft *draft);

@@ -98,6 +98,42 @@ test_a_recorded_wait_is_found_though_its_clock_is_off() {
     expect_rows peer,800.000 transfer,100.000
 }
 
+# on_npu_stream STREAM TYPE START DURATION
+on_npu_stream() {
+    task "$2" "$3" "$4" "$2" | sed "s/\"tid\": 2,/\"tid\": $1,/"
+}
+
+# around_an_allreduce FILE: two kernels, the second after an all-reduce of 1,000, and the events on standard input.
+around_an_allreduce() {
+    {
+        cat
+        task MatMul 100 100 && on_npu_stream 2 EVENT_RECORD 200 0 && on_npu_stream 13 EVENT_WAIT 150 51
+        echo '{"name": "hcom_allReduce__1_0_1", "pid": 1024032, "tid": 1, "ts": "202", "dur": 1000, "ph": "X"}'
+        name_lane process 1024032 0 HCCL && name_lane thread 1024032 1 'Group 1 Communication'
+        on_npu_stream 13 NOTIFY_WAIT 202 700 && on_npu_stream 12 NOTIFY_RECORD 890 0
+        on_npu_stream 13 MEMCPY_ASYNC 902 300 && on_npu_stream 13 EVENT_RECORD 1203 0
+        on_npu_stream 2 EVENT_WAIT 201 1003 && task MatMul 1205 100
+    } | bare_array "$1"
+}
+
+test_the_chain_goes_through_a_collective_and_not_its_parts() {
+    around_an_allreduce trace_view.json </dev/null
+    query trace_view.json causes cause,time --where 'time > 10us'
+    expect_rows transfer,1000.000 matmul,200.000
+}
+
+test_a_copy_beside_a_collective_is_no_part_of_it() {
+    { on_npu_stream 2 NOTIFY_RECORD 90 0 && on_npu_stream 2 MEMCPY_ASYNC 300 904; } | around_an_allreduce trace_view.json
+    query trace_view.json causes time --where 'cause = copy'
+    expect_rows 904.000
+}
+
+test_the_chain_of_a_real_910_goes_through_its_allreduce() {
+    need_samples
+    query "$OPSCOPE_SAMPLES/mindspore/profiler" causes cause,time --rank 0 --step 1 --where 'time > 2ms'
+    expect_rows transfer,41534.300
+}
+
 test_a_long_receive_is_a_bubble() {
     kernels k.csv '' hcom_send__1,hcom_send_,HCCL,100,10 hcom_receive__1,hcom_receive_,HCCL,110,500
     query k.csv causes cause,time
