@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/mem.h"
+#include "base/slice.h"
 
 enum { KEPT_DIGITS = 36, MAX_EXPONENT = 9999 };
 
@@ -28,10 +29,6 @@ const int64_t POWERS_OF_TEN[NUMBER_MAX_DECIMALS + 1] = {1,
                                                         10000000000000000,
                                                         100000000000000000,
                                                         1000000000000000000};
-
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
 
 /* Reads "e-12" at `at`. Returns where it ends: `at` itself when there is no exponent. */
 static size_t scan_exponent(const char *text, size_t length, size_t at, int *exponent) {

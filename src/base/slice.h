@@ -13,6 +13,10 @@ typedef struct {
 Slice slice_trim(Slice slice);
 bool slice_is_any_case(Slice slice, const char *text);
 
+static inline bool is_digit(char byte) {
+    return (unsigned char)(byte - '0') < 10;
+}
+
 /* These are inline, so that the length of a literal costs nothing. */
 static inline Slice slice_of(const char *text) {
     return (Slice){text, strlen(text)};

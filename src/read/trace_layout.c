@@ -16,10 +16,6 @@ typedef struct {
     bool holds_values;
 } Draft;
 
-static bool is_digit(char byte) {
-    return (unsigned char)(byte - '0') < 10;
-}
-
 static void set_ranges(ByteRanges *ranges, const char *start, size_t length, uint64_t varying) {
     for (size_t i = 0; i < JOINT_BYTES; i++) {
         bool varies = varying >> i & 1;

@@ -83,10 +83,6 @@ static const char *parse_word(TraceParser *parser, const char *at, Slice *value,
 
 static const char *skip_container(TraceParser *parser, const char *at, int depth);
 
-ALWAYS_INLINE bool is_digit(char byte) {
-    return (unsigned char)(byte - '0') < 10;
-}
-
 ALWAYS_INLINE const char *parse_value(TraceParser *parser, const char *at, Slice *value, ValueKind *kind,
                                       int depth) {
     const char *start = at;

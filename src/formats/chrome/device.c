@@ -1,6 +1,4 @@
 /* Takes what a trace says of the device besides its tasks: parts of collectives, the clock, and memory. */
-#include <string.h>
-
 #include "base/budget.h"
 #include "formats/chrome/reader.h"
 
@@ -20,10 +18,8 @@ void chrome_take_comm_task(Taker *taker, const TraceEvent *event) {
 }
 
 void chrome_take_counter(Taker *taker, const TraceEvent *event) {
-    static const char CLOCK[] = "AI Core Freq";
-    Slice name = event_text(event, FIELD_NAME);
     if (!event_has(event, ARG_MEGAHERTZ) ||
-        !slice_is((Slice){name.bytes, MIN(name.length, strlen(CLOCK))}, CLOCK) || taker_defers(taker))
+        !slice_starts_with(event_text(event, FIELD_NAME), "AI Core Freq") || taker_defers(taker))
         return;
     /* The process's lane stands in for its device, which may be named later. */
     uint32_t process = chrome_lane(taker, event, false);

@@ -10,10 +10,6 @@
 /* Characters of a name that is left as its generator wrote it. */
 enum { SHORT_ENOUGH = 64 };
 
-static bool is_digit(char byte) {
-    return isdigit((unsigned char)byte) != 0;
-}
-
 static Slice without_digits(Slice name) {
     while (name.length > 0 && is_digit(name.bytes[name.length - 1]))
         name.length--;

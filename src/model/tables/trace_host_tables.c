@@ -52,24 +52,20 @@ const ColumnSpec HOST_CALL_COLUMNS[] = {
 
 enum { HOST_SELF = 3, DEVICE_TOTAL, DEVICE_SELF, FIRST_STACK, LAYER = 9, STARTED, ON_THREAD, KERNEL_TOTAL };
 
-static void add_time(int64_t *sum, int64_t time) {
-    *sum = time == KEY_NULL ? *sum : MIN(*sum + time, NUMBER_LIMIT - 1);
-}
-
 /* By span: the time of the operators directly inside it, or that of the tasks which the column counts. */
 static int64_t *sum_times(const Trace *trace, size_t column, Job *job) {
     int64_t *sums = budget_zeroed(trace->span_count, sizeof *sums, job);
     for (size_t i = 0; sums && column == HOST_SELF && i < trace->operators.count; i++) {
         const Span *span = trace_span_in_turn(trace, &trace->operators, i);
         if (span->parent != NO_INDEX)
-            add_time(&sums[span->parent], span->duration);
+            key_add(&sums[span->parent], span->duration);
     }
     for (size_t i = 0; sums && column != HOST_SELF && i < trace->task_count; i++) {
         const DeviceTask *task = &trace->tasks[i];
         if (!trace_counts_task(trace, task) || (column == KERNEL_TOTAL && !task->is_kernel))
             continue;
         for (uint32_t span = task->owner; span != NO_INDEX; span = trace->spans[span].parent) {
-            add_time(&sums[span], task->duration);
+            key_add(&sums[span], task->duration);
             /* The operators of a graph's capture have no times, and are no calls. */
             if (column == DEVICE_SELF && !(task->is_replayed && trace->spans[span].start == KEY_NULL))
                 break;
