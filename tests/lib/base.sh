@@ -47,7 +47,7 @@ need_samples() {
 }
 
 need_program() {
-    command -v "$1" >/dev/null || skip "$1 is not installed"
+    type -P "$1" >/dev/null || skip "$1 is not installed"
 }
 
 # Running the programs. What they print is left in the files $STDOUT and $STDERR.
