@@ -201,7 +201,7 @@ void tempo_scale_delays(Tempo *tempo, const Intervals *spared, double factor, Jo
                 continue;
             Interval lag = {node_end(&graph->nodes[edge->from]),
                             node_end(&graph->nodes[edge->from]) + lags[i]};
-            int64_t touched = MAX(intervals_within(&graph->periods, lag) - intervals_within(spared, lag), 0);
+            int64_t touched = intervals_within(&graph->periods, lag);
             int64_t skewed = is_from_device(edge)                                    ? -skew
                              : edge->role == LINK_LAUNCH && node->kind != NODE_POINT ? skew
                                                                                      : 0;

@@ -46,8 +46,8 @@ void tempo_shorten_collective(Tempo *tempo, size_t collective, int64_t time, boo
 void tempo_scale_host(Tempo *tempo, uint16_t crew, const Intervals *within, double factor, Job *job);
 /* The host no longer waits for the device in the calls that return within merged intervals. */
 void tempo_drop_syncs(Tempo *tempo, const Intervals *within, Job *job);
-/* Multiplies all that keeps the device idle, except within the merged intervals `spared`. Only idle time
- * is gained: nothing shows that the device has room to run more kernels at once. */
+/* Multiplies all that keeps the device idle, except the host's work within the merged intervals `spared`.
+ * Only idle time is gained: nothing shows that the device has room to run more kernels at once. */
 void tempo_scale_delays(Tempo *tempo, const Intervals *spared, double factor, Job *job);
 /* Collectives no longer wait for that rank of the ranking. False when none of the cast would be left. */
 bool tempos_excuse(Tempo *tempos, const Cast *cast, size_t rank, Job *job);

@@ -103,6 +103,19 @@ test_kernels_that_overlap_around_a_copy_are_busy_once() {
     expect_rows free,8000.000,32000.000
 }
 
+test_the_plan_ends_where_all_its_fixes_do_together() {
+    # The second kernel starts 5,000 after its launch, while the loader runs.
+    { span user_annotation 'ProfilerStep#1' 1 100 50000 && on_stream 7 sgemm 100 103 10 && on_stream 7 sgemm 200 5200 30000 &&
+        span user_annotation DataLoader 1 300 40000 && on_stream 7 sgemm 40300 40303 5000; } | kineto t.json
+    query t.json plan rule --sort rule:asc
+    expect_rows dataloader free
+    query t.json plan predicted --sort predicted:asc --limit 1
+    local planned
+    planned=$(tail -n 1 "$STDOUT")
+    opscope whatif t.json --fix dataloader --fix free --format csv
+    expect_equal "$planned" "$(tail -n 1 "$STDOUT" | cut -d, -f3)"
+}
+
 test_idle_time_without_launches_is_not_blamed_on_them() {
     kernels k.csv '' a,MatMul,AI_CORE,100,200 b,MatMul,AI_CORE,900,200
     query k.csv plan title --where 'rule = free'
