@@ -82,6 +82,19 @@ static void measure_steps(Outlook *outlook, StepRange range, Job *job) {
     ranking_release(ranking);
 }
 
+/* Steps without a clock can outlast the kernels that were recorded. Those then stand for all. */
+static void extend_estimates(const Outlook *outlook) {
+    enum { MOST_OF_STEPS = 900 };
+    const Treatments *all = &outlook->treatments;
+    for (const Treatment *own = all->items; own < all->items + all->count; own++)
+        for (Sighting *sighting = own->sightings; sighting < own->sightings + own->count; sighting++)
+            if (sighting->profile == outlook->company.profiles[0] && own->rule->tier != TIER_JOB &&
+                sighting->checked > 0 &&
+                number_compare_share(sighting->checked, outlook->period, MOST_OF_STEPS) < 0)
+                sighting->estimate = number_divide(
+                    (Wide)MIN(sighting->estimate, sighting->checked) * outlook->period, sighting->checked);
+}
+
 static int64_t step_after(const Outlook *outlook, size_t position) {
     int64_t period = outlook->period;
     for (size_t i = 0; i < outlook->treatments.count; i++)
@@ -155,6 +168,8 @@ Table *outlook_make(const Profiles *all, Scope scope, bool of_job, Job *job) {
         treatments_find(&outlook.treatments, &company->cast, company->profiles, company->count, scope.steps,
                         NULL, job))
         measure_steps(&outlook, scope.steps, job);
+    if (company->cast.count == 0)
+        extend_estimates(&outlook);
     if (outlook.period > 0 && !job_stopped(job))
         outlook.prospects = treatments_order(&outlook.treatments, &company->cast, scope.steps, outlook.period,
                                              outlook.replayed, job);

@@ -256,6 +256,12 @@ static bool is_blamed(const Cast *cast, const Profile *profile) {
     return rank != NO_RANK && rank_is_blamed(&cast->ranking->ranks[rank]);
 }
 
+/* 0 where the finding's share is too small to tell. */
+static int64_t time_checked(const Frame *findings, size_t row) {
+    int64_t share = frame_key(findings, "share", row), stake = frame_key(findings, "time_at_stake", row);
+    return share >= percent_key(1, 1000) ? number_divide((Wide)MAX(stake, 0) * percent_key(1, 1), share) : 0;
+}
+
 static void collect(Treatment *by_rule, const Cast *cast, const Profile *profile, StepRange steps, Job *job) {
     const Profiles *all = catalog_context(profile->catalog, "findings");
     Job part = job_part(job);
@@ -269,7 +275,7 @@ static void collect(Treatment *by_rule, const Cast *cast, const Profile *profile
     job_free_probe(&probe);
     const Ranking *ranking = cast->ranking ? ranking_around(profile, steps, job) : NULL;
     if (estimates)
-        frame_open(&frame, estimates, "rule title time_at_stake peer other_profile", &part);
+        frame_open(&frame, estimates, "rule title time_at_stake share peer other_profile", &part);
     for (size_t row = 0; row < frame.rows && !job_stopped(&part); row++) {
         size_t rule = rule_place(frame_text(&frame, "rule", row));
         int64_t elsewhere = frame_key(&frame, "other_profile", row);
@@ -281,6 +287,7 @@ static void collect(Treatment *by_rule, const Cast *cast, const Profile *profile
                              (char *)frame_text(&frame, "title", row),
                              frame_key(&frame, "time_at_stake", row),
                              frame_key(&frame, "peer", row),
+                             .checked = time_checked(&frame, row),
                              .is_on_blamed = is_blamed(cast, holder),
                              .awaited = RULES[rule]->fix.kind == FIX_RANK ? holder : NULL};
         take_stored(&sighting, RULES[rule], &stored);

@@ -22,6 +22,7 @@ typedef struct {
     size_t mark_count;
     Intervals marked; /* the time of those that have one */
     char *source;     /* the line with most at stake, or NULL */
+    int64_t checked;  /* the time that its check looked at; 0 when unknown */
     bool is_replayed;
     const Profile *awaited; /* of the blamed rank that its time is a wait for; or NULL */
     bool is_of_transfers;   /* its estimate holds no wait */

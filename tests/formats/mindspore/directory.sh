@@ -90,6 +90,15 @@ test_kernels_come_from_the_timeline() {
     expect_rows 1,, 2,,
 }
 
+test_a_timeline_of_the_first_step_stands_for_all_in_the_plan() {
+    aicore_files
+    step_trace 0
+    write p/output_timeline_data_0.txt 'op_name, stream_id, start_time(ms), duration(ms)' \
+        Default/Mul-op1,5,10,3 Default/net/Add-op2,5,17,3
+    query p plan rule,gain,predicted
+    expect_rows free,6000.000,9000.000
+}
+
 test_steps_give_only_what_the_trace_knows() {
     step_trace 0
     write p/ascend_cluster_analyse_data-parallel_1_1_0.csv computation_time,communication_alone_time 7.5,2.5 19.5,0.5 9,9
