@@ -27,7 +27,8 @@ typedef struct {
     Rows rows;
     Partition partition;
     Matmuls *shapes;
-    size_t *fastest; /* a shape for each kind */
+    size_t *fastest;                   /* a shape for each kind */
+    int64_t matmul_time, unknown_time; /* of all matmuls; of those whose work is not known */
 } Survey;
 
 static double rate_of(const Matmuls *shape) {
@@ -130,7 +131,9 @@ static void judge(Inspection *inspection, const Survey *survey) {
         worst = rank > most ? i : worst;
         most = MAX(most, rank);
     }
-    if (worst == SIZE_MAX)
+    if (worst == SIZE_MAX && survey->unknown_time > survey->matmul_time / 2)
+        verdict_skip(inspection, "the shapes do not tell the work of most of its matmuls");
+    else if (worst == SIZE_MAX)
         verdict_measure(inspection, "no shape of matmul that arithmetic limits takes %s of the step",
                         limit_text(rule_limit(inspection, LEAST_OF_SPAN)).text);
     else
@@ -157,7 +160,9 @@ static void mark_rows(Inspection *inspection, const Survey *survey) {
 
 /* Rates of arithmetic compare only where arithmetic is the limit. One that is fused with a collective also
  * waits for other ranks. */
-static bool select_comparable(const Frame *frame, Rows *rows, Job *job) {
+static bool select_comparable(Survey *survey, Job *job) {
+    const Frame *frame = survey->frame;
+    Rows *rows = &survey->rows;
     const Column *bases = frame_column(frame, SHAPE_BASIS), *limits = frame_column(frame, ROOF_LIMIT),
                  *flops = frame_column(frame, SHAPE_FLOPS), *bytes = frame_column(frame, SHAPE_BYTES),
                  *durations = frame_column(frame, "task_duration");
@@ -165,6 +170,11 @@ static bool select_comparable(const Frame *frame, Rows *rows, Job *job) {
     KernelKind *kinds = kernels_classify(frame, job);
     *rows = (Rows){0, kinds ? budget_alloc(frame->rows, sizeof *rows->index, job) : NULL};
     for (size_t row = 0; rows->index && row < frame->rows; row++) {
+        if (kinds[row].class == CLASS_MATMUL) {
+            key_add(&survey->matmul_time, column_key(durations, row));
+            key_add(&survey->unknown_time,
+                    column_key(flops, row) == KEY_NULL ? column_key(durations, row) : 0);
+        }
         if (column_key(bases, row) != BASIS_MATMUL || column_key(durations, row) <= 0 ||
             kinds[row].variety == VARIETY_WITH_COLLECTIVE)
             continue;
@@ -183,7 +193,7 @@ static bool survey_take(Survey *survey, const Inspection *inspection) {
     Job *job = inspection->job;
     Column *keys[] = {frame_column(frame, "input_shapes"), frame_column(frame, "input_data_types")};
     *survey = (Survey){.frame = frame};
-    if (!select_comparable(frame, &survey->rows, job) ||
+    if (!select_comparable(survey, job) ||
         !partition_rows(&survey->partition, &survey->rows, keys, keys[1] ? 2 : 1, job) ||
         !(survey->shapes = budget_zeroed(survey->partition.firsts.count, sizeof *survey->shapes, job)) ||
         !(survey->fastest = budget_zeroed(survey->partition.firsts.count, sizeof *survey->fastest, job)))

@@ -236,6 +236,13 @@ test_low_mfu_leaves_what_memory_limits() {
     expect_status t.json low-mfu passed "${peaks[@]}" 20
 }
 
+test_low_mfu_does_not_pass_matmuls_whose_work_is_unknown() {
+    { call aten::mm gemm 1 '1000,1000;1000,1000' 'bf16;bf16' && call my::experts sgemm_grouped 900 '8,8' bf16; } | on_device Unheard
+    expect_status t.json low-mfu not_checked
+    { call aten::mm gemm 1 '1000,1000;1000,1000' 'bf16;bf16' && call aten::add add_kernel 900 '8,8' bf16; } | on_device Unheard
+    expect_status t.json low-mfu passed
+}
+
 # streaming DURATION OTHER: 20 MB, which take 20 us at the peak.
 streaming() {
     { call aten::neg negate "$1" '1000,5000' bf16; call aten::index other "$2" 1 bf16; } | on_device Unheard
