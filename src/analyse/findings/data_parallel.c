@@ -25,7 +25,7 @@ static const struct {
       "Set forward_prefetch=True and backward_prefetch=BackwardPrefetch.BACKWARD_PRE."}},
     {"DistributedDataParallel.forward",
      {"Lower DDP's bucket_cap_mb, so that reductions start while the backward pass runs.",
-      "Give ZeroRedundancyOptimizer overlap_with_ddp=True."}},
+      "Let the optimizer gather beside compute: ZeroRedundancyOptimizer has overlap_with_ddp=True."}},
     {NULL,
      {"Overlap the reduction: --overlap-grad-reduce in Megatron and MindSpeed, \"overlap_comm\": true in "
       "DeepSpeed.",
