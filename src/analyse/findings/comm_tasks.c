@@ -1,5 +1,6 @@
 /* The rules on the parts of collectives: sizes that are not aligned, and waiting for one peer. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "analyse/findings/aids.h"
 #include "base/budget.h"
@@ -12,6 +13,45 @@ static bool moves_data(const char *name, const char *reduction) {
     return equals_any_case(name, "Memcpy") || equals_any_case(name, reduction);
 }
 
+typedef struct {
+    double bytes, time;
+} Traffic;
+
+/* Transfers are alike if they are of one kind, and their sizes are nearest to one power of two. */
+static size_t likeness(Dict *kinds, const Frame *tasks, size_t row, bool on_its_link, Job *job) {
+    return (size_t)TUPLE_CODE(kinds, job, frame_key(tasks, "task_name", row),
+                              on_its_link ? frame_key(tasks, "link_type", row) : -1,
+                              llround(log2((double)frame_key(tasks, "size", row))));
+}
+
+/* The share of their time that the odd transfers would take at the rate of their aligned likes, if possible
+ * on the same link. One without any is taken to need none. */
+static double share_if_aligned(const Frame *tasks, const Rows *aligned, const Rows *odd, Job *job) {
+    const Column *sizes = frame_column(tasks, "size"), *durations = frame_column(tasks, "duration");
+    Dict *kinds = dict_new();
+    Traffic *likes = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < 2 * aligned->count; i++) {
+        size_t row = aligned->index[i / 2], kind = likeness(kinds, tasks, row, i % 2, job);
+        if (kind == count)
+            BUDGET_APPEND(likes, count, job, (Traffic){0});
+        if (kind >= count)
+            break;
+        likes[kind].bytes += (double)column_key(sizes, row);
+        likes[kind].time += (double)MAX(column_key(durations, row), 0);
+    }
+    double taken = 0, needed = 0;
+    for (size_t i = 0; i < odd->count; i++) {
+        size_t row = odd->index[i], kind = likeness(kinds, tasks, row, true, job);
+        kind = kind < count ? kind : likeness(kinds, tasks, row, false, job);
+        taken += (double)MAX(column_key(durations, row), 0);
+        needed += kind < count ? (double)column_key(sizes, row) * likes[kind].time / likes[kind].bytes : 0;
+    }
+    budget_free(likes);
+    dict_release(kinds);
+    return taken > 0 ? needed / taken : 0;
+}
+
 static void check_alignment(Inspection *inspection) {
     const Frame *tasks = inspection->input;
     const Column *names = frame_column(tasks, "task_name"), *sizes = frame_column(tasks, "size"),
@@ -20,16 +60,16 @@ static void check_alignment(Inspection *inspection) {
     int64_t sdma = column_find_text(transports, "SDMA"), on_chip = column_find_text(links, "ON_CHIP"),
             sent = 0;
     bool *moves = names_that_fit(names, moves_data, "Reduce_Inline", inspection->job);
-    Rows odd = {0};
+    Rows odd = {0}, aligned = {0};
     for (size_t row = 0; moves && row < tasks->rows; row++) {
         if (!name_fits(moves, names, row) || column_key(transports, row) != sdma ||
             column_key(links, row) == on_chip)
             continue;
         sent++;
         int64_t size = column_key(sizes, row);
-        if (size > unit.value && size % unit.value != 0 &&
-            BUDGET_RESERVE(odd.index, odd.count + 1, inspection->job))
-            odd.index[odd.count++] = (uint32_t)row;
+        Rows *rows = size % unit.value != 0 ? &odd : &aligned;
+        if (size > unit.value)
+            BUDGET_APPEND(rows->index, rows->count, inspection->job, (uint32_t)row);
     }
     verdict_measure(inspection, "%s of %s between devices have a size that is no multiple of %s",
                     number_format_count(odd.count).text, counted(sent, "SDMA transfer").text,
@@ -37,10 +77,16 @@ static void check_alignment(Inspection *inspection) {
     if (odd.count > 0) {
         verdict_measure(inspection, "the first has %s",
                         counted(column_key(sizes, odd.index[0]), "byte").text);
+        double share = share_if_aligned(tasks, &aligned, &odd, inspection->job);
+        if (share > 0)
+            verdict_measure(inspection, "at the rate of aligned ones they would take %.0f%% as long",
+                            100 * share);
         int64_t running = inspection_mark_union(inspection, &odd, frame_column(tasks, "start_time"),
                                                 frame_column(tasks, "duration"), NULL);
         verdict_fire(inspection, running, "Some transfers are not aligned to %s", limit_text(unit).text);
+        inspection->verdict.stays = (int64_t)((double)running * MIN(share, 1) + 0.5);
     }
+    rows_free(&aligned);
     rows_free(&odd);
     budget_free(moves);
 }

@@ -59,6 +59,8 @@ static Table *find_evidence(Profile *profile, const Rule *rule, Scope scope, boo
                      inspection_run(&inspection, rule, &subject, tier, true, job);
     if (inspected && replays && !rule->weighs_bytes && inspection.verdict.status == STATUS_FIRED)
         follow_replay(&inspection, job);
+    if (inspected && !replays && inspection.verdict.stays > 0)
+        inspection_apportion(&inspection, inspection.verdict.stake - inspection.verdict.stays);
     Table *table = inspected && !job_stopped(job) ? exhibit(&inspection, job) : NULL;
     inspection_free(&inspection);
     subject_free(&subject);

@@ -22,7 +22,7 @@ extern const char *const FINDINGS_UP_TO[TIER_COUNT];
 Table *findings_estimated(Catalog *catalog, Scope scope, Tier last, Job *job);
 /* For a whole profile: does what `findings` needs before its plan, and so reads the files. */
 bool findings_check_ahead(Catalog *catalog, Scope scope, Job *job);
-/* evidence@RULE with the check's own marks. */
+/* evidence@RULE with the check's own marks, less what the fix leaves of them. */
 Table *evidence_as_marked(Profile *profile, const Rule *rule, Scope scope, Job *job);
 
 #define EXHIBIT_COLUMNS "exhibit_table exhibit_columns exhibit_group exhibit_sort"

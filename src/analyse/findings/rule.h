@@ -127,6 +127,7 @@ typedef enum { STATUS_PASSED, STATUS_FIRED, STATUS_NOT_CHECKED } RuleStatus;
 typedef struct {
     RuleStatus status;
     int64_t stake;
+    int64_t stays;        /* the part of the stake that its fix is known to leave */
     const char *severity; /* static; a rule that weighs bytes gives it */
     char *title;          /* one plain sentence, without a full stop, of at most about 60 characters */
     char *measure;        /* the figure beside its limit; or why it was not checked */

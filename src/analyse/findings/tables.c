@@ -71,6 +71,8 @@ static const char *text_cell(const Latest *latest, const char *column) {
 static int64_t key_cell(const Latest *latest, const char *column) {
     if (text_equal(column, "time_at_stake"))
         return stake_of(latest);
+    if (text_equal(column, "estimate"))
+        return frame_key(latest->frame, "time_at_stake", latest->row);
     if (text_equal(column, "share") && latest->replayed.time != KEY_NULL)
         return percent_key(latest->replayed.time, latest->replayed.period);
     return text_equal(column, "other_profile") && latest->elsewhere != KEY_NULL

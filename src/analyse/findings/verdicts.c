@@ -33,6 +33,7 @@ const ColumnSpec VERDICT_COLUMNS[] = {
     INTERNAL("base_profile", UNIT_ID),
     INTERNAL("other_profile", UNIT_ID),
     INTERNAL("peer", UNIT_ID),
+    INTERNAL("estimate", UNIT_DURATION), /* in `findings`: the check's own stake, whatever a replay says */
 };
 
 const size_t VERDICT_COLUMN_COUNT = COUNT_OF(VERDICT_COLUMNS);
@@ -71,6 +72,7 @@ static void add_row(Sheet *sheet, const Inspection *inspection, int64_t period) 
     sheet_key(sheet, compares ? (int64_t)verdict->base : KEY_NULL);
     sheet_key(sheet, compares ? (int64_t)verdict->other : KEY_NULL);
     sheet_key(sheet, verdict->peer);
+    sheet_key(sheet, KEY_NULL);
 }
 
 typedef struct {

@@ -309,6 +309,6 @@ typedef struct {
 /* Keeps in `longest` the longest such wait among a profile's findings, if no blamed rank has as much at
  * stake. The frame has PEER_WAIT_COLUMNS. */
 void ranking_find_peer_wait(const Ranking *ranking, size_t profile, const Frame *findings, PeerWait *longest);
-#define PEER_WAIT_COLUMNS "peer time_at_stake"
+#define PEER_WAIT_COLUMNS "peer estimate"
 /* A sentence or two on who holds the job back. */
 NEVER_NULL char *ranking_headline(const Ranking *ranking, PeerWait wait);

@@ -194,7 +194,7 @@ static void add_slowest_link(Buffer *text, const Ranking *ranking) {
 }
 
 static int64_t time_of(PeerWait wait) {
-    return wait.findings ? frame_key(wait.findings, "time_at_stake", wait.row) : 0;
+    return wait.findings ? frame_key(wait.findings, "estimate", wait.row) : 0;
 }
 
 void ranking_find_peer_wait(const Ranking *ranking, size_t profile, const Frame *findings,

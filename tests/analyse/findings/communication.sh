@@ -137,6 +137,22 @@ test_alignment_fires_on_odd_sizes_over_512_bytes() {
     expect_rows hcom_g,g,513 hcom_g,g,1025
 }
 
+test_aligning_gains_only_what_aligned_transfers_are_faster() {
+    local kernels=(hcom_g,hcom_allReduce_,HCCL,3000,87000 b,Add,AI_CORE,90000,1000) link
+    # At the rate of the second, the first would take 750. The third is too large to compare.
+    for link in HCCS PCIE; do
+        { group 0 g && part Memcpy 3000 1000 1 1000000 && part Memcpy 5000 768 1 1024000 SDMA $link &&
+            part Memcpy 7000 1 1 8192000; } | profile $link "${kernels[@]}"
+        expect_estimate $link alignment 1000.000
+        expect_stake $link alignment 250.000
+    done
+    { group 0 g && part Memcpy 3000 1000 1 1000000 && part Memcpy 5000 2000 1 1024000 &&
+        part Memcpy 8000 1 1 1024000 SDMA PCIE; } | profile slower "${kernels[@]}"
+    expect_stake slower alignment 0.000
+    { group 0 g && part Memcpy 3000 1000 1 1000000; } | profile alone "${kernels[@]}"
+    expect_stake alone alignment 1000.000
+}
+
 test_peer_wait_fires_from_3_percent_for_one_peer() {
     { part Notify_Wait 3000 2999.999 5 && part Notify_Wait 3001 2000 5 && part Notify_Wait 9000 2000 4 &&
         part Notify_Wait 20000 9000 4294967295 && part Memcpy 30000 9000 5; } | profile under
@@ -160,6 +176,18 @@ test_the_job_leads_with_an_awaited_rank_that_is_not_loaded() {
     part Notify_Wait 3000 10 5 | profile job/r1_ascend_pt
     opscope report --full job
     expect_lacks "$(<"$STDOUT")" 'The longest wait is for'
+}
+
+test_the_job_gives_a_wait_as_measured_and_not_as_its_fix_would_gain() {
+    local rank
+    for rank in 0 1; do
+        { group 0 g && part Notify_Wait 3000 $((40000 - rank)) 5; } | sed "s/\"src rank\": 0/\"src rank\": $rank/" |
+            profile job/r${rank}_ascend_pt hcom_g,hcom_allReduce_,HCCL,3000,87000 hides,MatMul,AI_CORE,3000,88000
+        write job/r${rank}_ascend_pt/profiler_info_$rank.json "{\"rank_id\": $rank}"
+    done
+    expect_stake job peer-wait 0.000 --rank 0
+    opscope report job
+    expect_in_output 'rank 0 waits 40.0 ms'
 }
 
 test_peer_wait_turns_positions_into_ranks() {

@@ -7,6 +7,7 @@
 #include "analyse/kernels/flops.h"
 #include "analyse/memory/headroom.h"
 #include "analyse/overview/headline.h"
+#include "analyse/ranks/ranking.h"
 
 typedef struct {
     const Session *session;
@@ -35,8 +36,8 @@ static void fetch(void *state, Job *job) {
     Table *table =
         catalog_open(delivery->session->catalog, FINDINGS_UP_TO[delivery->tier], delivery->scope, job);
     if (table &&
-        frame_open(&delivery->findings, table, "rule severity title time_at_stake bytes_at_stake basis peer",
-                   job) &&
+        frame_open(&delivery->findings, table,
+                   "rule severity title time_at_stake bytes_at_stake basis " PEER_WAIT_COLUMNS, job) &&
         delivery->tier + 1 == TIER_COUNT)
         count_checks(delivery, job);
     table_release(table);
