@@ -199,8 +199,10 @@ static void compare_variants(Report *report) {
              query, variants, invocation->job))
         return;
     frame_want_all_but(&variants->frame, 0);
-    if (frame_load(&variants->frame, invocation->job))
-        report->winner = variants_headline(&variants->frame);
+    if (!frame_load(&variants->frame, invocation->job))
+        return;
+    report->winner = variants_headline(&variants->frame);
+    report->compares_models = variants_model_kernels(&variants->frame) > 0;
 }
 
 /* An unreadable profile is a notice, as long as another can be reported. */

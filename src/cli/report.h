@@ -32,9 +32,10 @@ typedef struct {
     PeerWait peer_wait; /* that it leads with, if any */
     Result ranks;       /* the slowest first, with a headline */
     bool is_job;
-    size_t featured; /* the section that stands for them all */
-    Agenda agenda;   /* of the job */
-    char *winner;    /* which variant won; NULL unless the profiles are separate captures */
+    size_t featured;      /* the section that stands for them all */
+    Agenda agenda;        /* of the job */
+    char *winner;         /* which variant won; NULL unless the profiles are separate captures */
+    bool compares_models; /* those are runs of a whole model */
     Result variants;
     Section *sections;
     size_t count;

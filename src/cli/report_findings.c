@@ -32,7 +32,7 @@ static void write_title(Writer *writer, const Frame *findings, size_t row, const
     Buffer worth = {0};
     if (stake > 0)
         buffer_format(&worth, ", %s %s",
-                      text_equal(frame_text(findings, "basis", row), BASIS_REPLAY) ? "saves" : "about",
+                      text_equal(frame_text(findings, "basis", row), BASIS_REPLAY) ? "saves" : "up to",
                       number_format_time(stake).text);
     if (elsewhere)
         buffer_format(&worth, ", in %s", elsewhere->name);

@@ -1,4 +1,5 @@
 /* The report for people: what it says, in which order, and what a brief one gives up first. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "analyse/findings/findings.h"
@@ -70,6 +71,9 @@ static void write_step(Writer *writer, const Section *section, bool named) {
         free(causes);
     }
     exhibit_causes(writer, section);
+    char *steady = mem_format("--step %" PRId64 "..", overview->first_steady);
+    write_line(writer, IMPORTANT, overview_warm_up_line(overview, steady));
+    free(steady);
     for (size_t i = 0; i < why->notes.count; i++)
         write_line(writer, IMPORTANT, mem_text(why->notes.items[i]));
     if (why->infers_waits)
@@ -87,11 +91,16 @@ static char *kernels_text(const Overview *overview) {
     if (overview->host_only)
         return mem_text(
             "No kernels: no device work is recorded here. `opscope query -t host_ops` has the host's time");
-    return mem_format("%s kernel%s, %s us summed%s", number_format_count(overview->kernels).text,
-                      text_plural(overview->kernels),
-                      number_format(MAX(overview->kernel_time, 0), TIME_DECIMALS, TIME_DECIMALS, true).text,
-                      overview->steps == 0 && overview->kernels > 0 ? "; no step figures without timestamps"
-                                                                    : "");
+    Buffer text = {0};
+    buffer_format(&text, "%s kernel%s, %s us summed", number_format_count(overview->kernels).text,
+                  text_plural(overview->kernels),
+                  number_format(MAX(overview->kernel_time, 0), TIME_DECIMALS, TIME_DECIMALS, true).text);
+    if (overview->steps == 0 && overview->kernels > 0)
+        buffer_add(&text, "; no step figures without timestamps");
+    else if (overview->stepless > 0)
+        buffer_format(&text, "; %s of them ran outside the steps",
+                      number_format_count(overview->stepless).text);
+    return buffer_take(&text);
 }
 
 static void write_facts(Writer *writer, const Section *section) {
@@ -266,17 +275,20 @@ void report_print_for_people(const Report *report) {
     Document document = invocation_document(report->invocation, "report", !full);
     Writer writer = {report, .document = &document};
     /* Runs that mark steps are told apart by those first: their kernels may be alike, and their steps not. */
-    bool leads_with_steps =
-        report->winner && !has_job && report->sections[report->featured].overview.marked.narrowed;
+    bool leads_with_steps = report->count > 1 && !has_job &&
+                            !session_is_of_memory(report->invocation->session) &&
+                            report->sections[report->featured].overview.marked.narrowed;
     if (leads_with_steps)
         write_profiles(&writer);
-    if (report->winner)
+    if (report->winner && !(leads_with_steps && report->compares_models && document.brief))
         write_variants(&writer);
+    else if (leads_with_steps)
+        document_item(&document, "opscope diff compares two of them");
     if (has_job)
         write_job(&writer);
     else if (!writes_all && session_is_of_memory(report->invocation->session))
         write_headroom(&writer);
-    else if (!writes_all && !report->winner)
+    else if (!writes_all && !report->winner && !leads_with_steps)
         write_profiles(&writer);
     bool writes_featured = !document.brief || (!has_job && !report->winner);
     for (size_t i = 0; i < report->count && !job_stopped(document.job); i++)

@@ -61,7 +61,7 @@ test_long_names_wide_characters_and_large_numbers_fit() {
 test_without_a_plan_the_findings_lead() {
     loader_trace run.json
     expect_fit run.json --window 1000..61000
-    expect_in_output $'(dataloader, high, about '
+    expect_in_output $'(dataloader, high, up to '
     expect_in_output '    Advice: Keep the data local'
 }
 
@@ -122,6 +122,55 @@ test_runs_with_like_kernels_lead_with_their_steps() {
     expect_fit runs
     expect_equal 'Profiles|The variants' "$(headings | cut -d'|' -f1,2)"
     expect_in_output '30,000.000  data'
+}
+
+test_runs_of_a_model_name_no_fastest_kernel_and_their_summary_leads_alike() {
+    local run i
+    for run in 1 2; do
+        {
+            span user_annotation 'ProfilerStep#1' 1 100 9000
+            for i in {a..m}; do
+                launch 1 $((100 + 36#$i)) $((36#$i)) && kernel "kernel_$i" $((36#$i * 100)) $((10 * run)) $((36#$i))
+            done
+        } | kineto runs/run$run.json
+    done
+    opscope report runs --full
+    expect_in_output 'The variants'
+    opscope summarize runs -o runs.opscope
+    for run in runs runs.opscope; do
+        expect_fit $run
+        expect_equal 'Profiles|  opscope diff compares two of them' "$(headings | cut -d'|' -f1,2)"
+    done
+}
+
+test_a_warm_up_and_kernels_outside_the_steps_are_named() {
+    local step
+    {
+        kernel early 10 5
+        for step in 1 2 3 4; do
+            span user_annotation "ProfilerStep#$step" 1 $((step > 1 ? 4000 + step * 1000 : 1000)) $((step > 1 ? 1000 : 5000))
+            launch 1 $((4001 + step * 1000)) $step && kernel sgemm $((4100 + step * 1000)) 900 $step
+        done
+    } | kineto t.json
+    expect_fit t.json
+    expect_in_output 'Mean of 4 steps: 2.0 ms'
+    expect_in_output 'Without the warm-up (--step 2..) the mean step is 1.0 ms'
+    expect_in_output '; 1 of them ran outside the steps'
+    expect_fit t.json --step 2..
+    expect_lacks "$(<"$STDOUT")" warm-up
+}
+
+test_transfers_are_said_to_include_waits_until_another_rank_tells_them_apart() {
+    local note='Transfers include any wait for other ranks' rank
+    job_with_slow_rank
+    expect_fit job --rank 0
+    expect_in_output "$note"
+    mkdir apart
+    for rank in 0 1 2 3; do opscope summarize job --rank $rank -o apart/$rank.opscope; done
+    for rank in job apart; do
+        opscope report $rank --full
+        expect_lacks "$(<"$STDOUT")" "$note"
+    done
 }
 
 run_tests "$@"

@@ -34,14 +34,22 @@ void causes_add_step(Sheet *sheet, int64_t step, int64_t period, int64_t times[C
     }
 }
 
-static void add_causes(Sheet *sheet, const Chain *chain, const GraphStep *step) {
-    const Graph *graph = chain->graph;
+static unsigned find_recorded(const Graph *graph, const Waiting *waits) {
+    bool meets = false, knows_waits = false;
+    for (size_t i = 0; i < graph->collective_count; i++) {
+        meets |= !graph->collectives[i].is_p2p;
+        knows_waits |= !graph->collectives[i].is_p2p && (waits[i].arrival || waits[i].time > 0);
+    }
+    return (graph->knows_host ? HAS_LAUNCHES : 0) | (graph->records_stacks ? HAS_STACKS : 0) |
+           (graph->inferred > 0 ? HAS_INFERRED_WAITS : 0) |
+           (meets && !knows_waits ? HAS_WAITS_IN_TRANSFERS : 0);
+}
+
+static void add_causes(Sheet *sheet, const Chain *chain, const GraphStep *step, unsigned recorded) {
     int64_t times[CAUSE_COUNT] = {0};
     for (const Piece *piece = chain->pieces; piece < chain->pieces + chain->count; piece++)
         times[piece->cause] += interval_length(piece->time);
-    causes_add_step(sheet, step->number, step->period, times,
-                    (graph->knows_host ? HAS_LAUNCHES : 0) | (graph->records_stacks ? HAS_STACKS : 0) |
-                        (graph->inferred > 0 ? HAS_INFERRED_WAITS : 0));
+    causes_add_step(sheet, step->number, step->period, times, recorded);
 }
 
 static void note_what_is_missing(const Graph *graph, const Profile *profile, Job *job) {
@@ -62,10 +70,11 @@ static Table *open_causes(const TableRequest *request, Job *job) {
     const Graph *graph = job_stopped(job) ? NULL : graph_acquire(profile, job);
     Waiting *waits = graph ? waits_find(graph, profile, ranking, job) : NULL;
     Chain chain = {graph, waits, .detail = NULL};
+    unsigned recorded = waits ? find_recorded(graph, waits) : 0;
     Sheet sheet;
     sheet_init(&sheet, CAUSE_COLUMNS, COUNT_OF(CAUSE_COLUMNS), job);
     for (size_t i = 0; waits && i < graph->step_count && chain_trace(&chain, &graph->steps[i], job); i++)
-        add_causes(&sheet, &chain, &graph->steps[i]);
+        add_causes(&sheet, &chain, &graph->steps[i], recorded);
     if (waits)
         note_what_is_missing(graph, profile, job);
     budget_free(chain.pieces);

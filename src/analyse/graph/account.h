@@ -13,7 +13,7 @@
 
 /* An internal column of `causes`, so that summaries keep it: what the account rests on, as these flags. */
 #define RECORDED_COLUMN "recorded"
-enum { HAS_LAUNCHES = 1, HAS_STACKS = 2, HAS_INFERRED_WAITS = 4 };
+enum { HAS_LAUNCHES = 1, HAS_STACKS = 2, HAS_INFERRED_WAITS = 4, HAS_WAITS_IN_TRANSFERS = 8 };
 
 void account_register(Profiles *profiles, Catalog *catalog);
 

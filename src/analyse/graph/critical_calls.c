@@ -94,10 +94,12 @@ static void move_time(int64_t times[CAUSE_COUNT], Cause from, Cause to, int64_t 
     times[to] += time;
 }
 
-static void divide_anew(const Accounts *accounts, const Frame *calls, const Ranking *ranking, size_t rank,
+/* Whether other ranks were seen in any of its collectives. */
+static bool divide_anew(const Accounts *accounts, const Frame *calls, const Ranking *ranking, size_t rank,
                         Job *job) {
     const Column *names = frame_column(calls, "op_name"), *steps = frame_column(calls, "step");
     Turns turns = {0};
+    bool met = false;
     for (size_t row = 0; row < calls->rows; row++)
         turns_add(&turns, (TurnKind){column_key(steps, row), .name = column_key(names, row)}, row, job);
     for (size_t i = 0; i < ranking_attendance_count(ranking, rank); i++) {
@@ -106,6 +108,7 @@ static void divide_anew(const Accounts *accounts, const Frame *calls, const Rank
         uint32_t at = row != NO_INDEX && call.arrival
                           ? id_map_get(&accounts->places, MAX(frame_key(calls, "path_step", row), -1))
                           : NO_INDEX;
+        met |= call.arrival != NULL;
         if (at >= accounts->count)
             continue;
         int64_t *times = accounts->steps[at].times;
@@ -116,6 +119,7 @@ static void divide_anew(const Accounts *accounts, const Frame *calls, const Rank
         move_time(times, CAUSE_BUBBLE, cause, frame_key(calls, "bubble", row));
     }
     turns_free(&turns);
+    return met;
 }
 
 Table *causes_with_job_waits(Table *stored, const Profile *profile, Job *job) {
@@ -130,12 +134,13 @@ Table *causes_with_job_waits(Table *stored, const Profile *profile, Job *job) {
                      "step op_name path_step transfer peer bubble", &calls, job) &&
         frame_open(&causes, stored, "step cause time " RECORDED_COLUMN, job) &&
         list_accounts(&accounts, &causes, job)) {
-        divide_anew(&accounts, &calls, ranking, rank, job);
+        int64_t recorded = causes.rows > 0 ? frame_key(&causes, RECORDED_COLUMN, 0) : 0;
+        if (divide_anew(&accounts, &calls, ranking, rank, job))
+            recorded &= ~HAS_WAITS_IN_TRANSFERS;
         Sheet sheet;
         sheet_init(&sheet, CAUSE_COLUMNS, COUNT_OF(CAUSE_COLUMNS), job);
         for (StepAccount *step = accounts.steps; step < accounts.steps + accounts.count; step++)
-            causes_add_step(&sheet, step->number, step->period, step->times,
-                            frame_key(&causes, RECORDED_COLUMN, 0));
+            causes_add_step(&sheet, step->number, step->period, step->times, recorded);
         table_release(stored);
         stored = sheet_finish(&sheet, "cause");
     }

@@ -8,7 +8,7 @@
 #include "query/aggregate.h"
 #include "table/builder.h"
 
-enum { OF_KERNELS = 0, OF_MATMULS = 5, OF_DEVICE = 10, OF_SPLIT = 13, COLUMN_COUNT = 16 };
+enum { OF_KERNELS = 0, OF_MATMULS = 6, OF_DEVICE = 11, OF_SPLIT = 14, COLUMN_COUNT = 17 };
 
 static const ColumnSpec COLUMNS[COLUMN_COUNT] = {
     [OF_KERNELS] = {.name = "kernels", .unit = UNIT_COUNT},
@@ -16,10 +16,11 @@ static const ColumnSpec COLUMNS[COLUMN_COUNT] = {
     {.name = "no_kernels", .unit = UNIT_TEXT},
     {.name = "host_only", .unit = UNIT_COUNT},
     {.name = "caveat", .unit = UNIT_TEXT},
+    /* Some are internal, so that a summary without them raises no notice. */
+    {.name = "stepless", .unit = UNIT_COUNT, .flags = COLUMN_INTERNAL},
     [OF_MATMULS] = {.name = "matmuls", .unit = UNIT_COUNT},
     {.name = "matmul_tflops", .unit = UNIT_MEASURE},
     {.name = "matmul_mfu", .unit = UNIT_MEASURE},
-    /* Internal, so that a summary without them raises no notice. */
     {.name = "step_mfu", .unit = UNIT_MEASURE, .flags = COLUMN_INTERNAL},
     {.name = "mfu_coverage", .unit = UNIT_MEASURE, .flags = COLUMN_INTERNAL},
     [OF_DEVICE] = {.name = "device", .unit = UNIT_TEXT, .flags = COLUMN_INTERNAL},
@@ -29,6 +30,15 @@ static const ColumnSpec COLUMNS[COLUMN_COUNT] = {
     {.name = "split_count", .unit = UNIT_COUNT},
     {.name = "split_period", .unit = UNIT_COUNT},
 };
+
+/* None where no kernel has a step. */
+static int64_t count_stepless(const Column *steps) {
+    int64_t count = 0;
+    for (size_t row = 0; steps && steps->range.has_nulls && !column_is_all_null(steps) && row < steps->rows;
+         row++)
+        count += column_key(steps, row) == KEY_NULL;
+    return count;
+}
 
 /* Also loads what the scene, the steps and the types need, so that the file is read once. */
 static void count_kernels(Sheet *sheet, const TableRequest *request, Job *job) {
@@ -52,6 +62,7 @@ static void count_kernels(Sheet *sheet, const TableRequest *request, Job *job) {
     sheet_text(sheet, loaded ? NULL : part.message);
     sheet_key(sheet, loaded && kernels.rows == 0 && profile_trace_source(profile));
     sheet_text(sheet, caveat);
+    sheet_key(sheet, loaded ? count_stepless(frame_column(&kernels, "step")) : 0);
     free(caveat);
     frame_free(&kernels);
     job_free(&part);

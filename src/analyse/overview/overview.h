@@ -13,6 +13,7 @@ typedef struct {
     const Scene *scene;
     size_t kernels;
     int64_t kernel_time;
+    size_t stepless;   /* kernels that are in none of its steps */
     size_t steps;      /* that count, and have times */
     size_t incomplete; /* steps left out of those; or, with `only_incomplete`, all of them */
     bool only_incomplete;
@@ -21,7 +22,9 @@ typedef struct {
     int64_t period;            /* the mean over those steps */
     int64_t parts[PART_COUNT]; /* the same */
     int64_t means[OVERVIEW_MEAN_COUNT];
-    Phase phase; /* of a serving engine: the one whose steps those are */
+    int64_t first_steady,
+        steady_period; /* where a warm-up is among those steps: the next, and the mean from it on */
+    Phase phase;       /* of a serving engine: the one whose steps those are */
     StepTotals phases[PHASE_COUNT];
     char *no_kernels; /* why there is no kernel table, or NULL */
     bool host_only;   /* it has a trace, but no kernel in scope */
@@ -41,6 +44,8 @@ static inline bool overview_shows_part(const Overview *overview, PeriodPart part
 }
 /* "Step 50", "Mean of 4 steps", "Mean of 3 complete decode steps" or "Whole capture" */
 NEVER_NULL char *overview_step_label(const Overview *overview);
+/* NULL unless a warm-up lengthens the mean by over 2%. `way` is how to leave it out. */
+char *overview_warm_up_line(const Overview *overview, const char *way);
 /* A line for each phase of a serving engine. */
 Strings overview_phase_lines(const Overview *overview);
 /* "Scene single-op, inferred: ..." */

@@ -41,6 +41,10 @@ static void add_notes(const Profile *profile, Why *why) {
     if ((account->recorded & HAS_STACKS) &&
         number_compare_share(account->times[CAUSE_HOST], account->period, NOTABLE) > 0)
         strings_add(&why->notes, STACKS_SLOW_THE_HOST);
+    if ((account->recorded & HAS_WAITS_IN_TRANSFERS) &&
+        number_compare_share(account->times[CAUSE_TRANSFER], account->period, NOTABLE) > 0)
+        strings_add(&why->notes,
+                    "Transfers include any wait for other ranks: the open files do not tell it apart");
     if (number_compare_share(account->times[CAUSE_UNKNOWN], account->period, NOTABLE) <= 0)
         return;
     if (account->recorded & HAS_LAUNCHES)

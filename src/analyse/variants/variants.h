@@ -27,5 +27,8 @@ char *variants_baseline(VariantStore *store);
 NEVER_NULL char *variant_as_baseline(const Frame *variants, size_t row);
 /* Which row won, by how much, and whether the runs can tell. */
 NEVER_NULL char *variants_headline(const Frame *variants);
+/* How many different kernels the baseline's capture runs if it is of a whole model, of which no one kernel
+ * decides; else 0. */
+size_t variants_model_kernels(const Frame *variants);
 /* What the row is compared with, and its busiest pipes beside that row's. */
 NEVER_NULL char *variant_caption(const Frame *variants, size_t row);

@@ -68,13 +68,12 @@ static void add_doubts(Buffer *text, const Frame *variants, size_t fastest, size
         buffer_add(text, " Its input shapes are not the baseline's.");
 }
 
-/* Two runs of a model are captures too, but no one kernel decides between them. */
-static void add_pointer_to_diff(Buffer *text, const Frame *variants, size_t pinned) {
-    size_t first = 0,
-           kernels = count_rows(variants, "capture", frame_text(variants, "capture", pinned), &first);
-    if (kernels >= KERNELS_OF_A_MODEL && kernels < variants->rows)
-        buffer_format(text, "The baseline runs %s different kernels: diff compares whole runs. ",
-                      number_format_count(kernels).text);
+size_t variants_model_kernels(const Frame *variants) {
+    size_t pinned = 0, first = 0;
+    if (count_rows(variants, "pinned", "yes", &pinned) == 0)
+        return 0;
+    size_t kernels = count_rows(variants, "capture", frame_text(variants, "capture", pinned), &first);
+    return kernels >= KERNELS_OF_A_MODEL && kernels < variants->rows ? kernels : 0;
 }
 
 char *variants_headline(const Frame *variants) {
@@ -82,7 +81,10 @@ char *variants_headline(const Frame *variants) {
     if (count_rows(variants, "pinned", "yes", &pinned) == 0)
         return mem_text("No capture has a compute kernel with a duration.");
     Buffer text = {0};
-    add_pointer_to_diff(&text, variants, pinned);
+    size_t kernels = variants_model_kernels(variants);
+    if (kernels > 0)
+        buffer_format(&text, "The baseline runs %s different kernels: diff compares whole runs. ",
+                      number_format_count(kernels).text);
     if (count_rows(variants, "verdict", VERDICT_FASTEST, &fastest) == 0 ||
         isnan(value_at(variants, "speedup", fastest))) {
         buffer_add(&text, "Nothing compares with the baseline, ");

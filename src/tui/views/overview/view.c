@@ -94,6 +94,9 @@ static void draw_banner(App *app, TableView *view, Area *area) {
     else
         feed_draw_findings(feed, "Findings", box);
     draw_note(area, ROLE_WARNING, state->overview.caveat, CAVEAT_LINES);
+    char *steady = overview_warm_up_line(&state->overview, key_for(ACTION_WARM_UP).text);
+    draw_note(area, ROLE_TEXT, steady, 1);
+    free(steady);
     for (size_t i = 0; i < feed->why.notes.count; i++)
         draw_note(area, ROLE_TEXT, feed->why.notes.items[i], NOTE_LINES);
     if (feed->why.infers_waits && area->height > ROOM_TO_SPARE)
