@@ -71,7 +71,7 @@ Extra *draft_list_extras(const Draft *draft, size_t *count) {
         if ((copies || uses[i] == OF_A_WAIT) && BUDGET_RESERVE(extras, *count + 1, draft->job))
             extras[(*count)++] = (Extra){copies ? task->start : task->start + task->duration, i};
     }
-    if (*count > 1)
+    if (extras)
         qsort(extras, *count, sizeof *extras, number_compare);
     budget_free(uses);
     return extras;
