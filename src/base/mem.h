@@ -34,6 +34,22 @@
         *(passed_ ? &(low) : &end_) = middle + passed_;      \
     }
 
+/* The same among all `count` positions, in steps that double from where the size_t `at` is. Close to that, it
+ * stays within the cache. */
+#define BISECT_NEAR(at, count, passed)                                                         \
+    do {                                                                                       \
+        size_t high_ = (at);                                                                   \
+        for (size_t step_ = 1, middle; (middle = high_) < (count) && (passed); step_ *= 2) {   \
+            (at) = high_ + 1;                                                                  \
+            high_ = MIN(high_ + step_, (count));                                               \
+        }                                                                                      \
+        for (size_t step_ = 1, middle; (at) > 0 && (middle = (at)-1, !(passed)); step_ *= 2) { \
+            high_ = (at)-1;                                                                    \
+            (at) -= MIN(step_, (at));                                                          \
+        }                                                                                      \
+        BISECT(at, high_, passed);                                                             \
+    } while (false)
+
 /* `hook` runs before the last message, to give the terminal back. */
 void mem_on_exhausted(void (*hook)(void));
 /* Ends the program by quick_exit. */

@@ -32,18 +32,18 @@ void pace_scale(Pace *pace, const Intervals *within, double factor, Job *job) {
     *pace = scaled;
 }
 
-static double saved_before(const Pace *pace, int64_t time) {
-    size_t low = 0;
-    BISECT(low, pace->count, pace->items[middle].from <= time);
-    return low > 0 ? saved_by(&pace->items[low - 1], time) : 0;
+static double saved_before(const Pace *pace, int64_t time, size_t *near) {
+    size_t at = *near;
+    BISECT_NEAR(at, pace->count, pace->items[middle].from <= time);
+    *near = at;
+    return at > 0 ? saved_by(&pace->items[at - 1], time) : 0;
 }
 
-int64_t pace_length(const Pace *pace, Interval work) {
+int64_t pace_length(const Pace *pace, Interval work, size_t *near) {
     if (pace->count == 0)
         return interval_length(work);
-    return MAX(interval_length(work) - (time_rounded(saved_before(pace, work.end)) -
-                                        time_rounded(saved_before(pace, work.start))),
-               0);
+    int64_t before = time_rounded(saved_before(pace, work.start, near));
+    return MAX(interval_length(work) - (time_rounded(saved_before(pace, work.end, near)) - before), 0);
 }
 
 void pace_copy(Pace *copy, const Pace *pace, Job *job) {

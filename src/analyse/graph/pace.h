@@ -17,8 +17,9 @@ typedef struct {
 
 /* Multiplies the durations within merged intervals. A failure stays in the job. */
 void pace_scale(Pace *pace, const Intervals *within, double factor, Job *job);
-/* How many nanoseconds the work of that time now takes. */
-int64_t pace_length(const Pace *pace, Interval work);
+/* How many nanoseconds the work of that time now takes. `near`, at first 0, keeps the place for the next call
+ * on that pace, which is usually of the time just after. */
+int64_t pace_length(const Pace *pace, Interval work, size_t *near);
 void pace_copy(Pace *copy, const Pace *pace, Job *job);
 void pace_free(Pace *pace);
 

@@ -13,8 +13,9 @@ typedef struct {
 typedef struct {
     const Tempo *tempo;
     const Graph *graph;
-    int64_t *ends; /* by node */
-    size_t next;   /* in the graph's order */
+    int64_t *ends;  /* by node */
+    size_t *places; /* by crew, in its pace */
+    size_t next;    /* in the graph's order */
 } Runner;
 
 static int64_t bounded(int64_t time) {
@@ -28,6 +29,7 @@ typedef struct {
     const int64_t *durations, *lags; /* as in a Tempo */
     const Pace *paces;
     const int64_t *ends;
+    size_t *places;
 } Course;
 
 static inline int64_t duration_of(Course course, uint32_t at) {
@@ -44,7 +46,8 @@ static inline int64_t earliest_start(Course course, const Node *node) {
             continue;
         if (edge->role == LINK_WORK) {
             int64_t from = course.nodes[edge->from].start;
-            lag = pace_length(&course.paces[node->crew], (Interval){from, from + lag});
+            lag = pace_length(&course.paces[node->crew], (Interval){from, from + lag},
+                              &course.places[node->crew]);
         } else if (lag < 0 && edge->role == LINK_DEVICE && course.nodes[edge->from].duration >= -lag) {
             lag = MAX(lag, -duration_of(course, edge->from));
         }
@@ -63,7 +66,8 @@ static Meeting *meeting_of(const Runner *runner, Meeting *meetings, const Node *
 static bool advance(Runner *runner, Meeting *meetings, bool insists) {
     const Graph *graph = runner->graph;
     const Course course = {graph->nodes,        graph->edges,         runner->tempo->durations,
-                           runner->tempo->lags, runner->tempo->paces, runner->ends};
+                           runner->tempo->lags, runner->tempo->paces, runner->ends,
+                           runner->places};
     size_t first = runner->next, next = first;
     for (size_t count = graph->node_count; next < count; next++) {
         uint32_t at = graph->order[next];
@@ -177,8 +181,8 @@ static void add_outcomes(const Runner *runner, const IdMap *places, Replay *repl
         const GraphStep *step = &graph->steps[i];
         int64_t predicted = step->period;
         if (step->basis == STEP_ON_HOST) {
-            predicted =
-                pace_length(runner->tempo->paces, (Interval){step->start, step->start + step->period});
+            predicted = pace_length(runner->tempo->paces, (Interval){step->start, step->start + step->period},
+                                    runner->places);
         } else if (step->basis == STEP_ON_DEVICE) {
             predicted = MIN(MAX(ends[i].time - (step->start + shift), 0), NUMBER_LIMIT - 1);
             shift = MAX(MIN(shift + predicted - step->period, NUMBER_LIMIT), -NUMBER_LIMIT);
@@ -217,7 +221,8 @@ bool replay_run(const Cast *cast, const Tempo *tempos, StepRange range, Replay *
     Runner *runners = mem_alloc(cast->count, sizeof *runners);
     for (size_t i = 0; i < cast->count; i++) {
         const Graph *graph = cast->actors[i].graph;
-        runners[i] = (Runner){&tempos[i], graph, budget_alloc(graph->node_count, sizeof(int64_t), job), 0};
+        runners[i] = (Runner){&tempos[i], graph, budget_alloc(graph->node_count, sizeof(int64_t), job),
+                              mem_alloc(graph->crew_count, sizeof(size_t)), 0};
     }
     Meeting *meetings = list_meetings(cast, tempos, job);
     run_all(runners, cast->count, meetings, job);
@@ -225,6 +230,7 @@ bool replay_run(const Cast *cast, const Tempo *tempos, StepRange range, Replay *
         if (!job_stopped(job))
             add_outcomes(&runners[i], &places, replay, job);
         budget_free(runners[i].ends);
+        free(runners[i].places);
     }
     if (!job_stopped(job))
         sum_up(replay);

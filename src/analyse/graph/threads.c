@@ -52,12 +52,12 @@ static void list_turns(Draft *draft, Turns *turns) {
 
 static void refute_turns(const Draft *draft, Turns *turns) {
     const Trace *trace = draft->trace;
+    size_t low = 0;
     for (const Span *span = trace->spans; turns->count > 0 && span < trace->spans + trace->span_count;
          span++) {
         if (span->kind >= SPAN_IGNORED || span->lane == NO_INDEX)
             continue;
-        size_t low = 0;
-        BISECT(low, turns->count, turns->items[middle].quiet.end <= span->start);
+        BISECT_NEAR(low, turns->count, turns->items[middle].quiet.end <= span->start);
         Turn *turn = &turns->items[low];
         if (low < turns->count && turn->quiet.start < span->start &&
             draft->points[turn->resumed].thread == draft->thread_of_lane[span->lane])

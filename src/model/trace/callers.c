@@ -6,9 +6,10 @@
 
 typedef struct {
     const Trace *trace;
-    Rows operators, launches; /* spans, by lane and start */
-    IdMap lanes;              /* by thread: that of its operators */
-    IdMap owners;             /* by launch call: the operator of its task */
+    Rows operators, launches;          /* spans, by lane and start */
+    IdMap lanes;                       /* by thread: that of its operators */
+    IdMap owners;                      /* by launch call: the operator of its task */
+    size_t last_operator, last_launch; /* where the searches before ended */
 } Search;
 
 static bool contains(const Span *outer, const Span *inner) {
@@ -16,18 +17,22 @@ static bool contains(const Span *outer, const Span *inner) {
            outer->start <= inner->start && inner->start + inner->duration <= outer->start + outer->duration;
 }
 
-static uint32_t operator_around(const Search *search, const Span *span) {
+static uint32_t operator_around(Search *search, const Span *span) {
     const Trace *trace = search->trace;
     uint32_t lane = id_map_get(&search->lanes, trace->lanes[span->lane].thread);
-    size_t after = lane_find(LANE_LIST(&search->operators, trace->spans), lane, span->start + 1);
+    if (lane == NO_INDEX)
+        return NO_INDEX;
+    size_t after = search->last_operator = lane_find_near(LANE_LIST(&search->operators, trace->spans), lane,
+                                                          span->start + 1, search->last_operator);
     uint32_t found = after > 0 ? search->operators.index[after - 1] : NO_INDEX;
     while (found != NO_INDEX && (trace->spans[found].lane != lane || !contains(&trace->spans[found], span)))
         found = trace->spans[found].parent;
     return found;
 }
 
-static uint32_t owner_of_launch_within(const Search *search, const Span *span) {
-    size_t at = lane_find(LANE_LIST(&search->launches, search->trace->spans), span->lane, span->start);
+static uint32_t owner_of_launch_within(Search *search, const Span *span) {
+    size_t at = search->last_launch = lane_find_near(LANE_LIST(&search->launches, search->trace->spans),
+                                                     span->lane, span->start, search->last_launch);
     const Span *launch =
         at < search->launches.count ? &search->trace->spans[search->launches.index[at]] : NULL;
     return launch && launch->lane == span->lane && contains(span, launch)
