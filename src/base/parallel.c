@@ -2,8 +2,9 @@
 
 #include "base/allowance.h"
 
-/* Threads that may still be started, beside those that call parallel_run. */
-static atomic_size_t spare_threads;
+/* Threads that may still be started, beside those that call parallel_run. Negative while one that was lent is
+ * back at work. */
+static atomic_long spare_threads;
 static size_t all_threads = 1;
 static _Thread_local size_t current_worker;
 
@@ -29,7 +30,7 @@ size_t parallel_default_threads(void) {
 
 void parallel_set_threads(size_t threads) {
     all_threads = MIN(threads, (size_t)JOB_MAX_THREADS);
-    spare_threads = all_threads - 1;
+    spare_threads = (long)all_threads - 1;
 }
 
 size_t parallel_threads(void) {
@@ -37,7 +38,7 @@ size_t parallel_threads(void) {
 }
 
 static bool claim_thread(void) {
-    size_t spare = spare_threads;
+    long spare = spare_threads;
     while (spare > 0 && !atomic_compare_exchange_weak(&spare_threads, &spare, spare - 1))
         continue;
     return spare > 0;
@@ -65,10 +66,19 @@ static void leave(Batch *batch) {
 
 static void *run_worker(void *argument) {
     const Worker *worker = argument;
-    while (run_one(worker->batch, worker->index))
+    while (spare_threads >= 0 && run_one(worker->batch, worker->index))
         continue;
     leave(worker->batch);
     return NULL;
+}
+
+bool parallel_lock(Job *job, pthread_mutex_t *mutex) {
+    if (pthread_mutex_trylock(mutex) == 0)
+        return true;
+    spare_threads++;
+    bool locked = job_lock(job, mutex);
+    spare_threads--;
+    return locked;
 }
 
 bool parallel_run(size_t count, ParallelWork work, void *context, Job *job) {

@@ -171,6 +171,38 @@ TEST(a_waiting_caller_lends_its_thread_and_no_more) {
     }
 }
 
+typedef struct {
+    pthread_mutex_t lock;
+    atomic_bool is_held, is_shared;
+} Reading;
+
+/* Each item gives the other thread time to come to the lock. */
+static bool read_part(void *context, size_t item) {
+    Reading *reading = context;
+    (void)item;
+    if (parallel_worker() > 0)
+        reading->is_shared = true;
+    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    return !reading->is_shared;
+}
+
+static bool read_or_wait(void *context, size_t item) {
+    Reading *reading = context;
+    (void)item;
+    if (!parallel_lock(JOB, &reading->lock))
+        return false;
+    bool read = atomic_exchange(&reading->is_held, true) || parallel_run(10000, read_part, reading, JOB);
+    pthread_mutex_unlock(&reading->lock);
+    return read;
+}
+
+TEST(a_thread_that_waits_for_a_lock_is_lent_to_its_holder) {
+    Reading reading = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    parallel_set_threads(2);
+    SUCCEEDS(parallel_run(2, read_or_wait, &reading, JOB));
+    assert_true(reading.is_shared);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RUN(the_budget_refuses_past_its_limit),
@@ -181,6 +213,7 @@ int main(void) {
         RUN(of_a_repeated_notice_the_highest_count_stays),
         RUN(waiting_for_a_lock_ends_on_cancellation),
         RUN(a_waiting_caller_lends_its_thread_and_no_more),
+        RUN(a_thread_that_waits_for_a_lock_is_lent_to_its_holder),
         RUN(parallel_work_runs_each_item_once),
         RUN(parallel_work_stops_after_the_items_under_way),
     };

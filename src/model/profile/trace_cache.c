@@ -4,6 +4,7 @@
 
 #include "base/budget.h"
 #include "base/debug.h"
+#include "base/parallel.h"
 #include "model/profile/capture_files.h"
 #include "model/trace/parts.h"
 #include "read/input.h"
@@ -193,7 +194,7 @@ static Trace *exchange(TraceCache *cache, Trace *read) {
 }
 
 static Trace *acquire(TraceCache *cache, const Source *source, Need need, Job *job) {
-    if (!job_lock(job, &cache->reading))
+    if (!parallel_lock(job, &cache->reading))
         return NULL;
     if (cache->extent > need.extent)
         trace_cache_forget(cache);
