@@ -50,6 +50,21 @@ static bool is_timed(const DeviceTask *task) {
     return (task->is_task || task->is_kernel) && task->start != KEY_NULL && task->duration != KEY_NULL;
 }
 
+/* Ties keep their order. */
+static void sort_list(Keyed **list, size_t count, Job *job) {
+    Rows order = {count, NULL};
+    Keyed *sorted = SORT_BY(&order, *list, minor, job) && SORT_BY(&order, *list, major, job) && order.index
+                        ? budget_alloc(count, sizeof *sorted, job)
+                        : NULL;
+    for (size_t i = 0; sorted && i < count; i++)
+        sorted[i] = (*list)[order.index[i]];
+    if (sorted) {
+        budget_free(*list);
+        *list = sorted;
+    }
+    rows_free(&order);
+}
+
 static bool sort_tasks(Finder *finder) {
     const Trace *trace = finder->trace;
     finder->by_end = budget_alloc(trace->task_count, sizeof(Keyed), finder->job);
@@ -60,7 +75,7 @@ static bool sort_tasks(Finder *finder) {
         return false;
     for (uint32_t i = 0; i < trace->wait_count; i++)
         finder->waits[i] = (Keyed){trace->waits[i].stream, trace->waits[i].call, i};
-    qsort(finder->waits, trace->wait_count, sizeof(Keyed), compare_keyed);
+    sort_list(&finder->waits, trace->wait_count, finder->job);
     for (uint32_t i = 0; i < trace->task_count; i++) {
         const DeviceTask *task = &trace->tasks[i];
         if (is_timed(task) && trace->wait_count > 0)
@@ -68,9 +83,9 @@ static bool sort_tasks(Finder *finder) {
         if (is_timed(task))
             finder->by_end[finder->count++] = (Keyed){task->start + task->duration, task->start, i};
     }
-    qsort(finder->by_end, finder->count, sizeof(Keyed), compare_keyed);
-    qsort(finder->by_stream, trace->wait_count > 0 ? finder->count : 0, sizeof(Keyed), compare_keyed);
-    return true;
+    sort_list(&finder->by_end, finder->count, finder->job);
+    sort_list(&finder->by_stream, trace->wait_count > 0 ? finder->count : 0, finder->job);
+    return !job_stopped(finder->job);
 }
 
 /* A wait is for the last task that the awaited stream was given, and for what that stream was told to wait
