@@ -23,12 +23,13 @@ typedef struct {
     Database database;
     sqlite3_stmt *statement;
     Range *filling;
+    size_t real;
 } Worker;
 
 struct KeyScan {
     const Database *database;
     char *statement;
-    size_t width;
+    size_t width, real;                /* the column of reals, or SIZE_MAX */
     Wide next_rowid, last_rowid, span; /* `span` rowids make a range */
     Range wave[WAVE_RANGES];
     size_t wave_size, range, cell; /* the last two are the place of the next row */
@@ -49,7 +50,10 @@ static void take_row(sqlite3_context *context, int count, sqlite3_value **cells)
     int64_t *keys = range->cells + range->count;
     range->count += (size_t)count;
     for (int i = 0; i < count; i++)
-        keys[i] = database_value_key(cells[i]);
+        keys[i] = (size_t)i != worker->real ? database_value_key(cells[i])
+                  : sqlite3_value_type(cells[i]) == SQLITE_NULL
+                      ? KEY_NULL
+                      : key_from_real(sqlite3_value_double(cells[i]));
 }
 
 static void give_nothing(sqlite3_context *context) {
@@ -63,6 +67,7 @@ static bool start_worker(Worker *worker, const KeyScan *scan) {
                             give_nothing);
     /* No page is read twice, and a small cache stays within the processor's. */
     sqlite3_exec(worker->database.handle, "PRAGMA cache_size = 32", NULL, NULL, NULL);
+    worker->real = scan->real;
     worker->statement = database_query(&worker->database, "%s", scan->statement);
     return worker->statement != NULL;
 }
@@ -127,7 +132,7 @@ KeyScan *key_scan_new(const Database *database, const char *table, const char *c
     char *list = database_column_list(database, table, columns);
     if (!list)
         return NULL;
-    KeyScan *scan = MEM_NEW(KeyScan, database, .width = 1, .span = 1);
+    KeyScan *scan = MEM_NEW(KeyScan, database, .width = 1, .real = SIZE_MAX, .span = 1);
     for (const char *at = columns; *at; at++)
         scan->width += *at == ',';
     scan->statement = mem_format("SELECT take_row(%s) FROM %s WHERE %s", list, table,
@@ -139,6 +144,11 @@ KeyScan *key_scan_new(const Database *database, const char *table, const char *c
 void key_scan_only(KeyScan *scan, const char *condition) {
     if (scan)
         mem_replace(&scan->statement, mem_format("%s AND (%s)", scan->statement, condition));
+}
+
+void key_scan_real(KeyScan *scan, size_t column) {
+    if (scan)
+        scan->real = column;
 }
 
 const int64_t *key_scan_next(KeyScan *scan) {

@@ -14,6 +14,8 @@ typedef struct KeyScan KeyScan;
 KeyScan *key_scan_new(const Database *database, const char *table, const char *columns);
 /* Before the first row: leaves out those for which an SQL condition of our own is not true. */
 void key_scan_only(KeyScan *scan, const char *condition);
+/* The same: the cells of that one column come as key_from_real of their doubles. */
+void key_scan_real(KeyScan *scan, size_t column);
 /* The cells of the next row in the order of rowids, valid until the next call. At the end, or once the job
  * has stopped, it frees the scan and returns NULL. */
 const int64_t *key_scan_next(KeyScan *scan);

@@ -30,6 +30,8 @@ static size_t expect_twins_to_agree(const char *path) {
     Database database;
     SUCCEEDS(database_open(&database, path, JOB));
     KeyScan *scan = key_scan_new(&database, "T", COLUMNS);
+    KeyScan *with_real = key_scan_new(&database, "T", COLUMNS);
+    key_scan_real(with_real, 2);
     size_t rows = 0, count = 0;
     Item *items = NULL;
     BUDGET_APPEND(items, count, JOB, (Item){{7}});
@@ -38,12 +40,16 @@ static size_t expect_twins_to_agree(const char *path) {
         const int64_t *keys = key_scan_next(scan);
         CHECK(keys && rows + 1 < count, "row %zu is missing", rows);
         rows++;
+        assert_int_equal(key_scan_next(with_real)[2], sqlite3_column_type(row, 2) == SQLITE_NULL
+                                                          ? KEY_NULL
+                                                          : key_from_real(sqlite3_column_double(row, 2)));
         for (int i = 0; i < 3; i++) {
             assert_int_equal(keys[i], database_key(row, i));
             assert_int_equal(items[rows].keys[i], keys[i]);
         }
     }
     assert_null(key_scan_next(scan));
+    assert_null(key_scan_next(with_real));
     assert_int_equal(count, rows + 1);
     assert_int_equal(items[0].keys[0], 7);
     budget_free(items);

@@ -56,13 +56,13 @@ static void read_descriptions(const Load *load) {
     buffer_add(&columns, "globalTaskId");
     for (size_t i = 0; i < COUNT_OF(DESCRIPTIONS); i++)
         buffer_format(&columns, ",%s", DESCRIPTIONS[i].written);
-    EACH_ROW (load->database, "COMPUTE_TASK_INFO", columns.data) {
-        uint32_t task = id_map_get(&load->runs.tasks, database_key(row, 0));
+    EACH_KEY_ROW (load->database, "COMPUTE_TASK_INFO", columns.data) {
+        uint32_t task = id_map_get(&load->runs.tasks, row[0]);
         for (size_t i = 0; task != NO_INDEX && i < COUNT_OF(DESCRIPTIONS); i++) {
-            uint32_t code = db_string(&load->strings, row, (int)i + 1);
+            uint32_t code = db_string_of(&load->strings, row[i + 1]);
             if (load->values[i])
                 load->values[i][load->runs.firsts[task]] = frame_spec(load->frame, i)->unit != UNIT_TEXT
-                                                               ? database_key(row, (int)i + 1)
+                                                               ? row[i + 1]
                                                            : code == NO_INDEX ? KEY_NULL
                                                                               : (int64_t)code;
         }
@@ -115,9 +115,12 @@ static void drop_unpaired_values(const Load *load) {
 
 static void read_counters(const Load *load) {
     IdMap columns = {0};
-    EACH_ROW (load->database, "TASK_PMU_INFO", "globalTaskId, name, value, timestampNs") {
-        uint32_t task = id_map_get(&load->runs.tasks, database_key(row, 0)),
-                 name = db_string(&load->strings, row, 1);
+    enum { VALUE, TASK, NAME, TIME };
+    KeyScan *scan = key_scan_new(load->database, "TASK_PMU_INFO", "value, globalTaskId, name, timestampNs");
+    key_scan_real(scan, VALUE);
+    for (const int64_t *row; (row = key_scan_next(scan));) {
+        uint32_t task = id_map_get(&load->runs.tasks, row[TASK]),
+                 name = db_string_of(&load->strings, row[NAME]);
         uint32_t column = id_map_get(&columns, name);
         if (column == NO_INDEX && name != NO_INDEX) {
             ptrdiff_t found = schema_find(&load->frame->table->schema,
@@ -127,11 +130,11 @@ static void read_counters(const Load *load) {
                                   load->database->job);
         }
         uint32_t place = task != NO_INDEX && column != NO_INDEX && load->values[column]
-                             ? place_of_value(load, column, task, database_key(row, 3))
+                             ? place_of_value(load, column, task, row[TIME])
                              : NO_INDEX;
-        if (place != NO_INDEX && sqlite3_column_type(row, 2) != SQLITE_NULL)
+        if (place != NO_INDEX && row[VALUE] != KEY_NULL)
             load->values[column][place] =
-                counter_key(sqlite3_column_double(row, 2), frame_spec(load->frame, column)->unit);
+                counter_key(key_to_real(row[VALUE]), frame_spec(load->frame, column)->unit);
     }
     id_map_free(&columns);
     drop_unpaired_values(load);
