@@ -145,6 +145,26 @@ void dict_intern_all(Dict *dict, const Slice *texts, size_t count, int64_t *rest
     }
 }
 
+int64_t dict_part(Dict *dict, Slice part, Job *job) {
+    return paths_part(dict->paths, part, job);
+}
+
+int64_t dict_intern_parts(Dict *dict, const uint32_t *parts, size_t count, Job *job) {
+    return paths_intern_parts(dict->paths, parts, count, job);
+}
+
+Dict *dict_new_beyond(const Dict *stems, Job *job) {
+    Dict *dict = dict_new_for_paths();
+    if (paths_copy_tree(dict->paths, stems->paths, job))
+        return dict;
+    dict_release(dict);
+    return NULL;
+}
+
+int64_t dict_intern_beyond(Dict *dict, const Dict *stems, int64_t stem, Slice rest, Job *job) {
+    return paths_intern_beyond(dict->paths, stems->paths, stem, rest, job);
+}
+
 int64_t dict_find(const Dict *dict, Slice text) {
     if (dict->paths)
         return paths_find(dict->paths, text);

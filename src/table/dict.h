@@ -26,6 +26,14 @@ int64_t dict_find(const Dict *dict, Slice text);
     dict_intern((dict),                                                                                  \
                 (Slice){(const char *)(const int64_t[]){__VA_ARGS__}, sizeof((int64_t[]){__VA_ARGS__})}, \
                 (job))
+/* Of a dictionary of paths: the number of a part, which has no ";", and the code of one or more parts in
+ * turn. */
+int64_t dict_part(Dict *dict, Slice part, Job *job);
+int64_t dict_intern_parts(Dict *dict, const uint32_t *parts, size_t count, Job *job);
+/* An empty one for paths that go on from those of `stems`; NULL when the job fails. */
+Dict *dict_new_beyond(const Dict *stems, Job *job);
+/* Of that: the code of a stem's text with the parts of `rest` after it, if that is not empty. */
+int64_t dict_intern_beyond(Dict *dict, const Dict *stems, int64_t stem, Slice rest, Job *job);
 size_t dict_size(const Dict *dict);
 /* Also ends in a NUL. Valid until the next dict_intern. */
 Slice dict_text(const Dict *dict, int64_t code);
@@ -41,6 +49,10 @@ typedef struct Paths Paths;
 NEVER_NULL Paths *paths_new(void);
 void paths_free(Paths *paths);
 int64_t paths_intern(Paths *paths, Slice text, Job *job);
+int64_t paths_part(Paths *paths, Slice name, Job *job);
+int64_t paths_intern_parts(Paths *paths, const uint32_t *parts, size_t count, Job *job);
+bool paths_copy_tree(Paths *paths, const Paths *stems, Job *job);
+int64_t paths_intern_beyond(Paths *paths, const Paths *stems, int64_t stem, Slice rest, Job *job);
 int64_t paths_find(const Paths *paths, Slice text);
 size_t paths_size(const Paths *paths);
 Slice paths_text(Paths *paths, int64_t code);

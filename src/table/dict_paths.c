@@ -100,8 +100,7 @@ static uint32_t find_child(const Paths *paths, uint32_t parent, uint32_t part) {
 }
 
 /* ROOT when the job fails. */
-static uint32_t child_of(Paths *paths, uint32_t parent, Slice name, Job *job) {
-    int64_t part = dict_intern(paths->parts, name, job);
+static uint32_t child_of(Paths *paths, uint32_t parent, int64_t part, Job *job) {
     uint32_t child = part < 0 ? ROOT : find_child(paths, parent, (uint32_t)part);
     if (part < 0 || child != ROOT)
         return child;
@@ -115,6 +114,29 @@ static uint32_t child_of(Paths *paths, uint32_t parent, Slice name, Job *job) {
         paths->slots_used++;
     }
     return child;
+}
+
+int64_t paths_part(Paths *paths, Slice name, Job *job) {
+    return dict_intern(paths->parts, name, job);
+}
+
+static int64_t code_at(Paths *paths, uint32_t node, Job *job) {
+    if (node == ROOT)
+        return -1;
+    if (paths->nodes[node].code == NO_CODE) {
+        if (!BUDGET_RESERVE(paths->paths, paths->size + 1, job))
+            return -1;
+        paths->paths[paths->size] = (Path){NULL, node};
+        paths->nodes[node].code = (uint32_t)paths->size++;
+    }
+    return paths->nodes[node].code;
+}
+
+int64_t paths_intern_parts(Paths *paths, const uint32_t *parts, size_t count, Job *job) {
+    uint32_t node = ROOT;
+    for (size_t i = 0; i < count && (i == 0 || node != ROOT); i++)
+        node = child_of(paths, node, parts[i], job);
+    return code_at(paths, node, job);
 }
 
 static Slice part_at(Slice text, size_t start) {
@@ -145,19 +167,41 @@ int64_t paths_intern(Paths *paths, Slice text, Job *job) {
     uint32_t node = paths->trail_length > 0 ? paths->trail[paths->trail_length - 1].node : ROOT;
     while (start <= text.length) {
         Slice part = part_at(text, start);
-        node = child_of(paths, node, part, job);
+        node = child_of(paths, node, paths_part(paths, part, job), job);
         if (node == ROOT || !BUDGET_RESERVE(paths->trail, paths->trail_length + 1, job))
             return -1;
         paths->trail[paths->trail_length++] = (Footstep){start + part.length, node};
         start += part.length + 1;
     }
-    if (paths->nodes[node].code == NO_CODE) {
-        if (!BUDGET_RESERVE(paths->paths, paths->size + 1, job))
-            return -1;
-        paths->paths[paths->size] = (Path){NULL, node};
-        paths->nodes[node].code = (uint32_t)paths->size++;
+    return code_at(paths, node, job);
+}
+
+bool paths_copy_tree(Paths *paths, const Paths *stems, Job *job) {
+    if (!stems->nodes)
+        return true;
+    for (size_t part = 0; part < dict_size(stems->parts); part++)
+        if (paths_part(paths, dict_text(stems->parts, (int64_t)part), job) < 0)
+            return false;
+    if (!(paths->slots = budget_alloc(stems->slot_count, sizeof *paths->slots, job)) ||
+        !(paths->nodes = budget_alloc(stems->node_count + stems->size, sizeof *paths->nodes, job)))
+        return false;
+    memcpy(paths->slots, stems->slots, stems->slot_count * sizeof *paths->slots);
+    for (size_t node = ROOT + 1; node < stems->node_count; node++)
+        paths->nodes[node] = (PathNode){stems->nodes[node].parent, stems->nodes[node].part, NO_CODE};
+    paths->node_count = stems->node_count;
+    paths->slot_count = stems->slot_count;
+    paths->slots_used = stems->slots_used;
+    return true;
+}
+
+int64_t paths_intern_beyond(Paths *paths, const Paths *stems, int64_t stem, Slice rest, Job *job) {
+    uint32_t node = stems->paths[stem].node;
+    for (size_t start = 0; node != ROOT && rest.length > 0 && start <= rest.length;) {
+        Slice part = part_at(rest, start);
+        node = child_of(paths, node, paths_part(paths, part, job), job);
+        start += part.length + 1;
     }
-    return paths->nodes[node].code;
+    return code_at(paths, node, job);
 }
 
 int64_t paths_find(const Paths *paths, Slice text) {
@@ -205,9 +249,9 @@ Slice paths_text(Paths *paths, int64_t code) {
 
 /* A node stands twice among its siblings: for its own text, and for all that go on from it. */
 typedef struct {
-    int64_t order; /* its parent, then the rank of its part; first, for number_compare */
-    uint32_t node;
-    bool goes_on;
+    int64_t order;   /* its parent, then the rank of its part; first, for number_compare */
+    uint32_t *first; /* where its first rank goes */
+    uint32_t size;
 } Branch;
 
 /* Code 2n is part n, and 2n + 1 the same with the mark after it. */
@@ -224,34 +268,52 @@ static Dict *parts_with_marks(const Paths *paths, Job *job) {
     return keys;
 }
 
+/* Gives each branch its first rank among those of its parent: a node's own text in `ranks`, and those that go
+ * on from it in `below`, which until then counts them. Most are their parent's only branch, and need no
+ * sorting. */
+static void rank_among_siblings(const Paths *paths, const uint32_t *key_ranks, uint32_t *below,
+                                uint32_t *ranks, Job *job) {
+    Branch *branches = NULL;
+    size_t count = 0;
+    for (size_t node = paths->node_count; --node > ROOT;) {
+        const PathNode *own = &paths->nodes[node];
+        for (size_t goes_on = 0; goes_on < 2; goes_on++) {
+            uint32_t size = goes_on ? below[node] : own->code != NO_CODE;
+            if (size == 0)
+                continue;
+            uint32_t *first = goes_on ? &below[node] : &ranks[own->code];
+            *first = 0;
+            if (size < below[own->parent])
+                BUDGET_APPEND(
+                    branches, count, job,
+                    (Branch){(int64_t)own->parent << 32 | key_ranks[(size_t)own->part * 2 + goes_on], first,
+                             size});
+        }
+    }
+    if (branches)
+        qsort(branches, count, sizeof *branches, number_compare);
+    for (size_t i = 1; i < count; i++)
+        if (branches[i].order >> 32 == branches[i - 1].order >> 32)
+            *branches[i].first = *branches[i - 1].first + branches[i - 1].size;
+    budget_free(branches);
+}
+
 bool paths_order(const Paths *paths, uint32_t *ranks, Job *job) {
     Dict *keys = parts_with_marks(paths, job);
     const uint32_t *key_ranks = job_stopped(job) ? NULL : dict_ranks(keys, job);
-    /* By node: how many texts go on from it; later, the next rank for one of them. */
-    uint32_t *below = budget_zeroed(paths->node_count, sizeof *below, job);
-    Branch *branches = NULL;
-    size_t count = 0;
-    for (uint32_t node = (uint32_t)paths->node_count; key_ranks && below && --node > ROOT;) {
-        const PathNode *own = &paths->nodes[node];
-        int64_t among = (int64_t)own->parent << 32;
-        below[own->parent] += below[node] + (own->code != NO_CODE);
-        if (own->code != NO_CODE)
-            BUDGET_APPEND(branches, count, job,
-                          (Branch){among | key_ranks[(size_t)own->part * 2], node, false});
-        if (below[node] > 0)
-            BUDGET_APPEND(branches, count, job,
-                          (Branch){among | key_ranks[(size_t)own->part * 2 + 1], node, true});
-    }
-    if (count > 0 && !job_stopped(job)) {
-        qsort(branches, count, sizeof *branches, number_compare);
+    uint32_t *below = key_ranks ? budget_zeroed(paths->node_count, sizeof *below, job) : NULL;
+    if (below) {
+        for (size_t node = paths->node_count; --node > ROOT;)
+            below[paths->nodes[node].parent] += below[node] + (paths->nodes[node].code != NO_CODE);
+        rank_among_siblings(paths, key_ranks, below, ranks, job);
         below[ROOT] = 0;
-        for (const Branch *branch = branches; branch < branches + count; branch++) {
-            uint32_t *next = &below[paths->nodes[branch->node].parent], first = *next;
-            *next += branch->goes_on ? below[branch->node] : 1;
-            *(branch->goes_on ? &below[branch->node] : &ranks[paths->nodes[branch->node].code]) = first;
+        for (size_t node = ROOT + 1; node < paths->node_count; node++) {
+            const PathNode *own = &paths->nodes[node];
+            below[node] += below[own->parent];
+            if (own->code != NO_CODE)
+                ranks[own->code] += below[own->parent];
         }
     }
-    budget_free(branches);
     budget_free(below);
     dict_release(keys);
     return !job_stopped(job);

@@ -93,22 +93,28 @@ Cause samples_class(const Samples *samples, size_t row) {
     return cause_named(frame_text(&samples->groups.frame, samples->has_causes ? "cause" : "class", row));
 }
 
-void samples_add_path(const Samples *samples, size_t row, Buffer *path) {
-    Buffer scratch = {0};
-    const char *frames = column_spell(frame_column(&samples->groups.frame, samples->path), row, &scratch);
+static void add_leaf(const Samples *samples, size_t row, Buffer *path) {
     const char *leaf = samples->leaf ? frame_text(&samples->groups.frame, samples->leaf, row) : NULL;
-    const char *source = samples->of_bytes ? frame_text(&samples->groups.frame, "source", row) : NULL;
-    frames = !frames && source && *source == '(' ? source : frames;
-    buffer_separate(path, ";");
-    buffer_add(path, frames ? frames : samples->has_causes ? NO_STACK : NO_LAYER);
-    buffer_free(&scratch);
     Cause cause = cause_named(frame_text(&samples->groups.frame, "cause", row));
     bool is_kernel = !samples->has_causes || (cause < CLASS_COUNT && leaf);
     /* The host's stack ends in its own name, and a gap's name is that of what follows it. */
     if (samples->leaf && (is_kernel || (leaf && cause <= CAUSE_BUBBLE)))
         stack_add_frame(path, slice_of(leaf && slice_trim(slice_of(leaf)).length > 0 ? leaf : "(no name)"));
-    if (!is_kernel)
-        buffer_format(path, ";[%s]", frame_text(&samples->groups.frame, "cause", row));
+    if (is_kernel)
+        return;
+    buffer_separate(path, ";");
+    buffer_format(path, "[%s]", frame_text(&samples->groups.frame, "cause", row));
+}
+
+void samples_add_path(const Samples *samples, size_t row, Buffer *path) {
+    Buffer scratch = {0};
+    const char *frames = column_spell(frame_column(&samples->groups.frame, samples->path), row, &scratch);
+    const char *source = samples->of_bytes ? frame_text(&samples->groups.frame, "source", row) : NULL;
+    frames = !frames && source && *source == '(' ? source : frames;
+    buffer_separate(path, ";");
+    buffer_add(path, frames ? frames : samples->has_causes ? NO_STACK : NO_LAYER);
+    buffer_free(&scratch);
+    add_leaf(samples, row, path);
 }
 
 Table *samples_fold(const Samples *samples, Weight weight, bool several, Job *job) {
@@ -120,15 +126,25 @@ Table *samples_fold(const Samples *samples, Weight weight, bool several, Job *jo
     Sheet sheet;
     Buffer path = {0};
     sheet_init(&sheet, COLUMNS, COUNT_OF(COLUMNS), job);
+    /* Without a profile in front, a line goes on from its stack, which then need not be spelled out. */
+    const Column *stacks = frame_column(groups, samples->path);
+    const Dict *stems = stacks->encoding.dict;
+    Dict *beyond = !several && stems && dict_is_for_paths(stems) ? dict_new_beyond(stems, job) : NULL;
     dict_release(sheet.builders[0].encoding.dict);
-    sheet.builders[0].encoding.dict = dict_new_for_paths();
+    sheet.builders[0].encoding.dict = beyond ? beyond : dict_new_for_paths();
     for (size_t i = 0; i < samples->groups.rows.count; i++) {
         size_t row = rows_at(&samples->groups.rows, i);
         buffer_truncate(&path, 0);
-        if (several)
-            stack_add_frame(&path, slice_of(frame_text(groups, "profile", row)));
-        samples_add_path(samples, row, &path);
-        sheet_text(&sheet, buffer_text(&path));
+        if (beyond && column_key(stacks, row) != KEY_NULL) {
+            add_leaf(samples, row, &path);
+            sheet_key(&sheet, dict_intern_beyond(beyond, stems, column_key(stacks, row),
+                                                 slice_of(buffer_text(&path)), job));
+        } else {
+            if (several)
+                stack_add_frame(&path, slice_of(frame_text(groups, "profile", row)));
+            samples_add_path(samples, row, &path);
+            sheet_text(&sheet, buffer_text(&path));
+        }
         int64_t amount = frame_key(groups, weight == WEIGHT_COUNT ? "count" : samples->amount, row);
         sheet_key(&sheet, MAX(amount, 0));
     }

@@ -12,13 +12,13 @@ typedef struct {
 } Question;
 
 void stack_writer_init(StackWriter *writer, const Trace *trace, Job *job) {
-    *writer = (StackWriter){trace, dict_new_for_paths(), dict_new(), .frames = dict_new(), .job = job};
+    *writer = (StackWriter){trace, dict_new_for_paths(), dict_new(), .job = job};
 }
 
 void stack_writer_free(StackWriter *writer) {
     dict_release(writer->texts);
     dict_release(writer->asked);
-    dict_release(writer->frames);
+    budget_free(writer->parts);
     id_map_free(&writer->frame_codes);
     budget_free(writer->answers);
     buffer_free(&writer->scratch);
@@ -47,18 +47,33 @@ StackOrigin stack_origin(const Trace *trace, uint32_t span) {
     return forward != NO_INDEX && has_python(trace, &trace->spans[forward]) ? ORIGIN_FORWARD : ORIGIN_NONE;
 }
 
-/* The name as a frame of a stack. Each is tidied once. */
-static Slice frame_of(StackWriter *writer, uint32_t name, size_t skipped) {
-    int64_t key = (int64_t)name * 2 + (skipped > 0);
-    uint32_t code = id_map_get(&writer->frame_codes, key);
-    if (code == NO_INDEX) {
-        Buffer frame = {0};
-        stack_add_frame(&frame, slice_of(trace_text(writer->trace, name) + skipped));
-        code = (uint32_t)dict_intern(writer->frames, slice_of(buffer_text(&frame)), writer->job);
-        id_map_offer(&writer->frame_codes, key, code, writer->job);
-        buffer_free(&frame);
+static void add_part(StackWriter *writer, int64_t part) {
+    if (part >= 0)
+        BUDGET_APPEND(writer->parts, writer->part_count, writer->job, (uint32_t)part);
+}
+
+static void add_frames(StackWriter *writer, const char *stack) {
+    for (; *stack; stack += *stack == ';') {
+        Slice frame = {stack, strcspn(stack, ";")};
+        add_part(writer, dict_part(writer->texts, frame, writer->job));
+        stack += frame.length;
     }
-    return code != NO_INDEX ? dict_text(writer->frames, code) : slice_of("");
+}
+
+/* Each name is tidied once. A blank one is no frame. */
+static void add_name(StackWriter *writer, uint32_t name, size_t skipped) {
+    const uint32_t blank = NO_INDEX - 1;
+    int64_t key = (int64_t)name * 2 + (skipped > 0);
+    uint32_t part = id_map_get(&writer->frame_codes, key);
+    if (part == NO_INDEX) {
+        Buffer *frame = &writer->scratch;
+        buffer_truncate(frame, 0);
+        stack_add_frame(frame, slice_of(trace_text(writer->trace, name) + skipped));
+        part = frame->length > 0 ? (uint32_t)dict_part(writer->texts, slice_of(frame->data), writer->job)
+                                 : blank;
+        id_map_offer(&writer->frame_codes, key, part, writer->job);
+    }
+    add_part(writer, part < blank ? (int64_t)part : -1);
 }
 
 /* A path is no deeper than spans are nested. */
@@ -66,24 +81,24 @@ static void add_path(StackWriter *writer, uint32_t node, size_t skipped) {
     if (node == NO_INDEX)
         return;
     add_path(writer, writer->trace->nodes[node].parent, skipped);
-    Slice frame = frame_of(writer, writer->trace->nodes[node].name, skipped);
-    if (frame.length > 0 && writer->scratch.length > 0)
-        buffer_add_char(&writer->scratch, ';');
-    buffer_add_bytes(&writer->scratch, frame.bytes, frame.length);
+    add_name(writer, writer->trace->nodes[node].name, skipped);
 }
 
-static void write_answer(StackWriter *writer, Question question) {
-    Buffer *text = &writer->scratch;
-    buffer_truncate(text, 0);
+static void list_parts(StackWriter *writer, Question question) {
+    writer->part_count = 0;
     if (!question.is_layer && !question.has_python && writer->trace->has_python)
-        buffer_add(text, NO_STACK);
-    if (question.call_stack != NO_INDEX)
-        stack_add_call_stack(text, dict_text(writer->trace->texts, question.call_stack));
+        add_frames(writer, NO_STACK);
+    if (question.call_stack != NO_INDEX) {
+        buffer_truncate(&writer->scratch, 0);
+        stack_add_call_stack(&writer->scratch, dict_text(writer->trace->texts, question.call_stack));
+        add_frames(writer, buffer_text(&writer->scratch));
+    }
     add_path(writer, question.forward_path, 0);
     if (question.forward_path != NO_INDEX)
-        stack_add_frame(text, slice_of(BACKWARD_MARK));
+        add_frames(writer, BACKWARD_MARK);
     add_path(writer, question.path, question.is_layer ? strlen(MODULE_PREFIX) : 0);
-    buffer_add(text, text->length == 0 ? NO_STACK : "");
+    if (writer->part_count == 0)
+        add_frames(writer, NO_STACK);
 }
 
 static int64_t answer(StackWriter *writer, Question question) {
@@ -93,9 +108,9 @@ static int64_t answer(StackWriter *writer, Question question) {
     if (asked < 0 || !BUDGET_RESERVE(writer->answers, known + 1, writer->job))
         return KEY_NULL;
     if ((size_t)asked == known) {
-        write_answer(writer, question);
-        writer->answers[asked] = (uint32_t)dict_intern(
-            writer->texts, (Slice){writer->scratch.data, writer->scratch.length}, writer->job);
+        list_parts(writer, question);
+        writer->answers[asked] =
+            (uint32_t)dict_intern_parts(writer->texts, writer->parts, writer->part_count, writer->job);
     }
     return writer->answers[asked] == NO_INDEX ? KEY_NULL : (int64_t)writer->answers[asked];
 }

@@ -8,8 +8,9 @@ typedef struct {
     Dict *texts; /* the results are codes of this */
     Dict *asked;
     uint32_t *answers;
-    Dict *frames;
-    IdMap frame_codes; /* in that, by a name and whether it is a layer's */
+    IdMap frame_codes; /* parts of `texts`, by a name and whether it is a layer's */
+    uint32_t *parts;   /* of the stack at hand */
+    size_t part_count;
     Buffer scratch;
     Job *job;
 } StackWriter;
