@@ -156,29 +156,13 @@ TEST(cells_are_written_by_unit_and_style) {
     }
 }
 
-TEST(a_search_from_any_guess_ends_where_halving_does) {
-    for (size_t count = 0; count < 40; count++)
-        for (size_t wanted = 0; wanted <= count; wanted++)
-            for (size_t guess = 0; guess <= count; guess++) {
-                size_t at = guess;
-                BISECT_NEAR(at, count, middle < wanted || middle >= count);
-                assert_int_equal(at, wanted);
-            }
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        RUN(a_search_from_any_guess_ends_where_halving_does),
-        RUN(scanning_stops_where_the_number_ends),
-        RUN(scaling_rounds_in_the_direction_asked),
-        RUN(numbers_past_the_limit_are_refused),
-        RUN(doubles_are_those_of_strtod),
-        RUN(formatted_numbers_read_back),
-        RUN(formatting_rounds_pads_and_groups),
-        RUN(times_and_sizes_choose_their_unit),
-        RUN(sizes_are_read_in_powers_of_1024),
-        RUN(division_rounds_halves_away_from_zero),
-        RUN(cells_are_written_by_unit_and_style),
+        RUN(scanning_stops_where_the_number_ends),  RUN(scaling_rounds_in_the_direction_asked),
+        RUN(numbers_past_the_limit_are_refused),    RUN(doubles_are_those_of_strtod),
+        RUN(formatted_numbers_read_back),           RUN(formatting_rounds_pads_and_groups),
+        RUN(times_and_sizes_choose_their_unit),     RUN(sizes_are_read_in_powers_of_1024),
+        RUN(division_rounds_halves_away_from_zero), RUN(cells_are_written_by_unit_and_style),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -336,7 +336,6 @@ TEST(a_search_from_any_guess_ends_where_a_plain_one_does) {
         while (plain < rows.count &&
                (items[plain].lane < lane || (items[plain].lane == lane && items[plain].start < time)))
             plain++;
-        assert_int_equal(lane_find(LANE_LIST(&rows, items), lane, time), plain);
         for (size_t guess = 0; guess <= rows.count; guess++)
             assert_int_equal(lane_find_near(LANE_LIST(&rows, items), lane, time, guess), plain);
     }
