@@ -31,8 +31,9 @@ static void add_actor(Cast *cast, const Profile *profile, Job *job) {
         graph_release(graph);
         return;
     }
-    cast->actors[cast->count++] = (Actor){
-        profile, graph, crossings, cast->ranking ? ranking_rank_of(cast->ranking, profile->number) : NO_RANK};
+    cast->actors[cast->count++] =
+        (Actor){profile, graph, crossings,
+                cast->ranking ? ranking_rank_of(cast->ranking, profile->number) : NO_RANK, SIZE_MAX};
 }
 
 /* A lone send or receive has one partner, so what was guessed of its wait no longer counts. Ascend measures
@@ -66,6 +67,27 @@ static void divide_waits(Cast *cast, Job *job) {
     budget_free(shortest);
 }
 
+static void find_late_joins(Cast *cast, Job *job) {
+    int64_t first = INT64_MAX;
+    for (const Actor *actor = cast->actors; actor < cast->actors + cast->count; actor++)
+        first = actor->graph->steps->number == KEY_NULL ? first : MIN(first, actor->graph->steps->number);
+    bool *has_early = budget_zeroed(cast->meeting_count, sizeof *has_early, job);
+    for (int of_late = 0; has_early && of_late < 2; of_late++) {
+        for (Actor *actor = cast->actors; actor < cast->actors + cast->count; actor++) {
+            size_t count =
+                (actor->graph->steps->number > first) == of_late ? actor->graph->collective_count : 0;
+            for (size_t i = 0; i < count && actor->joins_at == SIZE_MAX; i++) {
+                uint32_t meeting = actor->crossings[i].meeting;
+                if (meeting != NO_INDEX && !of_late)
+                    has_early[meeting] = true;
+                else if (meeting != NO_INDEX && has_early[meeting])
+                    actor->joins_at = i;
+            }
+        }
+    }
+    budget_free(has_early);
+}
+
 /* A trace is large and a graph is not, so of many ranks only the graphs stay. */
 bool cast_open(Cast *cast, const Profile *const *profiles, size_t count, const Ranking *ranking, Job *job) {
     enum { MOST_KEPT = 4 };
@@ -76,8 +98,10 @@ bool cast_open(Cast *cast, const Profile *const *profiles, size_t count, const R
         if (i >= MOST_KEPT && !was_open)
             catalog_forget(profiles[i]->catalog, profiles[i]->number);
     }
-    if (cast->count > 1 && !job_stopped(job))
+    if (cast->count > 1 && !job_stopped(job)) {
         cast_pair(cast, job);
+        find_late_joins(cast, job);
+    }
     if (!job_stopped(job))
         divide_waits(cast, job);
     return !job_stopped(job);

@@ -21,6 +21,9 @@ typedef struct {
     const Graph *graph;
     Crossing *crossings; /* by the graph's collectives */
     size_t rank;         /* in the ranking, or NO_RANK */
+    /* If its steps begin later than the job's: its first collective with those that began earlier. It comes
+     * to that as it did, however far they have moved. Else SIZE_MAX. */
+    size_t joins_at;
 } Actor;
 
 typedef struct {

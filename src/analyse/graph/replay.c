@@ -16,6 +16,7 @@ typedef struct {
     int64_t *ends;  /* by node */
     size_t *places; /* by crew, in its pace */
     size_t next;    /* in the graph's order */
+    int64_t ahead;  /* of the job's time, when its own is left as recorded; set where it joins */
 } Runner;
 
 static int64_t bounded(int64_t time) {
@@ -68,15 +69,15 @@ static bool advance(Runner *runner, Meeting *meetings, bool insists) {
     const Course course = {graph->nodes,        graph->edges,         runner->tempo->durations,
                            runner->tempo->lags, runner->tempo->paces, runner->ends,
                            runner->places};
-    size_t first = runner->next, next = first;
+    size_t first = runner->next, next = first, joins_at = runner->tempo->actor->joins_at;
     for (size_t count = graph->node_count; next < count; next++) {
         uint32_t at = graph->order[next];
         const Node *node = &course.nodes[at];
         if (node->kind != NODE_FINISH) {
             runner->ends[at] = bounded(earliest_start(course, node) + duration_of(course, at));
             Meeting *meeting = node->kind == NODE_ARRIVAL ? meeting_of(runner, meetings, node + 1) : NULL;
-            if (meeting) {
-                meeting->shift = MAX(meeting->shift, runner->ends[at] - node->start -
+            if (meeting && node[1].item != joins_at) {
+                meeting->shift = MAX(meeting->shift, runner->ends[at] - runner->ahead - node->start -
                                                          tempo_crossing(runner->tempo, node[1].item)->slack);
                 meeting->awaited--;
             }
@@ -86,8 +87,11 @@ static bool advance(Runner *runner, Meeting *meetings, bool insists) {
         const Meeting *meeting = meeting_of(runner, meetings, node);
         if (meeting && meeting->awaited > 0 && !(insists && next == first))
             break;
-        int64_t ready = meeting && meeting->awaited == 0 ? node[-1].start + own->slack + meeting->shift
-                                                         : runner->ends[at - 1] + own->slack;
+        bool is_met = meeting && meeting->awaited == 0 && meeting->shift != KEY_NULL;
+        if (is_met && node->item == joins_at)
+            runner->ahead = runner->ends[at - 1] - node[-1].start - meeting->shift;
+        int64_t ready = is_met ? node[-1].start + own->slack + meeting->shift + runner->ahead
+                               : runner->ends[at - 1] + own->slack;
         runner->ends[at] = bounded(bounded(ready + own->kept) + own->transfer);
     }
     runner->next = next;
@@ -103,7 +107,7 @@ static Meeting *list_meetings(const Cast *cast, const Tempo *tempos, Job *job) {
             uint32_t meeting = own->actor->crossings[i].meeting;
             if (meeting == NO_INDEX)
                 continue;
-            meetings[meeting].awaited += !own->is_excused;
+            meetings[meeting].awaited += !own->is_excused && i != own->actor->joins_at;
             meetings[meeting].is_void |= own->is_excused && own->actor->graph->collectives[i].is_p2p;
         }
     }
@@ -126,116 +130,26 @@ static void run_all(Runner *runners, size_t count, Meeting *meetings, Job *job) 
     }
 }
 
-typedef struct {
-    int64_t time;
-    int64_t busy;    /* the least that its compute takes, if kernels overlap no more than they did */
-    int64_t covered; /* the recorded time up to which `busy` has counted */
-} Ending;
-
-/* By step. From budget_zeroed. */
-static Ending *find_ends(const Runner *runner, Job *job) {
-    const Graph *graph = runner->graph;
-    Ending *ends = budget_zeroed(graph->step_count, sizeof *ends, job);
-    for (size_t i = 0; ends && i < graph->step_count; i++) {
-        const GraphStep *step = &graph->steps[i];
-        if (step->basis != STEP_ON_DEVICE)
-            continue;
-        const Node *last = &graph->nodes[step->last];
-        ends[i].covered = step->start;
-        ends[i].time = step->ends_at_start
-                           ? runner->ends[step->last] - tempo_duration(runner->tempo, step->last)
-                           : runner->ends[step->last] + (step->start + step->period - node_end(last));
-    }
-    const Node *nodes = graph->nodes;
-    for (size_t at = 1, count = graph->node_count; ends && at < count && nodes[at].kind != NODE_POINT;) {
-        uint32_t place = nodes[at].step;
-        const GraphStep *step = place == NO_INDEX ? NULL : &graph->steps[place];
-        if (!step || step->basis != STEP_ON_DEVICE || step->ends_at_start) {
-            at++;
-            continue;
-        }
-        Ending end = ends[place];
-        int64_t recorded = step->start + step->period;
-        for (; at < count && nodes[at].kind != NODE_POINT && nodes[at].step == place; at++) {
-            if (node_end(&nodes[at]) > recorded)
-                continue;
-            end.time = MAX(end.time, runner->ends[at]);
-            if (!runner->tempo->keeps_overlap || nodes[at].kind != NODE_KERNEL ||
-                nodes[at].cause == CLASS_COPY)
-                continue;
-            int64_t alone = MAX(node_end(&nodes[at]) - MAX(end.covered, nodes[at].start), 0);
-            int64_t saved = MAX(nodes[at].duration - tempo_duration(runner->tempo, (uint32_t)at), 0);
-            end.busy += MAX(alone - saved, 0);
-            end.covered = MAX(end.covered, node_end(&nodes[at]));
-        }
-        ends[place] = end;
-    }
-    return ends;
-}
-
-static void add_outcomes(const Runner *runner, const IdMap *places, Replay *replay, Job *job) {
-    const Graph *graph = runner->graph;
-    Ending *ends = find_ends(runner, job);
-    int64_t shift = 0;
-    for (size_t i = 0; ends && i < graph->step_count; i++) {
-        const GraphStep *step = &graph->steps[i];
-        int64_t predicted = step->period;
-        if (step->basis == STEP_ON_HOST) {
-            predicted = pace_length(runner->tempo->paces, (Interval){step->start, step->start + step->period},
-                                    runner->places);
-        } else if (step->basis == STEP_ON_DEVICE) {
-            predicted = MIN(MAX(ends[i].time - (step->start + shift), 0), NUMBER_LIMIT - 1);
-            shift = MAX(MIN(shift + predicted - step->period, NUMBER_LIMIT), -NUMBER_LIMIT);
-            predicted = MAX(predicted, MIN(ends[i].busy, step->period));
-        }
-        uint32_t place = id_map_get(places, MAX(step->number, -1));
-        Outcome *outcome = place == NO_INDEX ? NULL : &replay->steps[place];
-        if (!outcome || (step->is_incomplete && !outcome->is_incomplete))
-            continue;
-        outcome->period = MAX(outcome->period, step->period);
-        outcome->predicted = MAX(outcome->predicted, runner->tempo->is_excused ? 0 : predicted);
-    }
-    budget_free(ends);
-}
-
-static void sum_up(Replay *replay) {
-    for (size_t i = 0; i < replay->count; i++)
-        replay->any_complete |= !replay->steps[i].is_incomplete;
-    for (const Outcome *step = replay->steps; step < replay->steps + replay->count; step++) {
-        if (!replay_counts(replay, step))
-            continue;
-        replay->period = bounded(replay->period + step->period);
-        replay->predicted = bounded(replay->predicted + step->predicted);
-        replay->counted++;
-    }
-}
-
 bool replay_run(const Cast *cast, const Tempo *tempos, StepRange range, Replay *replay, Job *job) {
-    const Graph *lead = cast->actors->graph;
-    *replay = (Replay){budget_alloc(lead->step_count, sizeof(Outcome), job), .count = 0};
-    IdMap places = {0};
-    for (const GraphStep *step = lead->steps; replay->steps && step < lead->steps + lead->step_count; step++)
-        if (steps_include(range, step->number) &&
-            id_map_offer(&places, MAX(step->number, -1), (uint32_t)replay->count, job) == replay->count)
-            replay->steps[replay->count++] = (Outcome){step->number, .is_incomplete = step->is_incomplete};
+    *replay = (Replay){0};
     Runner *runners = mem_alloc(cast->count, sizeof *runners);
+    Played *played = mem_alloc(cast->count, sizeof *played);
     for (size_t i = 0; i < cast->count; i++) {
         const Graph *graph = cast->actors[i].graph;
         runners[i] = (Runner){&tempos[i], graph, budget_alloc(graph->node_count, sizeof(int64_t), job),
-                              mem_alloc(graph->crew_count, sizeof(size_t)), 0};
+                              mem_alloc(graph->crew_count, sizeof(size_t)), .next = 0};
+        played[i] = (Played){&tempos[i], graph, runners[i].ends};
     }
     Meeting *meetings = list_meetings(cast, tempos, job);
     run_all(runners, cast->count, meetings, job);
+    if (!job_stopped(job))
+        replay_time_steps(played, cast->count, range, replay, job);
     for (size_t i = 0; i < cast->count; i++) {
-        if (!job_stopped(job))
-            add_outcomes(&runners[i], &places, replay, job);
         budget_free(runners[i].ends);
         free(runners[i].places);
     }
-    if (!job_stopped(job))
-        sum_up(replay);
     budget_free(meetings);
+    free(played);
     free(runners);
-    id_map_free(&places);
     return !job_stopped(job);
 }

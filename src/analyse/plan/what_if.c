@@ -15,7 +15,7 @@ enum { MOST_ERROR = 50, NOTABLE_HOST = 50 };
 static const ColumnSpec COLUMNS[] = {
     {"step", "Step", UNIT_ID, 0, "The step", NULL},
     {"period", "Period", UNIT_DURATION, COLUMN_COST | COLUMN_COARSE,
-     "As recorded; in a job, on its slowest rank", NULL},
+     "As recorded; in a job, until its last rank ends it", NULL},
     {"predicted", "Predicted", UNIT_DURATION, COLUMN_COARSE, "In the replay", NULL},
     {"delta_time", "Change", UNIT_DURATION, COLUMN_COARSE, "predicted - period", NULL},
     {"delta_percent", "Change", UNIT_PERCENT, COLUMN_COARSE | COLUMN_NO_SUM, "That, of the period", NULL},
