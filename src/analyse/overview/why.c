@@ -71,7 +71,7 @@ static void note_busy_device(Catalog *catalog, Scope scope, Why *why, Job *job) 
     int64_t idle = loaded ? steps_mean(&counted.frame, "period_idle") : KEY_NULL;
     if (idle != KEY_NULL && number_compare_share(on_host - idle, why->account.period, SURPRISING) > 0)
         strings_adopt(&why->notes, mem_format("%s%% of the step counts as the host's though the device is "
-                                              "busy: no wait for it is recorded, "
+                                              "busy: no wait for it is recorded then, "
                                               "and later kernels are launched late",
                                               why_share(why, on_host - idle, 0).text));
     frame_free(&counted.frame);

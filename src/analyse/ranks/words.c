@@ -167,6 +167,32 @@ static void add_slow_ranks(Buffer *text, const Ranking *ranking, size_t slowest)
     free(reason);
 }
 
+/* False when no rank works much less than the median over all the steps. */
+static bool add_fast_ranks(Buffer *text, const Ranking *ranking) {
+    size_t count = 0, fastest = NO_RANK;
+    int64_t most = 0;
+    for (size_t i = 0; i < ranking->rank_count; i++) {
+        const Rank *rank = &ranking->ranks[i];
+        int64_t lead = rank->usual_time - rank->own_time;
+        if (rank->compared == 0 ||
+            number_compare_share(lead, ranking->stages[rank->stage].whole, SLOW_RANK_SHARE) <= 0)
+            continue;
+        count++;
+        fastest = lead > most ? i : fastest;
+        most = MAX(most, lead);
+    }
+    if (fastest == NO_RANK)
+        return false;
+    const Rank *rank = &ranking->ranks[fastest];
+    char *label = rank_label(ranking, fastest);
+    buffer_format(
+        text, "No rank is slower than the median, but %zu %s faster: %s works for %s a step, against %s. ",
+        count, count == 1 ? "is" : "are", label, per_step(rank->own_time, rank->compared).text,
+        per_step(rank->usual_time, rank->compared).text);
+    free(label);
+    return true;
+}
+
 static void add_all_clear(Buffer *text, const Ranking *ranking) {
     size_t compared = 0, crossed = 0;
     for (size_t i = 0; i < ranking->stage_count; i++) {
@@ -177,7 +203,7 @@ static void add_all_clear(Buffer *text, const Ranking *ranking) {
         buffer_add(text, "There is no other rank to compare with; open the folder that holds them all. ");
     else if (compared == 0)
         buffer_add(text, "No two ranks of a stage share a step with figures to compare. ");
-    else
+    else if (crossed == 0 || !add_fast_ranks(text, ranking))
         buffer_format(text, "No rank is slow%s%s. ", ranking->stage_count > 1 ? " within its stage" : "",
                       crossed > 0 ? " overall, though single steps are uneven" : "");
 }
