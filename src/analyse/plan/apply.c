@@ -6,8 +6,8 @@
 
 typedef struct {
     const Cast *cast;
-    Tempo *tempos, *own; /* `own` is the sighting's, or NULL */
-    const Sighting *sighting;
+    Tempo *tempos, *own;              /* `own` is the sighting's, or NULL */
+    const Sighting *sighting, *first; /* the second is its treatment's */
     const Treatments *others;
     double left;
     Job *job;
@@ -109,12 +109,25 @@ static double hideable_share(const Actor *actor) {
     return alone < exposed ? (double)alone / (double)MIN(own, communicating.length) : 1;
 }
 
+static bool is_in_stage(const Fixing *fixing, const Sighting *sighting, const Tempo *tempo) {
+    return sighting->is_replayed &&
+           actor_stage(fixing->cast, sighting->actor) == actor_stage(fixing->cast, tempo->actor);
+}
+
+/* The ranks of a stage run the same code, also one that comes too late to show the fault. The first sighting
+ * in a stage fixes them all. */
 static void fix_overlap(const Fixing *fixing) {
-    double hidden = hideable_share(fixing->own->actor) * (1 - fixing->left);
-    for (size_t i = 0; i < fixing->own->actor->graph->collective_count; i++)
-        tempo_shorten_collective(fixing->own, i,
-                                 time_scaled(tempo_crossing(fixing->own, i)->transfer, hidden), false,
-                                 fixing->job);
+    for (const Sighting *earlier = fixing->first; earlier < fixing->sighting; earlier++)
+        if (is_in_stage(fixing, earlier, fixing->own))
+            return;
+    for (Tempo *tempo = fixing->tempos; tempo < fixing->tempos + fixing->cast->count; tempo++) {
+        if (!is_in_stage(fixing, fixing->sighting, tempo))
+            continue;
+        double hidden = hideable_share(tempo->actor) * (1 - fixing->left);
+        for (size_t i = 0; i < tempo->actor->graph->collective_count; i++)
+            tempo_shorten_collective(tempo, i, time_scaled(tempo_crossing(tempo, i)->transfer, hidden), false,
+                                     fixing->job);
+    }
 }
 
 static void fix_rank(const Fixing *fixing) {
@@ -180,5 +193,5 @@ void treatment_apply(const Treatment *treatment, const Treatments *others, doubl
         if (sighting->is_replayed)
             FIXES[treatment->rule->fix.kind](
                 &(Fixing){cast, tempos, sighting->actor ? &tempos[sighting->actor - cast->actors] : NULL,
-                          sighting, others, left, job});
+                          sighting, treatment->sightings, others, left, job});
 }

@@ -5,7 +5,7 @@
 #include "analyse/graph/store.h"
 
 /* Each rank that joins costs a read of its trace, and a run of the rules. */
-enum { SMALL_JOB = 4, MOST_STAGES = 16, MOST_BLAMED = 4, MOST_TRIES = 4 };
+enum { SMALL_JOB = 4, MOST_STAGES = 16, MOST_BLAMED = 4, MOST_AWAITED = 16, MOST_TRIES = 4 };
 
 static bool is_of_job(const Ranking *ranking) {
     return ranking && !ranking->apart && ranking->loaded > 1;
@@ -48,6 +48,48 @@ static void join_stage(Company *company, const Profiles *all, const Ranking *ran
         join(company, first);
 }
 
+static void join_if_replayed(Company *company, const Profiles *all, const Rank *rank) {
+    if (rank->profile != NO_PROFILE && !rank->is_idle && !all->items[rank->profile]->summary)
+        join(company, all->items[rank->profile]);
+}
+
+/* Once the blamed ranks of a stage are fixed, the slowest of its others sets the pace. */
+static void join_runner_up(Company *company, const Profiles *all, const Ranking *ranking, size_t stage) {
+    const Rank *slowest = NULL;
+    bool any_blamed = false;
+    for (const Rank *rank = ranking->ranks; rank < ranking->ranks + ranking->rank_count; rank++) {
+        any_blamed |= rank->stage == stage && rank_is_blamed(rank);
+        if (rank->stage == stage && !rank_is_blamed(rank) &&
+            (!slowest || rank->own_time - rank->usual_time > slowest->own_time - slowest->usual_time))
+            slowest = rank;
+    }
+    if (any_blamed && slowest &&
+        number_compare_share(slowest->own_time - slowest->usual_time, ranking->stages[stage].whole,
+                             TIE_SHARE) > 0)
+        join_if_replayed(company, all, slowest);
+}
+
+/* A wait for a rank outside the replay stays, whatever is fixed. Where ranks take turns to be late, that
+ * would hide the cause. */
+static void join_awaited(Company *company, const Profiles *all, const Ranking *ranking) {
+    int64_t *charges = mem_alloc(ranking->rank_count, sizeof *charges);
+    for (size_t i = 0; i < ranking->rank_count; i++) {
+        const Rank *rank = &ranking->ranks[i];
+        if (rank->stage != NO_RANK &&
+            number_compare_share(rank->charge, ranking->stages[rank->stage].periods, TIE_SHARE) > 0)
+            charges[i] = rank->charge;
+    }
+    for (size_t joined = 0; joined < MOST_AWAITED; joined++) {
+        size_t most = 0;
+        for (size_t i = 1; i < ranking->rank_count; i++)
+            most = charges[i] > charges[most] ? i : most;
+        if (charges[most] > 0)
+            join_if_replayed(company, all, &ranking->ranks[most]);
+        charges[most] = 0;
+    }
+    free(charges);
+}
+
 static void join_job(Company *company, const Profiles *all, const Ranking *ranking, bool everyone, Job *job) {
     for (size_t stage = 0; stage < MIN(ranking->stage_count, (size_t)MOST_STAGES); stage++)
         join_stage(company, all, ranking, stage, job);
@@ -55,6 +97,9 @@ static void join_job(Company *company, const Profiles *all, const Ranking *ranki
     for (size_t i = 0; i < MIN(count, (size_t)MOST_BLAMED); i++)
         join(company, all->items[blamed[i]]);
     free(blamed);
+    for (size_t stage = 0; stage < MIN(ranking->stage_count, (size_t)MOST_STAGES); stage++)
+        join_runner_up(company, all, ranking, stage);
+    join_awaited(company, all, ranking);
     for (const Rank *rank = ranking->ranks; rank < ranking->ranks + ranking->rank_count; rank++)
         if ((everyone || all->count <= SMALL_JOB) && rank->profile != NO_PROFILE && !rank->is_idle)
             join(company, all->items[rank->profile]);

@@ -11,7 +11,7 @@ typedef struct {
 
 typedef enum {
     COMPANY_OWN,     /* the profile, as if no other were open */
-    COMPANY_LEADING, /* for a job: a rank of each stage and the blamed ones; all of a small job */
+    COMPANY_LEADING, /* for a job: a rank of each stage and those that hold it back; all of a small job */
     COMPANY_WITH,    /* those, and the profile */
     COMPANY_ALL,
 } CompanyChoice;

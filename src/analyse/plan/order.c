@@ -60,9 +60,12 @@ static bool explains_rank(const Planner *planner, size_t cause, size_t symptom) 
     if (!awaited || cause == symptom || own->sightings->awaited)
         return awaited && cause != symptom && own->sightings->awaited == awaited;
     bool explains = own->rule->tier != TIER_JOB || own->rule->fix.kind == FIX_EXPERTS;
-    for (size_t i = 0; i < own->count; i++)
+    bool is_there = false;
+    for (size_t i = 0; i < own->count; i++) {
         explains &= own->sightings[i].is_on_blamed;
-    return explains && own->sightings->profile == awaited;
+        is_there |= own->sightings[i].profile == awaited;
+    }
+    return explains && is_there;
 }
 
 static bool hides_transfers(const Planner *planner, size_t treatment) {
@@ -108,23 +111,33 @@ static bool is_minor(const Planner *planner, size_t treatment) {
         planner->period);
 }
 
+/* The replay of all idle time still holds what the host's estimated entries have gained. */
+static int64_t gained_already(const Planner *planner, size_t treatment) {
+    int64_t gained = 0;
+    for (size_t i = 0; kind_of(planner, treatment) == FIX_IDLE && i < planner->treatments->count; i++)
+        if (planner->prospects[i].position > 0 && !planner->treatments->items[i].is_replayed &&
+            traits_of(planner, i)->family == traits_of(planner, treatment)->family)
+            gained += planner->prospects[i].gain;
+    return gained;
+}
+
 static void reassess(const Planner *planner, size_t treatment) {
     const Treatment *own = &planner->treatments->items[treatment];
     int64_t gain =
-        own->is_replayed ? try_fix(planner, own, planner->treatments) : estimate_after(planner, treatment);
+        own->is_replayed
+            ? MAX(try_fix(planner, own, planner->treatments) - gained_already(planner, treatment), 0)
+            : estimate_after(planner, treatment);
     planner->prospects[treatment].gain = MIN(gain, planner->period - planner->planned);
 }
 
 /* A symptom waits for a cause that explains half of it. */
 static bool waits_for_cause(const Planner *planner, size_t treatment) {
     const FixTraits *own = traits_of(planner, treatment);
-    bool is_replayed = planner->treatments->items[treatment].is_replayed;
     for (size_t i = 0; i < planner->treatments->count; i++) {
         const FixTraits *other = traits_of(planner, i);
         bool explains = own->is_broad
                             ? other->family == own->family && (!other->is_broad || other < own)
-                            : explains_rank(planner, i, treatment) && other != own && !other->is_broad &&
-                                  (!is_replayed || kind_of(planner, i) == FIX_EXPERTS);
+                            : explains_rank(planner, i, treatment) && other != own && !other->is_broad;
         if (!planner->settled[i] && explains && planner->prospects[i].gain > 0 &&
             planner->prospects[i].gain >= planner->prospects[treatment].gain / 2)
             return true;
@@ -167,7 +180,7 @@ static void enter(Planner *planner, size_t entry) {
     planner->prospects[entry].position = ++planner->entries;
     planner->planned += planner->prospects[entry].gain;
     if (planner->treatments->items[entry].is_replayed)
-        planner->replayed -= planner->prospects[entry].gain;
+        planner->replayed -= planner->prospects[entry].gain + gained_already(planner, entry);
     size_t count = planner->treatments->count;
     Prospect *before = mem_copy(planner->prospects, count, sizeof *before);
     parallel_run(count, follow_entry, planner, planner->job);
@@ -185,7 +198,7 @@ static void consider(Planner *planner, size_t best) {
     bool is_stale = planner->entries > 0 && is_minor(planner, best);
     if (is_stale && own->is_replayed) {
         Tempo *tempos = with_fix(planner, own, planner->treatments);
-        int64_t saved = MAX(planner->replayed - predict(planner, tempos), 0);
+        int64_t saved = MAX(planner->replayed - predict(planner, tempos) - gained_already(planner, best), 0);
         *gain = MIN(saved, planner->period - planner->planned);
         if (*gain <= 0) {
             tempos_free(tempos, planner->cast);

@@ -114,6 +114,32 @@ static char *list_symptoms(const Outlook *outlook, size_t entry) {
     return rules.length > 0 ? buffer_take(&rules) : NULL;
 }
 
+static int64_t rank_to_fix(const Treatment *treatment, const Sighting *sighting) {
+    return treatment->rule->fix.kind == FIX_RANK && !sighting->profile->format->of_job
+               ? sighting->profile->rank
+               : sighting->peer;
+}
+
+/* The gain is that of fixing all the ranks that the rule blames, so all are named. */
+static char *name_ranks(const char *action, const Treatment *treatment, const Sighting *own) {
+    enum { NAMED = 3 };
+    Devices ranks = {0};
+    for (const Sighting *other = treatment->sightings; other < treatment->sightings + treatment->count;
+         other++)
+        if (rank_to_fix(treatment, own) != KEY_NULL && rank_to_fix(treatment, other) != KEY_NULL &&
+            other->is_replayed == own->is_replayed)
+            devices_add(&ranks, rank_to_fix(treatment, other));
+    Buffer title = {0};
+    buffer_add(&title, action);
+    for (size_t i = 0; i < MIN(ranks.count, (size_t)NAMED); i++)
+        buffer_format(&title, "%s%" PRId64, i > 0 ? ", " : ranks.count > 1 ? "s (" : " (rank ", ranks.ids[i]);
+    if (ranks.count > NAMED)
+        buffer_format(&title, " and %zu more", ranks.count - NAMED);
+    buffer_add(&title, ranks.count > 0 ? ")" : "");
+    free(ranks.ids);
+    return buffer_take(&title);
+}
+
 static void add_row(Sheet *sheet, const Outlook *outlook, size_t at, const Sighting *sighting,
                     size_t position) {
     const Treatment *treatment = &outlook->treatments.items[at];
@@ -126,11 +152,7 @@ static void add_row(Sheet *sheet, const Outlook *outlook, size_t at, const Sight
     const char *action = is_blind      ? fix->action_without_launches
                          : fix->action ? fix->action
                                        : sighting->title;
-    char *title = treatment->rule->fix.kind == FIX_RANK && sighting->profile->rank != KEY_NULL &&
-                          !sighting->profile->format->of_job
-                      ? mem_format("%s (rank %" PRId64 ")", action, sighting->profile->rank)
-                  : sighting->peer != KEY_NULL ? mem_format("%s (rank %" PRId64 ")", action, sighting->peer)
-                                               : mem_text(action);
+    char *title = name_ranks(action, treatment, sighting);
     sheet_key(sheet, position > 0 ? (int64_t)position : KEY_NULL);
     sheet_text(sheet, treatment->rule->id);
     sheet_text(sheet, title);

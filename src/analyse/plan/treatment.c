@@ -121,14 +121,20 @@ static bool has_stage_apart(const Cast *cast) {
     return false;
 }
 
-/* A rank is no longer waited for by those of its own stage, so the replay needs one of them. */
+static bool is_blamed_beside(const Ranking *ranking, size_t last, size_t rank) {
+    return last == rank || (last != NO_RANK && rank_is_blamed(&ranking->ranks[last]) &&
+                            ranking->ranks[last].stage == ranking->ranks[rank].stage);
+}
+
+/* A rank is no longer waited for by those of its own stage, so the replay needs one of them. Of ranks that
+ * are equally slow, another may always be the very last. */
 static bool has_peer(const Cast *cast, const Sighting *sighting) {
     size_t rank = cast->ranking ? ranking_rank_of(cast->ranking, sighting->profile->number) : NO_RANK;
     for (const Actor *actor = cast->actors; rank != NO_RANK && actor < cast->actors + cast->count; actor++)
         if (actor_stage(cast, actor) == cast->ranking->ranks[rank].stage &&
             !rank_is_blamed(&cast->ranking->ranks[actor->rank]))
             for (size_t i = 0; i < actor->graph->collective_count; i++)
-                if (actor->crossings[i].last_rank == rank)
+                if (is_blamed_beside(cast->ranking, actor->crossings[i].last_rank, rank))
                     return true;
     return false;
 }
