@@ -5,6 +5,7 @@
 #include "analyse/diff/tallies.h"
 #include "model/kernel/core.h"
 #include "model/kernel/kernel_schema.h"
+#include "query/partition.h"
 #include "table/compose.h"
 
 #define CHANGES " delta_time delta_percent change base_time new_time base_count new_count"
@@ -123,10 +124,16 @@ typedef struct {
 static Traits traits_of(const DiffSide *side, Job *job) {
     Traits traits = {0};
     Frame types = {0};
+    Partition kinds = {0};
     if (catalog_offers(side->catalog, "tally_types", side->scope.profile, job) &&
         catalog_load(side->catalog, "tally_types", scope_whole(side->scope.profile),
-                     "op_type task_type name_type", &types, job)) {
-        for (size_t row = 0; row < types.rows; row++) {
+                     "op_type task_type name_type", &types, job) &&
+        partition_rows(&kinds, &(Rows){types.rows, NULL},
+                       (Column *[]){frame_column(&types, "op_type"), frame_column(&types, "task_type"),
+                                    frame_column(&types, "name_type")},
+                       3, job)) {
+        for (size_t i = 0; i < kinds.firsts.count; i++) {
+            size_t row = rows_at(&kinds.firsts, i);
             const char *core = frame_text(&types, "task_type", row);
             traits.has_kernels = true;
             traits.on_gpu |= text_equal(core, GPU_CORE);
@@ -135,6 +142,7 @@ static Traits traits_of(const DiffSide *side, Job *job) {
                 !text_equal(frame_text(&types, "op_type", row), frame_text(&types, "name_type", row));
         }
     }
+    partition_free(&kinds);
     frame_free(&types);
     return traits;
 }

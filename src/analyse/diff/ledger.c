@@ -6,6 +6,7 @@
 #include "analyse/kernels/derivation.h"
 #include "base/budget.h"
 #include "query/filter.h"
+#include "table/id_map.h"
 
 void ledger_init(Ledger *ledger, const Diff *diff, Job *job) {
     *ledger = (Ledger){diff, dict_new(), dict_new(), .job = job};
@@ -35,8 +36,8 @@ static int64_t code_of(Ledger *ledger, const char *text) {
     return text ? dict_intern(ledger->texts, slice_of(text), ledger->job) : KEY_NULL;
 }
 
-LedgerEntry *ledger_add(Ledger *ledger, DiffSideId side, const char *const keys[LEDGER_KEYS],
-                        Figures figures) {
+/* The place of the entry of those texts, which is made if need be; NO_INDEX when the job fails. */
+static uint32_t find_entry(Ledger *ledger, const char *const keys[LEDGER_KEYS]) {
     LedgerEntry fresh = {{code_of(ledger, keys[0]), code_of(ledger, keys[1])},
                          KEY_NULL,
                          {NO_FIGURES, NO_FIGURES},
@@ -44,10 +45,13 @@ LedgerEntry *ledger_add(Ledger *ledger, DiffSideId side, const char *const keys[
                          0};
     int64_t at = dict_intern(ledger->keys, (Slice){(const char *)fresh.keys, sizeof fresh.keys}, ledger->job);
     if (job_stopped(ledger->job) || !BUDGET_RESERVE(ledger->entries, ledger->count + 1, ledger->job))
-        return NULL;
+        return NO_INDEX;
     if ((size_t)at == ledger->count)
         ledger->entries[ledger->count++] = fresh;
-    LedgerEntry *entry = &ledger->entries[at];
+    return (uint32_t)at;
+}
+
+static void add_figures(LedgerEntry *entry, DiffSideId side, Figures figures) {
     const Figures *held = &entry->figures[side];
     entry->figures[side] = (Figures){sum_of(held->count, figures.count),
                                      sum_of(held->time, figures.time),
@@ -59,7 +63,15 @@ LedgerEntry *ledger_add(Ledger *ledger, DiffSideId side, const char *const keys[
                                      rate_of_both(held->tflops, figures.tflops),
                                      rate_of_both(held->mfu, figures.mfu)};
     entry->found[side] = true;
-    return entry;
+}
+
+LedgerEntry *ledger_add(Ledger *ledger, DiffSideId side, const char *const keys[LEDGER_KEYS],
+                        Figures figures) {
+    uint32_t at = find_entry(ledger, keys);
+    if (at == NO_INDEX)
+        return NULL;
+    add_figures(&ledger->entries[at], side, figures);
+    return &ledger->entries[at];
 }
 
 void ledger_set_filter(Ledger *ledger, LedgerEntry *entry, const char *filter) {
@@ -70,19 +82,30 @@ const char *ledger_text(const Ledger *ledger, int64_t code) {
     return code == KEY_NULL ? NULL : dict_text(ledger->texts, code).bytes;
 }
 
-static Rate tally_rate(const Frame *frame, const char *mean, const char *time, size_t row) {
-    double value = cell_value(frame_column(frame, mean), row), weight = (double)frame_key(frame, time, row);
+static const char *const TALLY_FIGURES[] = {"count",       "time",         "min_time",    "max_time",
+                                            "host_self",   "device_total", "idle_before", "tflops",
+                                            "tflops_time", "mfu",          "mfu_time"};
+
+static int64_t key_if_any(const Column *column, size_t row) {
+    return column ? column_key(column, row) : KEY_NULL;
+}
+
+static Rate tally_rate(const Column *means, const Column *times, size_t row) {
+    double value = cell_value(means, row), weight = (double)key_if_any(times, row);
     return value >= 0 && weight > 0 ? (Rate){value * weight, weight} : (Rate){0, 0};
 }
 
-static Figures tally_figures(const TallyRows *tally, size_t row) {
-    const Frame *frame = &tally->frame;
-    return (Figures){
-        frame_key(frame, "count", row),           frame_key(frame, "time", row),
-        frame_key(frame, "min_time", row),        frame_key(frame, "max_time", row),
-        frame_key(frame, "host_self", row),       frame_key(frame, "device_total", row),
-        frame_key(frame, "idle_before", row),     tally_rate(frame, "tflops", "tflops_time", row),
-        tally_rate(frame, "mfu", "mfu_time", row)};
+/* `columns` are those of TALLY_FIGURES. */
+static Figures tally_figures(const Column *const *columns, size_t row) {
+    return (Figures){key_if_any(columns[0], row),
+                     key_if_any(columns[1], row),
+                     key_if_any(columns[2], row),
+                     key_if_any(columns[3], row),
+                     key_if_any(columns[4], row),
+                     key_if_any(columns[5], row),
+                     key_if_any(columns[6], row),
+                     tally_rate(columns[7], columns[8], row),
+                     tally_rate(columns[9], columns[10], row)};
 }
 
 /* The first key of a row, without the ledger's prefix. */
@@ -120,19 +143,38 @@ static char *filter_for_row(const Ledger *ledger, const Frame *frame, size_t row
     return filter;
 }
 
+static uint32_t entry_of_row(Ledger *ledger, const Frame *frame, size_t row,
+                             const char *const keys[LEDGER_KEYS], const char *within) {
+    const char *const texts[LEDGER_KEYS] = {first_key(ledger, frame, keys[0], row),
+                                            keys[1] ? frame_text(frame, keys[1], row) : NULL};
+    uint32_t at = find_entry(ledger, texts);
+    if (at != NO_INDEX && ledger->diff->with_filters && ledger->entries[at].filter == KEY_NULL) {
+        char *filter = filter_for_row(ledger, frame, row, keys, within);
+        ledger_set_filter(ledger, &ledger->entries[at], filter);
+        free(filter);
+    }
+    return at;
+}
+
+/* A tally has a row for each step of each key, so the entry of a key is looked for once. */
 void ledger_add_tally(Ledger *ledger, DiffSideId side, const TallyRows *tally,
                       const char *const keys[LEDGER_KEYS], const char *within) {
+    const Frame *frame = &tally->frame;
+    const Column *figures[COUNT_OF(TALLY_FIGURES)], *first = frame_column(frame, keys[0]),
+                                                    *second = keys[1] ? frame_column(frame, keys[1]) : NULL;
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        figures[i] = frame_column(frame, TALLY_FIGURES[i]);
+    IdMap entries = {0};
     for (size_t i = 0; i < tally->rows.count; i++) {
         size_t row = rows_at(&tally->rows, i);
-        const char *const texts[LEDGER_KEYS] = {first_key(ledger, &tally->frame, keys[0], row),
-                                                keys[1] ? frame_text(&tally->frame, keys[1], row) : NULL};
-        LedgerEntry *entry = ledger_add(ledger, side, texts, tally_figures(tally, row));
-        if (!entry)
-            return;
-        if (ledger->diff->with_filters && entry->filter == KEY_NULL) {
-            char *filter = filter_for_row(ledger, &tally->frame, row, keys, within);
-            ledger_set_filter(ledger, entry, filter);
-            free(filter);
-        }
+        int64_t codes = (int64_t)((uint64_t)MAX(key_if_any(second, row), -1) << 32 ^
+                                  (uint32_t)MAX(key_if_any(first, row), -1));
+        uint32_t at = id_map_get(&entries, codes);
+        if (at == NO_INDEX)
+            at = id_map_offer(&entries, codes, entry_of_row(ledger, frame, row, keys, within), ledger->job);
+        if (at == NO_INDEX)
+            break;
+        add_figures(&ledger->entries[at], side, tally_figures(figures, row));
     }
+    id_map_free(&entries);
 }
