@@ -115,12 +115,20 @@ void mesh_settle(Mesh *mesh) {
     }
 }
 
+static bool names_group_of(const Mesh *mesh, Dimension dimension) {
+    for (const RankGroup *group = mesh->groups; group < mesh->groups + mesh->count; group++)
+        if (group->by_name == dimension && group->size > 1)
+            return true;
+    return false;
+}
+
 static Dimension by_operation(const Mesh *mesh, const RankGroup *group, const char *operation) {
     const int64_t *degrees = mesh->degrees;
     /* One NCCL kernel serves sends and all-to-alls alike, and ring attention sends too. */
     if (operation_is_point_to_point(operation))
         return degrees[DIMENSION_CP] <= 1 && degrees[DIMENSION_PP] != 1 &&
-                       (degrees[DIMENSION_PP] > 1 || group || !text_equal(operation, "sendrecv"))
+                       (degrees[DIMENSION_PP] > 1 || group || !text_equal(operation, "sendrecv") ||
+                        (names_group_of(mesh, DIMENSION_PP) && !names_group_of(mesh, DIMENSION_CP)))
                    ? DIMENSION_PP
                    : DIMENSION_COUNT;
     if (operation && text_starts_with(operation, "alltoall"))
