@@ -345,12 +345,18 @@ static void judge(Ranking *ranking, size_t at, int64_t *values) {
     }
 }
 
-/* Who waits for a slow rank in one group comes late to the next, with no more work than its peers. */
+/* Who waits for a slow rank in one group comes late to the next, with no more work than its peers. So does
+ * the first stage of a pipeline whose stages are not known, which always ends last. */
 static void excuse_followers(Ranking *ranking) {
     bool any_slow = false;
     for (const Rank *rank = ranking->ranks; rank < ranking->ranks + ranking->rank_count; rank++)
         any_slow |= rank->slow;
-    for (Rank *rank = ranking->ranks; any_slow && rank < ranking->ranks + ranking->rank_count; rank++) {
+    const Stage *only =
+        ranking->stage_count == 1 && ranking->stages->number == KEY_NULL ? ranking->stages : NULL;
+    bool may_be_stages = only && only->medians[FIGURE_P2P] > 0 &&
+                         exceeds(only->medians[FIGURE_P2P], SLOW_RANK_SHARE, only->medians[FIGURE_PERIOD]);
+    for (Rank *rank = ranking->ranks;
+         (any_slow || may_be_stages) && rank < ranking->ranks + ranking->rank_count; rank++) {
         rank->follows =
             rank->late && !rank->slow && rank->compared > 0 &&
             !exceeds((Wide)rank->own_time - rank->usual_time, TIE_SHARE, ranking->stages[rank->stage].whole);
