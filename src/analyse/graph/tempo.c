@@ -211,18 +211,21 @@ void tempo_scale_delays(Tempo *tempo, const Intervals *spared, double factor, Jo
     }
 }
 
-bool tempos_excuse(Tempo *tempos, const Cast *cast, size_t rank, Job *job) {
-    size_t others = 0;
-    bool is_cast = false;
+bool tempos_excuse(Tempo *tempos, const Cast *cast, const bool *excused, Job *job) {
+    bool *is_absent = mem_copy(excused, cast->ranking->rank_count, sizeof *excused), any_left = false;
     for (const Tempo *own = tempos; own < tempos + cast->count; own++) {
-        others += own->actor->rank != rank && !own->is_excused;
-        is_cast |= own->actor->rank == rank;
+        size_t rank = own->actor->rank;
+        any_left |= !own->is_excused && (rank == NO_RANK || !excused[rank]);
+        if (rank != NO_RANK)
+            is_absent[rank] = false;
     }
-    for (Tempo *own = tempos; others > 0 && own < tempos + cast->count; own++) {
-        own->is_excused |= own->actor->rank == rank;
+    for (Tempo *own = tempos; any_left && own < tempos + cast->count; own++) {
+        own->is_excused |= own->actor->rank != NO_RANK && excused[own->actor->rank];
         for (size_t i = 0; i < own->actor->graph->collective_count; i++)
-            if (own->actor->crossings[i].last_rank == rank && !is_cast)
+            if (own->actor->crossings[i].last_rank != NO_RANK &&
+                is_absent[own->actor->crossings[i].last_rank])
                 tempo_shorten_collective(own, i, INT64_MAX, true, job);
     }
-    return others > 0;
+    free(is_absent);
+    return any_left;
 }

@@ -49,5 +49,6 @@ void tempo_drop_syncs(Tempo *tempo, const Intervals *within, Job *job);
 /* Multiplies all that keeps the device idle, except the host's work within the merged intervals `spared`.
  * Only idle time is gained: nothing shows that the device has room to run more kernels at once. */
 void tempo_scale_delays(Tempo *tempo, const Intervals *spared, double factor, Job *job);
-/* Collectives no longer wait for that rank of the ranking. False when none of the cast would be left. */
-bool tempos_excuse(Tempo *tempos, const Cast *cast, size_t rank, Job *job);
+/* Collectives no longer wait for the ranks of the cast's ranking that are `excused`. False, and without
+ * effect, when none of the cast would be left. */
+bool tempos_excuse(Tempo *tempos, const Cast *cast, const bool *excused, Job *job);

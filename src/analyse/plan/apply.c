@@ -1,13 +1,15 @@
 /* What each kind of fix does to the durations. */
 #include "analyse/plan/treatment.h"
 
+#include <stdlib.h>
+
 #include "analyse/parallel/course.h"
 #include "base/budget.h"
 
 typedef struct {
     const Cast *cast;
-    Tempo *tempos, *own;              /* `own` is the sighting's, or NULL */
-    const Sighting *sighting, *first; /* the second is its treatment's */
+    Tempo *tempos, *own;            /* `own` is the sighting's, or NULL */
+    const Sighting *sighting, *end; /* the second follows the treatment's last */
     const Treatments *others;
     double left;
     Job *job;
@@ -62,23 +64,64 @@ static void fix_idle(const Fixing *fixing) {
     intervals_free(&spared);
 }
 
-static void shorten_collectives(const Fixing *fixing, bool waiting) {
-    const Sighting *sighting = fixing->sighting;
-    for (const Mark *mark = sighting->marks; mark < sighting->marks + sighting->mark_count; mark++)
-        tempo_shorten_collective(fixing->own, mark->collective, taken(fixing, mark->stake), waiting,
-                                 fixing->job);
+/* The members of a meeting share its transfer, also one that comes too late to show the fault. */
+static void fix_transfers(const Fixing *fixing) {
+    const Cast *cast = fixing->cast;
+    int64_t *gains = budget_zeroed(2 * cast->meeting_count, sizeof *gains, fixing->job);
+    if (!gains)
+        return;
+    int64_t *own_gains = gains + cast->meeting_count;
+    for (const Sighting *own = fixing->sighting; own < fixing->end; own++) {
+        for (const Mark *mark = own->marks; own->is_replayed && mark < own->marks + own->mark_count; mark++) {
+            uint32_t meeting = own->actor->crossings[mark->collective].meeting;
+            if (meeting != NO_INDEX)
+                key_add(&own_gains[meeting], taken(fixing, mark->stake));
+            else
+                tempo_shorten_collective(&fixing->tempos[own->actor - cast->actors], mark->collective,
+                                         taken(fixing, mark->stake), false, fixing->job);
+        }
+        for (size_t i = 0; i < cast->meeting_count; own_gains[i++] = 0)
+            gains[i] = MAX(gains[i], own_gains[i]);
+    }
+    for (Tempo *tempo = fixing->tempos; tempo < fixing->tempos + cast->count; tempo++)
+        for (size_t i = 0; i < tempo->actor->graph->collective_count; i++)
+            if (tempo->actor->crossings[i].meeting != NO_INDEX)
+                tempo_shorten_collective(tempo, i, gains[tempo->actor->crossings[i].meeting], false,
+                                         fixing->job);
+    budget_free(gains);
 }
 
-static void fix_transfers(const Fixing *fixing) {
-    shorten_collectives(fixing, false);
+/* The rest of a slow rank's pipeline passes its delay on, so it is excused too if another pipeline is
+ * replayed. Takes over `slow`, by rank. */
+static void excuse(const Fixing *fixing, bool *slow) {
+    const Ranking *ranking = fixing->cast->ranking;
+    Devices pipelines = {0};
+    for (size_t i = 0; i < ranking->rank_count; i++)
+        if (slow[i] && ranking_pipeline_of(ranking, &ranking->ranks[i]) != KEY_NULL)
+            devices_add(&pipelines, ranking_pipeline_of(ranking, &ranking->ranks[i]));
+    bool *delayed = mem_copy(slow, ranking->rank_count, sizeof *slow);
+    for (size_t i = 0; i < ranking->rank_count; i++)
+        delayed[i] |= devices_contain(&pipelines, ranking_pipeline_of(ranking, &ranking->ranks[i]));
+    if (fixing->left < 1 && !tempos_excuse(fixing->tempos, fixing->cast, delayed, fixing->job))
+        tempos_excuse(fixing->tempos, fixing->cast, slow, fixing->job);
+    free(delayed);
+    free(pipelines.ids);
+    free(slow);
 }
 
 static void fix_waits(const Fixing *fixing) {
-    shorten_collectives(fixing, true);
-    for (const Actor *actor = fixing->cast->actors; actor < fixing->cast->actors + fixing->cast->count;
-         actor++)
-        if (fixing->left < 1 && actor->rank != NO_RANK && actor->profile->rank == fixing->sighting->peer)
-            tempos_excuse(fixing->tempos, fixing->cast, actor->rank, fixing->job);
+    const Sighting *sighting = fixing->sighting;
+    const Cast *cast = fixing->cast;
+    for (const Mark *mark = sighting->marks; mark < sighting->marks + sighting->mark_count; mark++)
+        tempo_shorten_collective(fixing->own, mark->collective, taken(fixing, mark->stake), true,
+                                 fixing->job);
+    for (const Actor *actor = cast->actors; actor < cast->actors + cast->count; actor++) {
+        if (actor->rank == NO_RANK || actor->profile->rank != sighting->peer)
+            continue;
+        bool *slow = mem_alloc(cast->ranking->rank_count, sizeof *slow);
+        slow[actor->rank] = true;
+        excuse(fixing, slow);
+    }
 }
 
 /* The length of a union, of intervals that come in the order of their starts. */
@@ -109,19 +152,14 @@ static double hideable_share(const Actor *actor) {
     return alone < exposed ? (double)alone / (double)MIN(own, communicating.length) : 1;
 }
 
-static bool is_in_stage(const Fixing *fixing, const Sighting *sighting, const Tempo *tempo) {
-    return sighting->is_replayed &&
-           actor_stage(fixing->cast, sighting->actor) == actor_stage(fixing->cast, tempo->actor);
-}
-
-/* The ranks of a stage run the same code, also one that comes too late to show the fault. The first sighting
- * in a stage fixes them all. */
+/* The ranks of a stage run the same code, also one that comes too late to show the fault. */
 static void fix_overlap(const Fixing *fixing) {
-    for (const Sighting *earlier = fixing->first; earlier < fixing->sighting; earlier++)
-        if (is_in_stage(fixing, earlier, fixing->own))
-            return;
     for (Tempo *tempo = fixing->tempos; tempo < fixing->tempos + fixing->cast->count; tempo++) {
-        if (!is_in_stage(fixing, fixing->sighting, tempo))
+        const Sighting *seen = fixing->sighting;
+        while (seen < fixing->end && !(seen->is_replayed && actor_stage(fixing->cast, seen->actor) ==
+                                                                actor_stage(fixing->cast, tempo->actor)))
+            seen++;
+        if (seen == fixing->end)
             continue;
         double hidden = hideable_share(tempo->actor) * (1 - fixing->left);
         for (size_t i = 0; i < tempo->actor->graph->collective_count; i++)
@@ -130,10 +168,13 @@ static void fix_overlap(const Fixing *fixing) {
     }
 }
 
-static void fix_rank(const Fixing *fixing) {
-    if (fixing->left < 1)
-        tempos_excuse(fixing->tempos, fixing->cast,
-                      ranking_rank_of(fixing->cast->ranking, fixing->sighting->profile->number), fixing->job);
+static void fix_ranks(const Fixing *fixing) {
+    const Ranking *ranking = fixing->cast->ranking;
+    bool *slow = mem_alloc(ranking->rank_count, sizeof *slow);
+    for (const Sighting *own = fixing->sighting; own < fixing->end; own++)
+        if (own->is_replayed)
+            slow[ranking_rank_of(ranking, own->profile->number)] = true;
+    excuse(fixing, slow);
 }
 
 static void fix_stages(const Fixing *fixing) {
@@ -183,15 +224,25 @@ static void fix_experts(const Fixing *fixing) {
 
 void treatment_apply(const Treatment *treatment, const Treatments *others, double left, const Cast *cast,
                      Tempo *tempos, Job *job) {
-    static void (*const FIXES[FIX_KIND_COUNT])(const Fixing *) = {
-        [FIX_KERNELS] = fix_kernels,     [FIX_OPERATORS] = fix_kernels, [FIX_HOST] = fix_host,
-        [FIX_GAPS] = fix_host,           [FIX_SYNCS] = fix_syncs,       [FIX_IDLE] = fix_idle,
-        [FIX_TRANSFERS] = fix_transfers, [FIX_WAITS] = fix_waits,       [FIX_OVERLAP] = fix_overlap,
-        [FIX_RANK] = fix_rank,           [FIX_STAGES] = fix_stages,     [FIX_EXPERTS] = fix_experts};
-    for (const Sighting *sighting = treatment->sightings; sighting < treatment->sightings + treatment->count;
-         sighting++)
-        if (sighting->is_replayed)
-            FIXES[treatment->rule->fix.kind](
-                &(Fixing){cast, tempos, sighting->actor ? &tempos[sighting->actor - cast->actors] : NULL,
-                          sighting, treatment->sightings, others, left, job});
+    static const struct {
+        void (*apply)(const Fixing *fixing);
+        bool takes_all; /* the sightings, from the one that it is given on */
+    } FIXES[FIX_KIND_COUNT] = {
+        [FIX_KERNELS] = {fix_kernels, false},    [FIX_OPERATORS] = {fix_kernels, false},
+        [FIX_HOST] = {fix_host, false},          [FIX_GAPS] = {fix_host, false},
+        [FIX_SYNCS] = {fix_syncs, false},        [FIX_IDLE] = {fix_idle, false},
+        [FIX_TRANSFERS] = {fix_transfers, true}, [FIX_WAITS] = {fix_waits, false},
+        [FIX_OVERLAP] = {fix_overlap, true},     [FIX_RANK] = {fix_ranks, true},
+        [FIX_STAGES] = {fix_stages, true},       [FIX_EXPERTS] = {fix_experts, true}};
+    FixKind kind = treatment->rule->fix.kind;
+    for (const Sighting *sighting = treatment->sightings, *end = sighting + treatment->count; sighting < end;
+         sighting++) {
+        if (!sighting->is_replayed)
+            continue;
+        FIXES[kind].apply(&(Fixing){cast, tempos,
+                                    sighting->actor ? &tempos[sighting->actor - cast->actors] : NULL,
+                                    sighting, end, others, left, job});
+        if (FIXES[kind].takes_all)
+            return;
+    }
 }

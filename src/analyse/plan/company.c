@@ -5,7 +5,7 @@
 #include "analyse/graph/store.h"
 
 /* Each rank that joins costs a read of its trace, and a run of the rules. */
-enum { SMALL_JOB = 4, MOST_STAGES = 16, MOST_BLAMED = 4, MOST_AWAITED = 16, MOST_TRIES = 4 };
+enum { SMALL_JOB = 4, MOST_STAGES = 16, MOST_BLAMED = 4, MOST_AWAITED = 16, MOST_RANKS = 32, MOST_TRIES = 4 };
 
 static bool is_of_job(const Ranking *ranking) {
     return ranking && !ranking->apart && ranking->loaded > 1;
@@ -27,19 +27,44 @@ static bool can_replay(const Profile *profile, Job *job) {
     return can;
 }
 
-/* Its typical rank, unless only another has kernels on a clock. */
+static bool can_stand_for(const Rank *rank, size_t stage) {
+    return rank->stage == stage && rank->profile != NO_PROFILE && !rank_is_blamed(rank) && !rank->is_idle;
+}
+
+/* Sends pair with receives only within a pipeline, so the stages take their ranks from one: the first in
+ * which every stage has a rank and none is blamed, from the typical rank's on. KEY_NULL when there is none.
+ */
+static int64_t choose_pipeline(const Ranking *ranking) {
+    size_t typical = ranking->stage_count > 1 ? ranking->stages->typical : NO_RANK;
+    for (size_t i = 0; typical != NO_RANK && i < ranking->rank_count; i++) {
+        const Rank *first = &ranking->ranks[(typical + i) % ranking->rank_count];
+        int64_t pipeline = can_stand_for(first, 0) ? ranking_pipeline_of(ranking, first) : KEY_NULL;
+        size_t sound = 0;
+        for (const Rank *rank = ranking->ranks;
+             pipeline != KEY_NULL && rank < ranking->ranks + ranking->rank_count; rank++)
+            sound += ranking_pipeline_of(ranking, rank) == pipeline && can_stand_for(rank, rank->stage);
+        if (sound == ranking->stage_count)
+            return pipeline;
+    }
+    return KEY_NULL;
+}
+
+/* Its rank of that pipeline, or else its typical one; unless only another has kernels on a clock. */
 static void join_stage(Company *company, const Profiles *all, const Ranking *ranking, size_t stage,
-                       Job *job) {
+                       int64_t pipeline, Job *job) {
+    size_t preferred = ranking->stages[stage].typical;
+    for (size_t i = 0; pipeline != KEY_NULL && i < ranking->rank_count; i++)
+        if (ranking->ranks[i].stage == stage && ranking_pipeline_of(ranking, &ranking->ranks[i]) == pipeline)
+            preferred = i;
     const Profile *first = NULL;
     for (size_t i = 0, tries = 0; i <= ranking->rank_count && tries < MOST_TRIES; i++) {
-        size_t at = i == 0 ? ranking->stages[stage].typical : i - 1;
-        const Rank *rank = at == NO_RANK ? NULL : &ranking->ranks[at];
-        if (!rank || rank->stage != stage || rank->profile == NO_PROFILE || rank_is_blamed(rank) ||
-            rank->is_idle)
+        size_t at = i == 0 ? preferred : i - 1;
+        if (at == NO_RANK || !can_stand_for(&ranking->ranks[at], stage))
             continue;
-        first = first ? first : all->items[rank->profile];
-        if (can_replay(all->items[rank->profile], job)) {
-            first = all->items[rank->profile];
+        const Profile *profile = all->items[ranking->ranks[at].profile];
+        first = first ? first : profile;
+        if (can_replay(profile, job)) {
+            first = profile;
             break;
         }
         tries++;
@@ -90,9 +115,23 @@ static void join_awaited(Company *company, const Profiles *all, const Ranking *r
     free(charges);
 }
 
+/* A rank without its partners would keep its waits for them, and hold the others of its stage back whatever
+ * is fixed. */
+static void complete_pipelines(Company *company, const Profiles *all, const Ranking *ranking) {
+    for (size_t i = 0; i < company->count && company->count + ranking->stage_count <= MOST_RANKS; i++) {
+        size_t own = ranking_rank_of(ranking, company->profiles[i]->number);
+        int64_t pipeline = own == NO_RANK ? KEY_NULL : ranking_pipeline_of(ranking, &ranking->ranks[own]);
+        for (const Rank *rank = ranking->ranks;
+             pipeline != KEY_NULL && rank < ranking->ranks + ranking->rank_count; rank++)
+            if (ranking_pipeline_of(ranking, rank) == pipeline)
+                join_if_replayed(company, all, rank);
+    }
+}
+
 static void join_job(Company *company, const Profiles *all, const Ranking *ranking, bool everyone, Job *job) {
+    int64_t pipeline = choose_pipeline(ranking);
     for (size_t stage = 0; stage < MIN(ranking->stage_count, (size_t)MOST_STAGES); stage++)
-        join_stage(company, all, ranking, stage, job);
+        join_stage(company, all, ranking, stage, pipeline, job);
     size_t count, *blamed = ranking_blamed_profiles(ranking, &count);
     for (size_t i = 0; i < MIN(count, (size_t)MOST_BLAMED); i++)
         join(company, all->items[blamed[i]]);
@@ -100,6 +139,7 @@ static void join_job(Company *company, const Profiles *all, const Ranking *ranki
     for (size_t stage = 0; stage < MIN(ranking->stage_count, (size_t)MOST_STAGES); stage++)
         join_runner_up(company, all, ranking, stage);
     join_awaited(company, all, ranking);
+    complete_pipelines(company, all, ranking);
     for (const Rank *rank = ranking->ranks; rank < ranking->ranks + ranking->rank_count; rank++)
         if ((everyone || all->count <= SMALL_JOB) && rank->profile != NO_PROFILE && !rank->is_idle)
             join(company, all->items[rank->profile]);

@@ -72,6 +72,10 @@ static bool hides_transfers(const Planner *planner, size_t treatment) {
     return kind_of(planner, treatment) == FIX_OVERLAP && largest(planner, treatment)->is_of_transfers;
 }
 
+static bool ends_idling_of(const Planner *planner, size_t cause, size_t rank) {
+    return kind_of(planner, cause) == FIX_IDLE && largest(planner, rank)->awaited_idles;
+}
+
 /* Without a replay, fixes are taken to be of the same time if they are of one family and either is broad, or
  * if one explains the other's rank. A stored plan has settled that between its own. */
 static bool shares_time(const Planner *planner, size_t one, size_t other) {
@@ -83,7 +87,8 @@ static bool shares_time(const Planner *planner, size_t one, size_t other) {
         (hides_transfers(planner, other) && !largest(planner, one)->is_of_transfers))
         return false;
     return (first->family == second->family && (first->is_broad || second->is_broad)) ||
-           explains_rank(planner, one, other) || explains_rank(planner, other, one);
+           explains_rank(planner, one, other) || explains_rank(planner, other, one) ||
+           ends_idling_of(planner, one, other) || ends_idling_of(planner, other, one);
 }
 
 /* A pipeline's bubble is a share of its passes. Once the experts are even, their rank is no longer ahead of

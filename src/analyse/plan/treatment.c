@@ -249,6 +249,9 @@ static void bound_estimate(Sighting *sighting, const Rule *rule, const Ranking *
         if (rule->fix.kind == FIX_WAITS && rank->number == sighting->peer && rank_is_blamed(rank))
             sighting->awaited = ranking->profiles->items[rank->holder];
     size_t rank = ranking_rank_of(ranking, sighting->profile->number);
+    size_t awaited = sighting->awaited ? ranking_rank_of(ranking, sighting->awaited->number) : NO_RANK;
+    sighting->awaited_idles =
+        awaited != NO_RANK && ranking->ranks[awaited].by_host && !ranking->ranks[awaited].by_device;
     bool hides = (rule->fix.kind == FIX_OVERLAP || rule->fix.dimension) && rank != NO_RANK;
     int64_t most = sighting->awaited ? lead_over_peers(ranking, sighting->awaited->number)
                    : hides ? exposed_transfers(ranking, ranking->ranks[rank].stage, rule->fix.dimension)

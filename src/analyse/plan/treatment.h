@@ -25,6 +25,7 @@ typedef struct {
     int64_t checked;  /* the time that its check looked at; 0 when unknown */
     bool is_replayed;
     const Profile *awaited; /* of the blamed rank that its time is a wait for; or NULL */
+    bool awaited_idles;     /* that rank is slow for its host alone */
     bool is_of_transfers;   /* its estimate holds no wait */
     bool is_on_blamed;      /* its rank is one that the others wait for */
     /* From the plan that a summary stored of the profile alone. `estimate` is then the saving of its replay.

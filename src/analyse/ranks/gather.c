@@ -173,7 +173,8 @@ static void form_stages(Ranking *ranking, bool numbered) {
                 (numbers.count > 1 && rank->stage_number != ranking->stages[stage].number))
                 continue;
             rank->stage = stage;
-            ranking->stages[stage].ranks++;
+            if (ranking->stages[stage].ranks++ == 0)
+                ranking->stages[stage].first_rank = rank->number;
         }
     }
     free(numbers.ids);

@@ -33,6 +33,12 @@ static void take_medians(Ranking *ranking, size_t stage, int64_t *values) {
     }
 }
 
+int64_t ranking_pipeline_of(const Ranking *ranking, const Rank *rank) {
+    return ranking->stage_count > 1 && rank->stage != NO_RANK
+               ? key_between(ranking->stages[rank->stage].first_rank, rank->number)
+               : KEY_NULL;
+}
+
 /* The stage that waits least sets the pace, so no schedule can save more than its bubble. */
 const Stage *ranking_bubble_stage(const Ranking *ranking) {
     const Stage *least = NULL;

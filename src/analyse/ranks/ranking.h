@@ -88,6 +88,7 @@ typedef struct {
 
 typedef struct {
     int64_t number;
+    int64_t first_rank; /* the lowest number */
     size_t ranks;
     size_t typical;                  /* the rank with the median time outside communication */
     size_t steps, compared, crossed; /* all; those of several ranks; those over slow-rank's limit */
@@ -284,7 +285,10 @@ GroupFacts ranking_complete_facts(const Ranking *ranking, GroupFacts facts, cons
 GroupFacts ranking_arrival_facts(const Ranking *ranking, const Arrival *arrival);
 /* "PP 2 x DP 2. Exposed a step: pp 193.0 ms, dp 70.1 ms", of the mean rank; or NULL. The caller frees it. */
 char *ranking_layout_text(const Ranking *ranking);
-/* pipeline.c: the stage in whose typical rank pipeline-bubble fires. */
+/* pipeline.c: a number that the ranks of one pipeline share: how far each is from the first of its stage.
+ * KEY_NULL without stages. */
+int64_t ranking_pipeline_of(const Ranking *ranking, const Rank *rank);
+/* The stage in whose typical rank pipeline-bubble fires. */
 const Stage *ranking_bubble_stage(const Ranking *ranking);
 
 /* words.c. The caller frees each. */

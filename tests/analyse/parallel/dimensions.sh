@@ -150,6 +150,26 @@ test_reductions_and_gathers_that_are_not_overlapped() {
     expect_lacks "$(<"$STDOUT")" auto_wrap_policy
 }
 
+test_a_reduction_is_overlapped_on_the_rank_that_comes_last_too() {
+    local rank
+    for rank in 0 1; do
+        { kernel gemm 0 $((rank == 0 ? 10000 : 40000)) && kernel fused_adam 41000 1000 &&
+            nccl allreduce 1 $((rank == 0 ? 10000 : 40000)) $((rank == 0 ? 31000 : 1000)); } | gpu_rank $rank 2 1:mesh_dp:0,1
+    done
+    expect_status job dp-exposed passed --rank 1
+    opscope whatif job --fix dp-exposed --format csv
+    expect_in_output ,42000.000,41005.000, # a kernel starts 5 after the one before it
+}
+
+test_an_exchange_without_arguments_is_of_the_named_pipeline() {
+    kernel ncclDevKernel_SendRecv 0 100 | gpu_rank 0 4 1:PIPELINE_MODEL_PARALLEL_GROUP:0,2
+    query job collectives dimension
+    expect_rows pp
+    kernel ncclDevKernel_SendRecv 0 100 | gpu_rank 0 4 1:PIPELINE_MODEL_PARALLEL_GROUP:0,2 2:CONTEXT_PARALLEL_GROUP:0,1
+    query job collectives dimension
+    expect_rows '""'
+}
+
 test_hidden_or_small_reductions_pass() {
     { kernel gemm 0 10000 && nccl allreduce 1 9000 2000 && nccl allreduce 1 11000 5000 4 4 && kernel fused_adam 16000 10; } |
         gpu_rank 0 2 1:mesh_dp:0,1

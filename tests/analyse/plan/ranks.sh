@@ -40,6 +40,35 @@ lockstep() {
     done
 }
 
+# pipelines COUNT: job/, with so many pipelines of two stages. In each of two steps the first stage computes for $COMPUTE and sends, the
+# second does the same, and each stage reduces for 100.
+pipelines() {
+    local rank own stage step start times=() longest=0
+    for ((rank = 0; rank < 2 * $1; rank++)); do times[rank]=$((COMPUTE)); done
+    for ((own = 0; own < $1; own++)); do
+        longest=$((times[own] + times[own + $1] > longest ? times[own] + times[own + $1] : longest))
+    done
+    for ((rank = 0; rank < 2 * $1; rank++)); do
+        own=$((rank % $1)) stage=$((rank / $1))
+        local rows=() first=${times[own]} second=${times[own + $1]}
+        for step in 1 2; do
+            start=$((step * (longest + 120)))
+            if ((stage == 0)); then
+                rows+=("$step,work,${FIRST_TYPE-MatMul},AI_CORE,$start,$first" "$step,hcom_send__${own}_0_$step,hcom,HCCL,$((start + first)),10"
+                    "$step,hcom_receive__${own}_1_$step,hcom,HCCL,$((start + first + 10)),$((second + 10))")
+            else
+                rows+=("$step,hcom_receive__${own}_0_$step,hcom,HCCL,$start,$((first + 10))"
+                    "$step,matmul,MatMul,AI_CORE,$((start + first + 10)),$second"
+                    "$step,hcom_send__${own}_1_$step,hcom,HCCL,$((start + first + second + 10)),10")
+            fi
+            rows+=("$step,hcom_allReduce__10${stage}_0_$step,hcom,HCCL,$((start + first + second + 20)),$((longest + 100 - first - second))")
+        done
+        rank_file $rank kernel_details.csv 'Step Id,Name,Type,Accelerator Core,Start Time(us),Duration(us)' "${rows[@]}"
+        write "$(rank_folder $rank)/profiler_metadata.json" "{\"parallel_group_info\": {\"p\": {\"group_name\": \"pp\",
+            \"group_rank\": $stage, \"global_ranks\": [$own, $((own + $1))]}}}"
+    done
+}
+
 expect_first_fix() {
     query job plan title,gain,predicted --limit 1
     expect_rows "$1"
@@ -82,6 +111,49 @@ test_overlap_also_helps_the_rank_that_never_waits() {
     COMPUTE='rank == 1 ? 12000 : 10000' TRANSFER=1000 lockstep 3 3
     predict job --fix comm-exposed
     expect_rows 12040.000{,,}
+}
+
+test_a_slow_rank_holds_its_whole_pipeline_back() {
+    local count
+    for count in 2 3; do
+        rm -rf job
+        COMPUTE="rank == $count + 1 ? 14000 : 10000" pipelines $count
+        query job plan gain --where 'rule = slow-rank'
+        expect_rows 4000.000
+        predict job --fix slow-rank
+        expect_rows 20120.000 20120.000
+    done
+}
+
+test_the_plan_takes_its_stages_from_one_pipeline() {
+    # The typical ranks are 1 and 3, which exchange nothing.
+    FIRST_TYPE=Cast COMPUTE='rank < 3 ? 10000 + rank : 10000 + (rank + 1) % 3' pipelines 3
+    query job plan gain --where 'rule = conversion'
+    expect_rows 10001.000
+}
+
+test_the_stage_that_ends_last_is_not_late_where_stages_are_unknown() {
+    local rank
+    for rank in 0 1; do
+        rank_file $rank kernel_details.csv 'Step Id,Name,Type,Accelerator Core,Start Time(us),Duration(us)' \
+            1,matmul,MatMul,AI_CORE,1000,10000 "1,hcom_batchSendRecv__1_0_1,hcom,HCCL,11000,$((rank == 0 ? 4000 : 2000))" \
+            "1,hcom_allReduce__2_0_1,hcom,HCCL,$((rank == 0 ? 15000 : 13000)),$((rank == 0 ? 100 : 2100))"
+    done
+    query job ranks rank,verdict --sort rank:asc
+    expect_rows 0, 1,
+    sed -i 's/hcom_batchSendRecv__1_0_1,hcom,HCCL,\(.*\),4000/matmul,MatMul,AI_CORE,\1,4000/' job/r0_ascend_pt/*/kernel_details.csv
+    query job ranks rank,verdict --sort rank:asc
+    expect_rows 0,slow 1,
+}
+
+test_a_rank_whose_host_is_slow_is_not_fixed_twice_from_summaries() {
+    local rank
+    mkdir apart
+    for rank in 0 1 3; do timed_rank $rank 1000:1000:2100; done
+    timed_rank 2 1000:3000:100
+    for rank in 0 1 2 3; do opscope summarize job --rank $rank -o apart/$rank.opscope; done
+    query apart plan rule,gain,predicted
+    expect_rows free,3000.000,1100.000 comm-exposed,100.000,1000.000
 }
 
 test_a_rank_that_began_to_record_late_does_not_undo_earlier_gains() {
