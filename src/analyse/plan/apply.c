@@ -237,7 +237,7 @@ void treatment_apply(const Treatment *treatment, const Treatments *others, doubl
     FixKind kind = treatment->rule->fix.kind;
     for (const Sighting *sighting = treatment->sightings, *end = sighting + treatment->count; sighting < end;
          sighting++) {
-        if (!sighting->is_replayed)
+        if (!sighting->is_replayed || !FIXES[kind].apply)
             continue;
         FIXES[kind].apply(&(Fixing){cast, tempos,
                                     sighting->actor ? &tempos[sighting->actor - cast->actors] : NULL,
