@@ -4,13 +4,25 @@
 
 #include "query/output.h"
 
+/* Moves the printable ASCII up to the first quote or backslash, which no format changes. False at the end of
+ * `rest`. */
+static bool move_plain(Buffer *out, Slice *rest) {
+    size_t length = 0;
+    while (length < rest->length && (unsigned char)(rest->bytes[length] - ' ') <= '~' - ' ' &&
+           rest->bytes[length] != '"' && rest->bytes[length] != '\\')
+        length++;
+    buffer_add_bytes(out, rest->bytes, length);
+    *rest = (Slice){rest->bytes + length, rest->length - length};
+    return rest->length > 0;
+}
+
 static void add_csv(Buffer *out, const char *text) {
     bool quoted = !*text || strpbrk(text, ",;\"\r\n\t");
     buffer_add(out, quoted ? "\"" : "");
     /* A spreadsheet would run it as a formula. */
     if (*text && strchr("=+-@\t\r", *text))
         buffer_add_char(out, '\'');
-    for (Slice rest = slice_of(text); rest.length > 0;) {
+    for (Slice rest = slice_of(text); move_plain(out, &rest);) {
         const char *at = rest.bytes;
         int32_t code = text_next(&rest);
         if (code == '"')
@@ -24,11 +36,11 @@ static void add_csv(Buffer *out, const char *text) {
 }
 
 static void add_json_content(Buffer *out, const char *text, bool is_string) {
-    for (Slice rest = slice_of(text); is_string ? rest.length > 0 : text_move_ascii(out, &rest);) {
+    for (Slice rest = slice_of(text); is_string ? move_plain(out, &rest) : text_move_ascii(out, &rest);) {
         const char *at = rest.bytes;
         int32_t code = text_next(&rest);
         if (is_string && (code == '"' || code == '\\' || code == '\n'))
-            buffer_format(out, "\\%c", code == '\n' ? 'n' : *at);
+            buffer_add_bytes(out, (char[]){'\\', (char)(code == '\n' ? 'n' : code)}, 2);
         else if (text_is_control(code) && code != '\n')
             buffer_format(out, "\\u%04x", code == TEXT_INVALID ? 0xFFFD : (unsigned)code);
         else

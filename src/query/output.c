@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/brief_name.h"
+#include "base/parallel.h"
 #include "table/cell.h"
 
 enum { HEADER_ROW = -1, MAX_PADDED_WIDTH = 80, LEAST_CUT_WIDTH = 16 };
@@ -135,6 +136,7 @@ static void cut_cell(Writer *writer, size_t width, bool keeps_end) {
 static void add_row(Writer *writer, ptrdiff_t position) {
     size_t count = writer->count;
     Buffer *line = &writer->line;
+    const Slice separator = slice_of(writer->layout->separator);
     buffer_add(line, writer->layout->row_start);
     for (size_t i = 0; i < count; i++) {
         render_cell(writer, position, i);
@@ -147,12 +149,13 @@ static void add_row(Writer *writer, ptrdiff_t position) {
         size_t width = writer->widths[i] > 0 ? cell_width(writer) : 0;
         size_t padding = writer->widths[i] - MIN(width, writer->widths[i]);
         bool ends_line = i + 1 == count && writer->format == FORMAT_TABLE;
-        buffer_add(line, i > 0 ? writer->layout->separator : "");
+        if (i > 0)
+            buffer_add_bytes(line, separator.bytes, separator.length);
         buffer_repeat(line, " ", is_text(writer, i) ? 0 : padding);
         /* A lone empty field would be a blank line, which readers skip. */
-        buffer_add(line, count == 1 && writer->cell.length == 0 && writer->format == FORMAT_CSV
-                             ? "\"\""
-                             : buffer_text(&writer->cell));
+        if (count == 1 && writer->cell.length == 0 && writer->format == FORMAT_CSV)
+            buffer_add(line, "\"\"");
+        buffer_add_bytes(line, writer->cell.data, writer->cell.length);
         buffer_repeat(line, " ", is_text(writer, i) && !ends_line ? padding : 0);
     }
     buffer_add(line, writer->layout->row_end);
@@ -182,6 +185,51 @@ static void flush_line(Writer *writer, FILE *stream, Job *job) {
     buffer_truncate(&writer->line, 0);
 }
 
+/* Threads each write a block of rows of a wave, and the blocks then go out in order. */
+enum { ROWS_IN_BLOCK = 128, WAVE_BLOCKS = 32 };
+
+typedef struct {
+    Writer blocks[WAVE_BLOCKS];
+    size_t first; /* row */
+} Wave;
+
+static bool add_block(void *context, size_t block) {
+    Wave *wave = context;
+    Writer writer = wave->blocks[block]; /* off its neighbours' cache lines */
+    size_t first = wave->first + block * ROWS_IN_BLOCK,
+           end = MIN(first + ROWS_IN_BLOCK, writer.result->rows.count);
+    for (size_t position = first; position < end; position++) {
+        if (writer.format == FORMAT_JSON)
+            buffer_add(&writer.line, position > 0 ? ",\n  " : "\n  ");
+        add_row(&writer, (ptrdiff_t)position);
+    }
+    wave->blocks[block] = writer;
+    return true;
+}
+
+static void add_rows(Writer *writer, FILE *stream, Job *job) {
+    Wave wave = {.first = 0};
+    for (Writer *block = wave.blocks; block < wave.blocks + WAVE_BLOCKS; block++) {
+        *block = *writer;
+        block->cell = block->line = (Buffer){0};
+    }
+    for (size_t rows = writer->result->rows.count; wave.first < rows;
+         wave.first += (size_t)WAVE_BLOCKS * ROWS_IN_BLOCK) {
+        size_t count = MIN((rows - wave.first - 1) / ROWS_IN_BLOCK + 1, (size_t)WAVE_BLOCKS);
+        if (!parallel_run(count, add_block, &wave, job))
+            break;
+        for (Writer *block = wave.blocks; block < wave.blocks + count && !job_stopped(job); block++) {
+            buffer_add_bytes(&writer->line, block->line.data, block->line.length);
+            buffer_truncate(&block->line, 0);
+            flush_line(writer, stream, job);
+        }
+    }
+    for (Writer *block = wave.blocks; block < wave.blocks + WAVE_BLOCKS; block++) {
+        buffer_free(&block->cell);
+        buffer_free(&block->line);
+    }
+}
+
 /* Without a stream, the whole text is returned. Rows do not pass through cJSON, whose numbers are doubles. */
 static Buffer write_result(FILE *stream, const Result *result, OutputFormat format, size_t cells, Job *job) {
     Writer writer = {result,
@@ -195,12 +243,7 @@ static Buffer write_result(FILE *stream, const Result *result, OutputFormat form
     if (writer.cuts)
         narrow(&writer, cells);
     add_header(&writer);
-    for (size_t position = 0; position < result->rows.count && !job_stopped(job); position++) {
-        if (format == FORMAT_JSON)
-            buffer_add(&writer.line, position > 0 ? ",\n  " : "\n  ");
-        add_row(&writer, (ptrdiff_t)position);
-        flush_line(&writer, stream, job);
-    }
+    add_rows(&writer, stream, job);
     if (format == FORMAT_JSON)
         buffer_format(&writer.line, "%s], \"size\": %zu}%s", result->rows.count > 0 ? "\n" : "", result->size,
                       stream ? "\n" : "");

@@ -30,6 +30,20 @@ test_a_sound_trace() {
     same_for_any_jobs job
 }
 
+test_rows_that_threads_write_come_in_order() {
+    need_program jq
+    local rows jobs
+    for rows in 127 128 129 4096 4097 9000; do
+        { echo 'Name,Type,Accelerator Core,Start Time(us),Duration(us)' && seq $rows | sed 's/.*/k&,Add,AI_CORE,&,1/'; } >k.csv
+        for jobs in 1 3; do
+            opscope query k.csv -t kernels --columns op_name --format csv --jobs $jobs
+            expect_equal "$(seq -f k%g $rows)" "$(tail -n +2 "$STDOUT")"
+            opscope query k.csv -t kernels --columns op_name --format json --jobs $jobs
+            expect_equal "$(seq -f k%g $rows)" "$(jq -r '.object[][0]' "$STDOUT")"
+        done
+    done
+}
+
 test_a_damaged_trace_plain_and_packed() {
     large_trace
     local offset

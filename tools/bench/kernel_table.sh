@@ -47,6 +47,21 @@ find_the_longest() {
     ceiling_row longest lines
 }
 
+write_every_row() {
+    for _ in $(seq "$runs"); do
+        measure_opscope rows query "$profile" -t kernels --format csv
+        measure_duckdb duckdb_rows "COPY (FROM $(read_kernels "$exact_durations")) TO '/dev/stdout'"
+    done
+    same_answers "the rows written" \
+        <(duckdb_run "SELECT count(*), sum(task_duration::DECIMAL(18, 3))
+                      FROM read_csv($(sql_literal "$work/rows.out"), all_varchar = true)") \
+        <(duckdb_run "SELECT count(*), sum(\"Duration(us)\"::DECIMAL(18, 3))
+                      FROM read_csv($(sql_literal "$work/duckdb_rows.out"), all_varchar = true)")
+    rm "$work/rows.out" "$work/duckdb_rows.out"
+    faster_row "Write every row as CSV" rows duckdb_rows 1
+    measured_row "  DuckDB COPY TO" duckdb_rows
+}
+
 # load_every_column FACTOR [BYTES_ALLOWED]
 load_every_column() {
     for _ in $(seq "$runs"); do
