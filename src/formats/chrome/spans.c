@@ -1,4 +1,5 @@
 /* Takes the events that last: the host's spans, the device's tasks and graph iterations. */
+#include <ctype.h>
 #include <string.h>
 
 #include "base/budget.h"
@@ -29,20 +30,20 @@ static const struct {
     const char *categories;
     Role role;
 } ROLES[] = {
-    {"cpu_op Operator operator", IS_OPERATOR},
+    {"cpu_op operator", IS_OPERATOR},
     {"python_function", IS_PYTHON},
     {"user_annotation", IS_RANGE},
-    {"cuda_runtime cuda_driver Runtime runtime mtia_runtime xpu_runtime xpu_driver privateuse1_runtime "
+    {"cuda_runtime cuda_driver runtime mtia_runtime xpu_runtime xpu_driver privateuse1_runtime "
      "privateuse1_driver",
      IS_CALL},
-    {"GC", IS_GC},
+    {"gc", IS_GC},
     {"mstx msproftx", IS_MSTX},
     {"enqueue", IS_ENQUEUE},
     {"dequeue", IS_DEQUEUE},
     {"cuda_sync", IS_WAIT},
-    {"kernel Kernel", IS_KERNEL},
-    {"gpu_memcpy Memcpy", IS_MEMCPY},
-    {"gpu_memset Memset", IS_FILL},
+    {"kernel", IS_KERNEL},
+    {"gpu_memcpy memcpy", IS_MEMCPY},
+    {"gpu_memset memset", IS_FILL},
     {"mtia_ccp_events", IS_MTIA},
 };
 
@@ -54,11 +55,13 @@ static const char *spelled(ChromeReader *reader, Slice text) {
 }
 
 static uint32_t role_of_category(ChromeReader *reader, Slice text) {
-    const char *category = spelled(reader, text);
+    const char *category = spelled(reader, slice_trim(text));
+    for (size_t i = 0; i < reader->scratch.length; i++)
+        reader->scratch.data[i] = (char)tolower((unsigned char)category[i]);
     for (size_t i = 0; i < COUNT_OF(ROLES); i++)
         if (text_among(category, ROLES[i].categories))
             return ROLES[i].role;
-    return text_equal(category, "Iteration Time") ? IS_ITERATION : *category ? IS_OTHER : IS_UNKNOWN;
+    return text_equal(category, "iteration time") ? IS_ITERATION : *category ? IS_OTHER : IS_UNKNOWN;
 }
 
 static Role role_of(Taker *taker, const TraceEvent *event) {

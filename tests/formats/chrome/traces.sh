@@ -273,6 +273,15 @@ test_the_devices_of_a_trace_are_told_apart() {
     expect_rows A,2 B,5
 }
 
+test_a_category_is_known_in_any_case() {
+    local category start=0
+    for category in kernel Kernel KERNEL ' kernel '; do
+        span "$category" k 7 $((start += 10)) 5 '"device": 0, "stream": 7'
+    done | kineto t.json
+    query t.json op_types count
+    expect_rows 4
+}
+
 test_a_collective_counts_once() {
     {
         task Notify_Wait 10 5 NOTIFY_WAIT
