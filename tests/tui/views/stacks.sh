@@ -143,7 +143,12 @@ test_visual_comes_before_editor() {
     quit
 }
 
+need_spawn_errors() {
+    [[ -z ${OPSCOPE_EMULATOR-} ]] || skip "under $OPSCOPE_EMULATOR, posix_spawn reports no failure to run a program"
+}
+
 test_an_empty_visual_is_passed_over() {
+    need_spawn_errors
     traced_job
     VISUAL='' EDITOR=absent explore run.json
     press 3 e;                  see 'Cannot run absent' 'Set $EDITOR'
@@ -151,6 +156,7 @@ test_an_empty_visual_is_passed_over() {
 }
 
 test_a_visual_that_cannot_run_is_named() {
+    need_spawn_errors
     traced_job
     recording_editor
     VISUAL=absent explore run.json
