@@ -5,7 +5,8 @@
 #include "base/budget.h"
 #include "model/kernel/core.h"
 
-typedef enum { UNUSED, OF_A_WAIT, OF_A_ROW, OF_A_COLLECTIVE } Use;
+/* What a task is part of. */
+enum { UNUSED, OF_A_WAIT, OF_A_ROW, OF_A_COLLECTIVE };
 
 static Core core_of_task(const Trace *trace, const DeviceTask *task) {
     return core_named(trace_text(trace, task->core));
@@ -14,11 +15,6 @@ static Core core_of_task(const Trace *trace, const DeviceTask *task) {
 static bool has_type(const Trace *trace, const DeviceTask *task, const char *prefix) {
     const char *type = trace_text(trace, task->core);
     return type && text_starts_with(type, prefix);
-}
-
-static bool starts_within(const Intervals *set, const DeviceTask *task) {
-    size_t at = intervals_find(set, task->start - 1);
-    return task->start >= 0 && at < set->count && set->items[at].start <= task->start;
 }
 
 /* Ascend also lists the copies and notifications that carry a collective out. As nodes they would be a second
@@ -40,8 +36,8 @@ static void mark_parts(const Trace *trace, uint8_t *uses, Job *job) {
             id_map_offer(&computing, task->stream, 0, job);
     for (const DeviceTask *task = trace->tasks; notifying.size > 0 && task < end; task++)
         if (id_map_get(&notifying, task->stream) != NO_INDEX &&
-            id_map_get(&computing, task->stream) == NO_INDEX && starts_within(&collectives, task) &&
-            !has_type(trace, task, "EVENT_"))
+            id_map_get(&computing, task->stream) == NO_INDEX && task->start >= 0 &&
+            intervals_contain(&collectives, task->start) && !has_type(trace, task, "EVENT_"))
             uses[task - trace->tasks] = OF_A_COLLECTIVE;
     intervals_free(&collectives);
     id_map_free(&notifying);

@@ -81,13 +81,9 @@ static Crossing *own_crossings(Tempo *tempo, Job *job) {
     return tempo->crossings;
 }
 
-static bool contain(const Intervals *set, int64_t time) {
-    size_t at = intervals_find(set, time - 1);
-    return at < set->count && set->items[at].start <= time;
-}
-
 static inline bool is_in_steps(const Graph *graph, const Node *node) {
-    return (node->kind != NODE_POINT && node->step != NO_INDEX) || contain(&graph->periods, node->start);
+    return (node->kind != NODE_POINT && node->step != NO_INDEX) ||
+           intervals_contain(&graph->periods, node->start);
 }
 
 /* NULL for a kernel that no change touches. */
@@ -162,7 +158,7 @@ void tempo_drop_syncs(Tempo *tempo, const Intervals *within, Job *job) {
     const Graph *graph = tempo->actor->graph;
     int64_t *lags = own_lags(tempo, job);
     for (const Node *node = graph->nodes; lags && node < graph->nodes + graph->node_count; node++)
-        if (node->kind == NODE_POINT && contain(within, node->start) && is_in_steps(graph, node))
+        if (node->kind == NODE_POINT && intervals_contain(within, node->start) && is_in_steps(graph, node))
             for (uint32_t i = node->first_edge; i < node[1].first_edge; i++)
                 lags[i] = graph->edges[i].role == LINK_SYNC ? KEY_NULL : lags[i];
 }

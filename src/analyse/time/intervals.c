@@ -65,6 +65,11 @@ size_t intervals_find(const Intervals *set, int64_t time) {
     return low;
 }
 
+bool intervals_contain(const Intervals *set, int64_t time) {
+    size_t at = intervals_find(set, time - 1);
+    return at < set->count && set->items[at].start <= time;
+}
+
 int64_t intervals_within(const Intervals *set, Interval range) {
     int64_t covered = 0;
     if (range.end <= range.start)

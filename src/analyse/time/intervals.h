@@ -30,5 +30,7 @@ void intervals_free(Intervals *set);
 int64_t intervals_length(const Intervals *set);
 /* The place of the first item that ends after `time`; `count` when none does. */
 size_t intervals_find(const Intervals *set, int64_t time);
+/* Both ends of an item count. */
+bool intervals_contain(const Intervals *set, int64_t time);
 /* How much of `range` the set covers. */
 int64_t intervals_within(const Intervals *set, Interval range);
