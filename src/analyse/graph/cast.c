@@ -67,24 +67,27 @@ static void divide_waits(Cast *cast, Job *job) {
     budget_free(shortest);
 }
 
+/* `meetings` is by meeting. SIZE_MAX if the actor is at none of those. */
+static size_t first_crossing_among(const Actor *actor, const bool *meetings) {
+    for (size_t i = 0; i < actor->graph->collective_count; i++)
+        if (actor->crossings[i].meeting != NO_INDEX && meetings[actor->crossings[i].meeting])
+            return i;
+    return SIZE_MAX;
+}
+
 static void find_late_joins(Cast *cast, Job *job) {
+    Actor *end = cast->actors + cast->count;
     int64_t first = INT64_MAX;
-    for (const Actor *actor = cast->actors; actor < cast->actors + cast->count; actor++)
+    for (const Actor *actor = cast->actors; actor < end; actor++)
         first = actor->graph->steps->number == KEY_NULL ? first : MIN(first, actor->graph->steps->number);
     bool *has_early = budget_zeroed(cast->meeting_count, sizeof *has_early, job);
-    for (int of_late = 0; has_early && of_late < 2; of_late++) {
-        for (Actor *actor = cast->actors; actor < cast->actors + cast->count; actor++) {
-            size_t count =
-                (actor->graph->steps->number > first) == of_late ? actor->graph->collective_count : 0;
-            for (size_t i = 0; i < count && actor->joins_at == SIZE_MAX; i++) {
-                uint32_t meeting = actor->crossings[i].meeting;
-                if (meeting != NO_INDEX && !of_late)
-                    has_early[meeting] = true;
-                else if (meeting != NO_INDEX && has_early[meeting])
-                    actor->joins_at = i;
-            }
-        }
-    }
+    for (const Actor *actor = cast->actors; has_early && actor < end; actor++)
+        for (size_t i = 0; actor->graph->steps->number <= first && i < actor->graph->collective_count; i++)
+            if (actor->crossings[i].meeting != NO_INDEX)
+                has_early[actor->crossings[i].meeting] = true;
+    for (Actor *actor = cast->actors; has_early && actor < end; actor++)
+        if (actor->graph->steps->number > first)
+            actor->joins_at = first_crossing_among(actor, has_early);
     budget_free(has_early);
 }
 

@@ -152,14 +152,17 @@ static double hideable_share(const Actor *actor) {
     return alone < exposed ? (double)alone / (double)MIN(own, communicating.length) : 1;
 }
 
+static bool is_seen_in_stage_of(const Fixing *fixing, const Actor *actor) {
+    for (const Sighting *seen = fixing->sighting; seen < fixing->end; seen++)
+        if (seen->is_replayed && actor_stage(fixing->cast, seen->actor) == actor_stage(fixing->cast, actor))
+            return true;
+    return false;
+}
+
 /* The ranks of a stage run the same code, also one that comes too late to show the fault. */
 static void fix_overlap(const Fixing *fixing) {
     for (Tempo *tempo = fixing->tempos; tempo < fixing->tempos + fixing->cast->count; tempo++) {
-        const Sighting *seen = fixing->sighting;
-        while (seen < fixing->end && !(seen->is_replayed && actor_stage(fixing->cast, seen->actor) ==
-                                                                actor_stage(fixing->cast, tempo->actor)))
-            seen++;
-        if (seen == fixing->end)
+        if (!is_seen_in_stage_of(fixing, tempo->actor))
             continue;
         double hidden = hideable_share(tempo->actor) * (1 - fixing->left);
         for (size_t i = 0; i < tempo->actor->graph->collective_count; i++)
