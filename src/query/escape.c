@@ -4,8 +4,8 @@
 
 #include "query/output.h"
 
-/* Moves the printable ASCII up to the first quote or backslash, which no format changes. False at the end of
- * `rest`. */
+/* Moves the printable ASCII up to the first quote or backslash: CSV and JSON leave it as it is. False at the
+ * end of `rest`. */
 static bool move_plain(Buffer *out, Slice *rest) {
     size_t length = 0;
     while (length < rest->length && (unsigned char)(rest->bytes[length] - ' ') <= '~' - ' ' &&
