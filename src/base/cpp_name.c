@@ -81,7 +81,7 @@ static size_t token_length(const char *start) {
 
 static bool names_work(Slice token) {
     Slice own = name_without_namespaces(token);
-    if (own.length == 0 || isdigit((unsigned char)*own.bytes))
+    if (own.length == 0 || is_digit(*own.bytes))
         return false;
     Words whole, last;
     words_read(&whole, token);

@@ -1,6 +1,5 @@
 #include "query/select.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +25,7 @@ void selection_free(NameSelection *selection) {
 }
 
 static bool scan_index(const char **at, Slice *index) {
-    while (**at == '0' && isdigit((unsigned char)(*at)[1]))
+    while (**at == '0' && is_digit((*at)[1]))
         ++*at;
     *index = (Slice){*at, strspn(*at, "0123456789")};
     *at += index->length;
@@ -75,7 +74,7 @@ static Selector *parse_all(const NameSelection *selection, Job *job) {
 /* Empty when the name has none. conv_02 has none: @2 stands for the glob *_2. */
 static Slice index_of(Slice name) {
     size_t start = name.length;
-    while (start > 0 && isdigit((unsigned char)name.bytes[start - 1]))
+    while (start > 0 && is_digit(name.bytes[start - 1]))
         start--;
     Slice index = {name.bytes + start, name.length - start};
     bool marked =

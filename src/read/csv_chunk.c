@@ -75,7 +75,7 @@ static bool repeats_header(const Reader *reader, Slice text) {
 static bool admit(const Reader *reader, CsvRecord record, const char *bytes) {
     Slice text = {bytes, record.length};
     size_t width = reader->file->titles.count;
-    bool starts_with_digit = *bytes >= '0' && *bytes <= '9';
+    bool starts_with_digit = is_digit(*bytes);
     if (!starts_with_digit &&
         (csv_record_is_blank(text, reader->file->separator) || repeats_header(reader, text)))
         return false;

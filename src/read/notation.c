@@ -22,7 +22,7 @@ typedef struct {
 
 static size_t move_digits(Slice *rest, Rewritten *out) {
     size_t count = 0;
-    while (count < rest->length && rest->bytes[count] >= '0' && rest->bytes[count] <= '9')
+    while (count < rest->length && is_digit(rest->bytes[count]))
         out->text[out->length++] = rest->bytes[count++];
     *rest = (Slice){rest->bytes + count, rest->length - count};
     return count;

@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "base/slice.h"
 #include "read/byte_mask.h"
 
 /* The plain twins, which define the results. */
@@ -18,7 +19,7 @@ static inline const char *string_scan_scalar(const char *at) {
 
 /* The next byte that is no digit and no point. */
 static inline const char *number_scan_scalar(const char *at) {
-    while ((*at >= '0' && *at <= '9') || *at == '.')
+    while (is_digit(*at) || *at == '.')
         at++;
     return at;
 }

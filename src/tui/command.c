@@ -163,7 +163,7 @@ static const Command *find_command(const char *name) {
 static bool run_words(App *app, const char *name, const char *argument, Job *job) {
     const Command *command = find_command(name);
     Action action = text_among(name, "q q!") ? ACTION_QUIT : action_named(command ? command->name : name);
-    if (*name >= '0' && *name <= '9')
+    if (is_digit(*name))
         return run_row(app, name, job);
     if (command && *argument && command->run)
         return command->run(app, argument, job);

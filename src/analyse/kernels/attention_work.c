@@ -1,5 +1,4 @@
 /* The work of fused attention, and the operators that do it. */
-#include <ctype.h>
 #include <stdlib.h>
 
 #include "analyse/kernels/formulas.h"
@@ -35,7 +34,7 @@ Lengths lengths_in_annotation(const char *name) {
                       : slice_is(key, "sqsq") ? &lengths.squares
                       : slice_is(key, "sqsk") ? &lengths.products
                                               : NULL;
-        if (sum && isdigit((unsigned char)*digits))
+        if (sum && is_digit(*digits))
             *sum += (double)strtoull(digits, NULL, 10);
     }
     return lengths;

@@ -1,5 +1,4 @@
 /* The kind of layer that a kernel ran under, whichever instance it was. */
-#include <ctype.h>
 
 #include "analyse/kernels/derivation.h"
 #include "table/concat.h"
@@ -17,7 +16,7 @@ static Slice class_of_frame(Slice frame) {
         Slice cell = {dash + 1, (size_t)(end - dash - 1)};
         return slice_is(cell, "expand") ? (Slice){dash, 0} : cell;
     }
-    while (number > frame.bytes && isdigit((unsigned char)number[-1]))
+    while (number > frame.bytes && is_digit(number[-1]))
         number--;
     bool is_numbered = number < end && number > frame.bytes && number[-1] == '_';
     return (Slice){frame.bytes, is_numbered ? (size_t)(number - frame.bytes - 1) : 0};

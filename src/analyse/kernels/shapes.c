@@ -1,8 +1,9 @@
 #include "analyse/kernels/shapes.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "base/slice.h"
 
 #define SEPARATORS "\", "
 
@@ -13,7 +14,7 @@ bool shape_next(const char **text, Shape *shape) {
     const char *end = at + strcspn(at, ";");
     *text = *end ? end + 1 : NULL;
     shape->count = 0;
-    for (at += strspn(at, SEPARATORS); isdigit((unsigned char)*at) && shape->count < SHAPE_MOST_DIMENSIONS;) {
+    for (at += strspn(at, SEPARATORS); is_digit(*at) && shape->count < SHAPE_MOST_DIMENSIONS;) {
         char *after;
         shape->sizes[shape->count++] = strtoll(at, &after, 10);
         at = after + strspn(after, SEPARATORS);

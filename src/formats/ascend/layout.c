@@ -13,7 +13,7 @@
 static int64_t device_of_folder(const char *name) {
     int64_t device;
     const char *digits = name + (text_starts_with(name, "device_") ? strlen("device_") : strlen(name));
-    return *digits >= '0' && *digits <= '9' && number_parse_integer(digits, &device) ? device : KEY_NULL;
+    return is_digit(*digits) && number_parse_integer(digits, &device) ? device : KEY_NULL;
 }
 
 /* Users also call folders device_0 to sort captures into; the profiler's own hold its files. */

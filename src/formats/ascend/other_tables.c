@@ -1,6 +1,5 @@
 #include "formats/ascend/other_tables.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 #include "base/path.h"
@@ -152,7 +151,7 @@ static void offer(OtherTables *tables, Catalog *catalog, const char *stem, bool 
 static bool joins_sample(OtherTables *tables, const char *path) {
     Buffer name = {0};
     for (const char *at = path_name(path); *at; at++)
-        if (!isdigit((unsigned char)*at))
+        if (!is_digit(*at))
             buffer_add_char(&name, *at);
     size_t seen = 0;
     for (size_t i = 0; i < tables->sampled.count; i++)

@@ -20,8 +20,7 @@ static void take_flow(Taker *taker, const TraceEvent *event, bool is_start) {
     /* Ids are only compared. Those of a capture's time differ in their low bits, and other text is hashed. */
     uint64_t number = 0;
     for (size_t i = 0; i < id.length; i++)
-        number = number * (id.bytes[i] >= '0' && id.bytes[i] <= '9' ? 10 : 1099511628211) +
-                 (unsigned char)(id.bytes[i] - '0');
+        number = number * (is_digit(id.bytes[i]) ? 10 : 1099511628211) + (unsigned char)(id.bytes[i] - '0');
     *TAKER_ENTRY(taker, ENTRY_FLOW, flow) =
         (Flow){(int64_t)(number % (uint64_t)NUMBER_LIMIT), event_nanoseconds(event, FIELD_TS),
                chrome_lane(taker, event, true), to_device ? FLOW_TO_DEVICE : FLOW_TO_BACKWARD, is_start};
@@ -32,7 +31,7 @@ static void take_metadata(Taker *taker, const TraceEvent *event) {
         return;
     Slice what = event_text(event, FIELD_NAME), label = event_text(event, ARG_LABELS);
     bool of_thread = slice_is(what, "thread_name"), names = of_thread || slice_is(what, "process_name");
-    bool labels_device = label.length > strlen("NPU ") && memcmp(label.bytes, "NPU ", strlen("NPU ")) == 0;
+    bool labels_device = label.length > strlen("NPU ") && slice_starts_with(label, "NPU ");
     uint32_t lane = names || labels_device ? chrome_lane(taker, event, of_thread) : NO_INDEX;
     if (lane != NO_INDEX && names)
         taker->reader->chrome.trace->lanes[lane].name = chrome_text(taker, event, ARG_NAME);

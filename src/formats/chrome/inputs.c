@@ -10,7 +10,7 @@ static void write_values(Slice values, Buffer *out) {
     for (size_t i = 0; i < values.length; i++) {
         char byte = values.bytes[i];
         quoted ^= byte == '"';
-        if ((byte >= '0' && byte <= '9') || byte == '-')
+        if (is_digit(byte) || byte == '-')
             buffer_add_char(out, byte);
         else if (byte == 'T' || byte == 'F')
             buffer_add_char(out, byte == 'T' ? '1' : '0');

@@ -42,8 +42,7 @@ int64_t chrome_number_in(Slice text) {
         text.bytes++;
     /* Nearly always a few digits end the text. */
     size_t digits = 0;
-    for (value = 0; digits < MIN(text.length, 18) && text.bytes[digits] >= '0' && text.bytes[digits] <= '9';
-         digits++)
+    for (value = 0; digits < MIN(text.length, 18) && is_digit(text.bytes[digits]); digits++)
         value = value * 10 + (text.bytes[digits] - '0');
     if (digits > 0 && digits == text.length)
         return value;

@@ -10,7 +10,7 @@ static bool is_header(const Strings *titles, const void *context) {
     if (titles->count < 2 || !*titles->items[1])
         return false;
     for (size_t i = 0; i < titles->count; i++)
-        if (isdigit((unsigned char)titles->items[i][0]))
+        if (is_digit(titles->items[i][0]))
             return false;
     return true;
 }

@@ -1,6 +1,5 @@
 /* The `collectives` of a GPU's trace: a row for each kernel that communicates, with its group and its input
  * where the profiler recorded them. */
-#include <ctype.h>
 #include <stdlib.h>
 
 #include "model/kernel/data_type.h"
@@ -17,7 +16,7 @@ static void take_input(Collective *collective, const Trace *trace, const DeviceT
                             ? trace_text(trace, owner->shapes)
                             : NULL;
     Wide elements = 1;
-    for (char *end; shape && isdigit((unsigned char)*shape); shape = end + (*end == ',')) {
+    for (char *end; shape && is_digit(*shape); shape = end + (*end == ',')) {
         elements *= strtoll(shape, &end, 10);
         collective->elements = elements < NUMBER_LIMIT ? (int64_t)elements : KEY_NULL;
         if (elements >= NUMBER_LIMIT)

@@ -34,7 +34,7 @@ static const char *after(const char *text, const char *key) {
 
 static int64_t count_before(const char *text, const char *key) {
     const char *start = strstr(text, key);
-    while (start && start > text && start[-1] >= '0' && start[-1] <= '9')
+    while (start && start > text && is_digit(start[-1]))
         start--;
     return count_at(start);
 }

@@ -13,7 +13,7 @@ StackFrame frame_parse(Slice text) {
     for (const char *close = end;
          frame.kind == FRAME_OPERATOR && (close = memrchr(text.bytes, ')', (size_t)(close - text.bytes)));) {
         const char *digits = close;
-        while (digits > text.bytes && digits[-1] >= '0' && digits[-1] <= '9')
+        while (digits > text.bytes && is_digit(digits[-1]))
             digits--;
         if (end - close < 3 || close[1] != ':' || close[2] != ' ' || digits == close ||
             close - digits > LINE_DIGITS || digits == text.bytes || digits[-1] != '(')

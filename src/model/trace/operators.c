@@ -10,7 +10,7 @@ void operator_write_shapes(Slice dims, Buffer *out) {
     for (size_t i = 0; i < dims.length; i++) {
         char byte = dims.bytes[i];
         depth += (byte == '[') - (byte == ']');
-        if ((byte >= '0' && byte <= '9') || byte == '-')
+        if (is_digit(byte) || byte == '-')
             buffer_add_char(out, byte);
         else if (byte == ',')
             buffer_add_char(out, dims.bytes[i - 1] == ']' || depth <= 1 ? ';' : ',');

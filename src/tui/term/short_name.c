@@ -60,7 +60,7 @@ static char *compact(const char *name) {
     bool in_number = false, in_word = false;
     for (const char *at = text; *at; at++) {
         bool is_word = isalnum((unsigned char)*at) || *at == '_';
-        in_number = is_word && (in_word ? in_number : isdigit((unsigned char)*at));
+        in_number = is_word && (in_word ? in_number : is_digit(*at));
         in_word = is_word;
         if (!(in_number && strchr("ul", *at)) && !(*at == ' ' && out > text && strchr(",>", out[-1])))
             *out++ = *at;

@@ -13,9 +13,9 @@ enum { AT_LEVEL = 2, AT_THREAD = 8, AT_REQUEST = 12, AT_TICKS = 16, AT_PAYLOAD =
 /* The number before the line's first colon, and the text after it. */
 static bool split_entry(Slice line, const char *prefix, uint64_t *key, Slice *value) {
     size_t at = strlen(prefix), first = at;
-    if (line.length < at || memcmp(line.bytes, prefix, at) != 0)
+    if (!slice_starts_with(line, prefix))
         return false;
-    for (*key = 0; at < line.length && line.bytes[at] >= '0' && line.bytes[at] <= '9'; at++)
+    for (*key = 0; at < line.length && is_digit(line.bytes[at]); at++)
         *key = *key * 10 + (uint64_t)(line.bytes[at] - '0');
     if (at == first || at == line.length || line.bytes[at] != ':')
         return false;
